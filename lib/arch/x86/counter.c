@@ -1,0 +1,54 @@
+#include "arch/arch.h"
+#include "arch/x86/leaf.h"
+
+#define LEAF_CRYSTAL 0x15u
+#define LEAF_HYPERVISOR 0x40000000u
+#define LEAF_HYPERVISOR_TIMING 0x40000010u
+#define LEAF_EXTENDED 0x80000000u
+#define LEAF_POWER 0x80000007u
+
+#define EDX_TSC (1u << 4)
+#define EDX_SSE2 (1u << 26) /* for lfence */
+#define ECX_HYPERVISOR (1u << 31)
+#define EDX_INVARIANT (1u << 8)
+
+/* Zeroes for a leaf above the highest of its range, where a CPU answers with junk. */
+static struct timecorr_leaf leaf_in(uint32_t range, uint32_t number)
+{
+	uint32_t highest = timecorr_x86_cpuid(range).eax;
+
+	if (highest < number || highest - range > UINT16_MAX)
+		return (struct timecorr_leaf){ 0 };
+	return timecorr_x86_cpuid(number);
+}
+
+static void find_stated_rate(struct timecorr_counter *counter, bool virtual_machine)
+{
+	struct timecorr_leaf crystal = leaf_in(0, LEAF_CRYSTAL);
+
+	if (crystal.eax != 0) {
+		counter->stated_hz = (uint64_t)crystal.ecx * crystal.ebx / crystal.eax;
+		counter->stated_by = TIMECORR_ORIGIN_CPUID;
+	}
+	if (counter->stated_hz == 0 && virtual_machine) {
+		counter->stated_hz =
+			(uint64_t)leaf_in(LEAF_HYPERVISOR, LEAF_HYPERVISOR_TIMING).eax * 1000;
+		counter->stated_by = TIMECORR_ORIGIN_HYPERVISOR;
+	}
+}
+
+struct timecorr_counter timecorr_arch_describe(bool traps)
+{
+	struct timecorr_counter counter = { .backend = TIMECORR_BACKEND_X86, .clocksource = "tsc" };
+	struct timecorr_leaf features;
+
+	if (traps || !timecorr_x86_has_cpuid())
+		return counter;
+	features = timecorr_x86_cpuid(LEAF_FEATURES);
+	if (!(features.edx & EDX_TSC) || !(features.edx & EDX_SSE2))
+		return counter;
+	counter.instruction = TIMECORR_SOURCE_RDTSC;
+	counter.invariant = leaf_in(LEAF_EXTENDED, LEAF_POWER).edx & EDX_INVARIANT;
+	find_stated_rate(&counter, features.ecx & ECX_HYPERVISOR);
+	return counter;
+}

@@ -1,0 +1,1 @@
+lib_sources += files('fit.c', 'granularity.c', 'wide.c')

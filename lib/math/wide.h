@@ -1,0 +1,77 @@
+/* 128-bit products and saturating sums, with the same results on every architecture. */
+#ifndef TIMECORR_MATH_WIDE_H
+#define TIMECORR_MATH_WIDE_H
+
+#include <stdint.h>
+
+#define NS_PER_US UINT64_C(1000)
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_S UINT64_C(1000000000)
+
+struct timecorr_wide {
+	uint64_t high, low;
+};
+
+/* A ratio as whole + fraction / 2^64. */
+struct timecorr_scale {
+	uint64_t whole, fraction;
+};
+
+static inline uint64_t min_u64(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+static inline uint64_t max_u64(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}
+
+static inline uint64_t distance_u64(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : b - a;
+}
+
+static inline uint64_t add_capped(uint64_t a, uint64_t b)
+{
+	return a + b < a ? UINT64_MAX : a + b;
+}
+
+static inline uint64_t subtract_capped(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : 0;
+}
+
+static inline struct timecorr_wide multiply_wide(uint64_t a, uint64_t b)
+{
+#ifdef __SIZEOF_INT128__
+	__extension__ unsigned __int128 product = (unsigned __int128)a * b;
+
+	return (struct timecorr_wide){ (uint64_t)(product >> 64), (uint64_t)product };
+#else
+	uint64_t low = (a & UINT32_MAX) * (b & UINT32_MAX);
+	uint64_t left = (a >> 32) * (b & UINT32_MAX) + (low >> 32);
+	uint64_t right = (a & UINT32_MAX) * (b >> 32) + (left & UINT32_MAX);
+
+	return (struct timecorr_wide){ (a >> 32) * (b >> 32) + (left >> 32) + (right >> 32),
+				       a * b };
+#endif
+}
+
+/* floor(value * numerator / denominator); UINT64_MAX if that is larger or the denominator is 0. */
+uint64_t timecorr_muldiv(uint64_t value, uint64_t numerator, uint64_t denominator);
+
+/* Rounds down. A denominator of 0 gives the ratio 0. */
+struct timecorr_scale timecorr_scale_of(uint64_t numerator, uint64_t denominator);
+
+/* value * scale as whole (`high`, modulo 2^64) and fraction (`low`), plus a half to round by. */
+static inline struct timecorr_wide scale_apply(struct timecorr_scale scale, uint64_t value)
+{
+	struct timecorr_wide product = multiply_wide(value, scale.fraction);
+
+	product.high += value * scale.whole + (product.low >> 63);
+	product.low ^= UINT64_C(1) << 63;
+	return product;
+}
+
+#endif

@@ -1,0 +1,58 @@
+backends = {'x86': 'x86', 'x86_64': 'x86', 'aarch64': 'aarch64', 'riscv32': 'riscv',
+            'riscv64': 'riscv', 'arm': 'arm'}
+native_backend = backends.get(host_machine.cpu_family(), 'generic')
+backend = get_option('counter_backend')
+if backend == 'auto'
+  backend = native_backend
+elif backend not in [native_backend, 'generic']
+  error('The @0@ backend cannot run on @1@; choose @2@ or generic'.format(
+    backend, host_machine.cpu_family(), native_backend))
+endif
+
+# Each part uses only those before it.
+lib_sources = files()
+foreach part : ['math', 'os', 'arch', 'perf', 'timeline', 'clock', 'insn', 'probe']
+  subdir(part)
+endforeach
+lib_sources += files('init.c')
+
+private_include = include_directories('.', 'arch' / backend)
+private_args = ['-DTIMECORR_NO_INLINE', '-DTIMECORR_LARGEST_PAGE=@0@'.format(largest_page)]
+threads = dependency('threads')
+version_script = meson.current_source_dir() / 'libtimecorr.map'
+
+# Lazy binding would run the dynamic linker, with its deep stack, inside a signal handler.
+libtimecorr = both_libraries('timecorr', lib_sources,
+  c_args: private_args + cc.get_supported_arguments('-fno-plt', '-fno-semantic-interposition'),
+  dependencies: threads,
+  gnu_symbol_visibility: 'hidden',
+  include_directories: [public_include, private_include],
+  install: true,
+  link_args: ['-Wl,--version-script=' + version_script, '-Wl,-z,nodelete', '-Wl,-z,now',
+              '-Wl,-Bsymbolic-functions'],
+  link_depends: version_script,
+  version: meson.project_version(),
+)
+
+libtimecorr_shared_dep = declare_dependency(
+  include_directories: public_include,
+  link_with: libtimecorr.get_shared_lib(),
+)
+libtimecorr_static_dep = declare_dependency(
+  dependencies: threads,
+  include_directories: public_include,
+  link_with: libtimecorr.get_static_lib(),
+)
+libtimecorr_dep = (get_option('default_library') == 'static' ? libtimecorr_static_dep
+                                                             : libtimecorr_shared_dep)
+meson.override_dependency('libtimecorr', libtimecorr_dep)
+
+configure_file(input: '../libtimecorr.pc.in', output: 'libtimecorr.pc',
+  configuration: {
+    'prefix': get_option('prefix'),
+    'libdir': '${prefix}' / get_option('libdir'),
+    'includedir': '${prefix}' / get_option('includedir'),
+    'version': meson.project_version(),
+  },
+  install_dir: get_option('libdir') / 'pkgconfig',
+)

@@ -1,0 +1,52 @@
+#include "os/clock.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include "math/wide.h"
+#include "os/sys.h"
+
+static atomic_uint avoid_vdso;
+
+bool timecorr_clock_counter_traps(void)
+{
+	int mode = PR_TSC_ENABLE;
+
+	timecorr_sys_call(SYS_prctl, PR_GET_TSC, (long)&mode, 0, 0, 0);
+	if (mode == PR_TSC_ENABLE)
+		return false;
+	atomic_store_explicit(&avoid_vdso, 1, memory_order_relaxed);
+	return true;
+}
+
+/* The kernel's layouts, which struct timespec follows only under some C libraries. */
+static uint64_t read_by_system_call(clockid_t clock)
+{
+#ifdef SYS_clock_gettime64
+	int64_t wide[2];
+
+	if (timecorr_sys_call(SYS_clock_gettime64, clock, (long)wide, 0, 0, 0) == 0)
+		return (uint64_t)wide[0] * NS_PER_S + (uint64_t)wide[1];
+#endif
+#ifdef SYS_clock_gettime
+	long native[4] = { 0 };
+
+	if (timecorr_sys_call(SYS_clock_gettime, clock, (long)native, 0, 0, 0) == 0)
+		return (uint64_t)native[0] * NS_PER_S + (uint64_t)native[1];
+#endif
+	return 0;
+}
+
+uint64_t timecorr_clock_ns(clockid_t clock)
+{
+	struct timespec now = { 0 };
+	int saved = errno;
+
+	if (atomic_load_explicit(&avoid_vdso, memory_order_relaxed))
+		return read_by_system_call(clock);
+	if (clock_gettime(clock, &now) != 0)
+		errno = saved;
+	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}

@@ -1,0 +1,18 @@
+/* The kernel's clocks. Signal-safe. */
+#ifndef TIMECORR_OS_CLOCK_H
+#define TIMECORR_OS_CLOCK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+/*
+ * Whether prctl(PR_SET_TSC) has made the counter fault. If so the vDSO faults too, and from then
+ * on timecorr_clock_ns() makes real system calls. Ask before the first clock is read.
+ */
+bool timecorr_clock_counter_traps(void);
+
+/* 0 if the kernel refuses. */
+uint64_t timecorr_clock_ns(clockid_t clock);
+
+#endif

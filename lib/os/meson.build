@@ -1,0 +1,1 @@
+lib_sources += files('clock.c', 'file.c', 'lock.c', 'process.c', 'sys.c', 'cell.c')

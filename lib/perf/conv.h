@@ -1,0 +1,17 @@
+/* The kernel's conversion between the counter and the perf clock. */
+#ifndef TIMECORR_PERF_CONV_H
+#define TIMECORR_PERF_CONV_H
+
+#include <timecorr.h>
+
+/* Whether the formula's products fit 64 bits, and its division has a divisor. */
+bool timecorr_conv_valid(const struct timecorr_tsc_conv *conv);
+
+/* timecorr_tsc_to_perf() for valid fields. */
+uint64_t timecorr_conv_apply(const struct timecorr_tsc_conv *conv, uint64_t ticks);
+
+/* Fields for the line through one instant with the slope per_ns / per_ticks, which is positive. */
+struct timecorr_tsc_conv timecorr_conv_through(uint64_t ticks, uint64_t ns, uint64_t per_ticks,
+					       uint64_t per_ns);
+
+#endif

@@ -1,0 +1,42 @@
+#include "perf/event.h"
+
+#include <sys/mman.h>
+
+#include "os/sys.h"
+
+struct perf_event_attr timecorr_event_attr(uint32_t type, uint64_t config)
+{
+	return (struct perf_event_attr){
+		.type = type,
+		.size = sizeof(struct perf_event_attr),
+		.config = config,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+	};
+}
+
+static size_t mapping_size(size_t data_pages)
+{
+	return (1 + data_pages) * timecorr_sys_page_size();
+}
+
+int timecorr_event_map(struct perf_event_attr *attr, size_t data_pages,
+		       struct perf_event_mmap_page **page)
+{
+	int fd = timecorr_sys_perf_open(attr);
+	void *mapping = NULL;
+	int result;
+
+	if (fd < 0)
+		return fd;
+	result = timecorr_sys_map(&mapping, mapping_size(data_pages), PROT_READ, MAP_SHARED, fd);
+	timecorr_sys_close(fd);
+	if (result == 0)
+		*page = mapping;
+	return result;
+}
+
+void timecorr_event_unmap(struct perf_event_mmap_page *page, size_t data_pages)
+{
+	timecorr_sys_unmap(page, mapping_size(data_pages));
+}

@@ -1,0 +1,1 @@
+lib_sources += files('conv.c', 'correlate.c', 'event.c', 'page.c', 'record.c')

@@ -1,0 +1,60 @@
+#include "perf/page.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+
+#include "perf/conv.h"
+#include "perf/event.h"
+
+/* The kernel holds the lock for a few stores. Only a page that is no live one uses these up. */
+#define MOST_TRIES 100000
+
+int timecorr_page_read(const struct perf_event_mmap_page *page, struct timecorr_tsc_conv *conv)
+{
+	const volatile struct perf_event_mmap_page *live = page;
+
+	for (int i = 0; i < MOST_TRIES; i++) {
+		uint32_t lock = live->lock;
+		struct timecorr_tsc_conv fields = { 0 };
+		bool published;
+
+		atomic_thread_fence(memory_order_acquire);
+		/* Before Linux 3.12 the capability bits meant something else. */
+		published = live->cap_bit0_is_deprecated && live->cap_user_time_zero;
+		fields.time_shift = live->time_shift;
+		fields.time_mult = live->time_mult;
+		fields.time_zero = live->time_zero;
+		if (live->cap_user_time_short) {
+			fields.cap_user_time_short = 1;
+			fields.time_cycles = live->time_cycles;
+			fields.time_mask = live->time_mask;
+		}
+		atomic_thread_fence(memory_order_acquire);
+		if (lock % 2 != 0 || live->lock != lock)
+			continue;
+		if (!published || !timecorr_conv_valid(&fields))
+			return -EOPNOTSUPP;
+		*conv = fields;
+		return 0;
+	}
+	return -EAGAIN;
+}
+
+int timecorr_page_map(struct perf_event_mmap_page **page)
+{
+	struct perf_event_attr attr = timecorr_event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+
+	return timecorr_event_map(&attr, 0, page);
+}
+
+int timecorr_page_fetch(struct timecorr_tsc_conv *conv)
+{
+	struct perf_event_mmap_page *page;
+	int result = timecorr_page_map(&page);
+
+	if (result < 0)
+		return result;
+	result = timecorr_page_read(page, conv);
+	timecorr_event_unmap(page, 0);
+	return result;
+}

@@ -1,0 +1,29 @@
+test_include = include_directories('support')
+test_support = declare_dependency(
+  dependencies: [cmocka, threads],
+  include_directories: test_include,
+  link_with: static_library('test-support', 'support/test.c', dependencies: cmocka),
+)
+
+# Cross builds link statically, so that a guest or qemu-user needs nothing but the program.
+test_link_args = meson.is_cross_build() ? ['-static'] : []
+
+# For suites on the public API alone.
+public_test = declare_dependency(
+  dependencies: [test_support,
+                 meson.is_cross_build() ? libtimecorr_static_dep : libtimecorr_shared_dep],
+  link_args: test_link_args,
+)
+
+# For suites that call internal functions, or stand in for the system with the linker's --wrap.
+private_test = declare_dependency(
+  compile_args: private_args,
+  dependencies: [test_support, libtimecorr_static_dep],
+  include_directories: private_include,
+  link_args: test_link_args,
+)
+
+foreach part : ['unit', 'live', 'sim', 'insn', 'probe', 'host', 'guest', 'fuzz', 'tool',
+                'examples', 'package', 'bench']
+  subdir(part)
+endforeach

@@ -1,0 +1,50 @@
+/* What every cmocka suite includes first. */
+#ifndef TEST_H
+#define TEST_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof(*(array)))
+
+/* Defines a case without the state that few of them use. */
+#define TEST(name) static void name(void **state __attribute__((unused)))
+
+/* Fails with a printf message. Unlike cmocka's checks, analysers can see that it ends the case. */
+#define CHECK(condition, ...)                                                                      \
+	do {                                                                                       \
+		if (!(condition))                                                                  \
+			test_fail_at(__FILE__, __LINE__, #condition, __VA_ARGS__);                 \
+	} while (0)
+
+__attribute__((noreturn, format(printf, 4, 5))) void
+test_fail_at(const char *file, int line, const char *condition, const char *format, ...);
+
+/*
+ * Skips the case for want of `need`, one word such as "perf", "page", "pmu" or "counter", and
+ * prints why. Where TEST_MAY_SKIP is set, as in guests, a need that it does not list fails instead.
+ */
+__attribute__((noreturn)) void skip_for_want_of(const char *need, const char *why);
+
+/*
+ * Runs `body` in a child and fails unless it passes within `seconds`. A suite that calls the
+ * library only in such children gives each a first use. Checks and skips work inside.
+ */
+void in_child(void (*body)(const void *argument), const void *argument, unsigned seconds);
+
+/* The kernel's clock, by the C library. */
+uint64_t kernel_ns(int clock);
+void sleep_ns(uint64_t ns);
+
+/* A generator's seed: TEST_SEED, or a fixed default. A failure prints it. */
+uint64_t test_seed(void);
+uint64_t random_next(uint64_t *state);
+/* From `low` to `high`, both included. */
+uint64_t random_between(uint64_t *state, uint64_t low, uint64_t high);
+
+#endif
