@@ -1,0 +1,91 @@
+"""Builds and runs the tests: by default the native suites, built with gcc."""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from fnmatch import fnmatch
+from functools import partial
+from typing import Callable
+
+import jobs
+from tally import Program, Tally
+
+Job = Callable[[], list[Program]]
+
+NATIVE_PACKAGES = """binutils gcc libc6-dev libcmocka-dev liblua5.4-dev meson ninja-build pkg-config
+    strace valgrind""".split()
+OTHER_PACKAGES = """abigail-tools bc bison clang clang-format clang-tidy cmake cpio
+    debian-archive-keyring device-tree-compiler flex g++ gcc-aarch64-linux-gnu
+    gcc-arm-linux-gnueabihf gcc-i686-linux-gnu gcc-riscv64-linux-gnu git libc6-dev-arm64-cross
+    libc6-dev-armhf-cross libc6-dev-i386-cross libc6-dev-riscv64-cross libclang-rt-dev llvm make
+    musl-tools mypy qemu-system-arm qemu-system-misc qemu-system-x86 qemu-user shellcheck
+    xz-utils""".split()
+CROSS = ["aarch64", "armhf", "riscv64", "i386", "x86_64", "musl"]
+LINT = ["tidy", "analyser", "format", "layers", "shell", "python"]
+
+
+def all_jobs() -> dict[str, Job]:
+    plain = ["--no-suite", "packaging"]
+    sanitized = [*plain, "--no-suite", "no-sanitizer", "--timeout-multiplier", "4"]
+    native = {"gcc": plain, "asan": sanitized, "tsan": sanitized, "clang": plain, "generic": plain}
+    return {
+        **{name: partial(jobs.meson_tests, name, name, *native[name]) for name in native},
+        "packaging": partial(jobs.meson_tests, "packaging", "gcc", "--suite", "packaging"),
+        **{f"build-{name}": partial(jobs.cross_build, name) for name in CROSS},
+        **{row.name: row.run for row in jobs.read_rows()},
+        **{f"lint-{check}": partial(jobs.lint, check) for check in LINT},
+    }
+
+
+def install(packages: list[str]) -> None:
+    # Ubuntu's perf comes in a package for each kernel, so there its tests skip unless it is present.
+    if "ID=debian" in open("/etc/os-release", encoding="utf-8").read().split():
+        packages = [*packages, "linux-perf"]
+    helper = jobs.ROOT / "tests/harness/packages.sh"
+    if subprocess.run(["sh", "-c", '. "$0" && need_packages "$@"', helper, *packages]).returncode:
+        sys.exit("tests/run: the packages above could not be installed")
+
+
+def run(tally: Tally, name: str, job: Job) -> None:
+    start = time.monotonic()
+    try:
+        programs = job()
+    except (OSError, LookupError, ValueError) as error:
+        programs = [Program("harness", str(error), 1)]
+    tally.report(name, programs, time.monotonic() - start)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="tests/run", description=__doc__)
+    parser.add_argument("--all", action="store_true",
+                        help="add clang, sanitizers, packaging, cross builds, guests and lint")
+    parser.add_argument("--list", action="store_true", help="name the jobs of --all")
+    parser.add_argument("--verbose", action="store_true", help="show what passing tests print")
+    parser.add_argument("job", nargs="*", help="run only these jobs; shell patterns work")
+    arguments = parser.parse_args()
+    known = all_jobs()
+    if arguments.list:
+        print(*known, sep="\n")
+        return 0
+    patterns = ["*"] if arguments.all else arguments.job or ["gcc"]
+    for pattern in patterns:
+        if not any(fnmatch(name, pattern) for name in known):
+            parser.error(f"no job is called {pattern}; see --list")
+    chosen = [name for name in known if any(fnmatch(name, pattern) for pattern in patterns)]
+    install(NATIVE_PACKAGES + (OTHER_PACKAGES if chosen != ["gcc"] else []))
+
+    tally = Tally(arguments.verbose)
+    pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+    try:
+        for started in [pool.submit(run, tally, name, known[name]) for name in chosen]:
+            started.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return tally.finish()
+
+
+if __name__ == "__main__":
+    sys.exit(main())
