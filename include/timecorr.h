@@ -168,7 +168,7 @@ struct timecorr_tsc_conv {
  *
  * With a NULL `page` the fields convert what timecorr_ticks() returns. Then 0 means the kernel's
  * own fields and the hardware counter, the only case in which a jitdump may carry ticks, and
- * TIMECORR_ESTIMATED means fields derived from a correlation, good to `error_ns` for 100 ms either
+ * TIMECORR_ESTIMATED means fields derived from a correlation, good to `error_ns` for 10 ms either
  * side of the call.
  *
  * Errors: -EOPNOTSUPP if the page holds no conversion; -EAGAIN if it stays locked; with a NULL

@@ -1,4 +1,14 @@
+/* The calls that concern the whole library. */
+#include <errno.h>
 #include <timecorr.h>
+
+#include "clock/live.h"
+#include "clock/perf_clock.h"
+#include "clock/source.h"
+#include "clock/ticks.h"
+#include "insn/insn.h"
+
+#define SOURCE_FLAGS (TIMECORR_INIT_SYSTEM | TIMECORR_INIT_COUNTER)
 
 #define TEXT(number) #number
 #define VERSION(major, minor, patch) TEXT(major) "." TEXT(minor) "." TEXT(patch)
@@ -6,4 +16,26 @@
 const char *timecorr_version(void)
 {
 	return VERSION(TIMECORR_VERSION_MAJOR, TIMECORR_VERSION_MINOR, TIMECORR_VERSION_PATCH);
+}
+
+int timecorr_init(unsigned flags)
+{
+	struct timecorr_hold hold;
+	int result;
+
+	if (flags & ~(SOURCE_FLAGS | TIMECORR_INIT_PERF) || (flags & SOURCE_FLAGS) == SOURCE_FLAGS)
+		return -EINVAL;
+	result = timecorr_source_request(flags);
+	timecorr_ticks_slow();
+	timecorr_live_open(&hold);
+	timecorr_unlock(&hold);
+	if (result == 0 && flags & TIMECORR_INIT_PERF)
+		result = timecorr_perf_renew_if_due();
+	return result < 0 ? result : 0;
+}
+
+void timecorr_release(void)
+{
+	timecorr_perf_release();
+	timecorr_insn_release();
 }

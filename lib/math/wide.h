@@ -64,13 +64,12 @@ uint64_t timecorr_muldiv(uint64_t value, uint64_t numerator, uint64_t denominato
 /* Rounds down. A denominator of 0 gives the ratio 0. */
 struct timecorr_scale timecorr_scale_of(uint64_t numerator, uint64_t denominator);
 
-/* value * scale as whole (`high`, modulo 2^64) and fraction (`low`), plus a half to round by. */
+/* value * scale as whole (`high`, modulo 2^64) and fraction (`low`). */
 static inline struct timecorr_wide scale_apply(struct timecorr_scale scale, uint64_t value)
 {
 	struct timecorr_wide product = multiply_wide(value, scale.fraction);
 
-	product.high += value * scale.whole + (product.low >> 63);
-	product.low ^= UINT64_C(1) << 63;
+	product.high += value * scale.whole;
 	return product;
 }
 

@@ -11,7 +11,6 @@ struct timecorr_unshared {
 	_Alignas(64) atomic_uint epoch; /* 0 for good where the kernel cannot zero the page */
 	_Alignas(64) atomic_uint timeline_lock;
 	atomic_uint perf_in_use;
-	atomic_uint perf_renewing;
 	_Atomic(void *) perf_keeper;
 };
 

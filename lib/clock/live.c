@@ -1,0 +1,183 @@
+#include "clock/live.h"
+
+#include "clock/source.h"
+#include "os/cell.h"
+#include "os/clock.h"
+#include "os/process.h"
+#include "timeline/append.h"
+#include "timeline/perf_fill.h"
+
+/* After a counter break, a second anchor this much later tells the new rate. */
+#define RELEARN_NS (200 * NS_PER_US)
+
+static struct timecorr_timeline live;
+static struct timecorr_entry entries[MOST_ANCHORS];
+static CELL_OF(struct timecorr_perf_model) models;
+static atomic_uint ever_correlated;
+
+/* Under the lock, which a child starts without. */
+static unsigned anchoring_epoch; /* of the process that took the last anchor */
+static volatile bool changing;   /* seen by a child only if it was forked in mid-change */
+
+_Static_assert(sizeof(live) + sizeof(entries) + sizeof(models) < 1024 * 1024, "the stated cap");
+
+const struct timecorr_timeline *timecorr_timeline_self(void)
+{
+	return &live;
+}
+
+bool timecorr_is_live(const struct timecorr_timeline *timeline)
+{
+	return timeline == &live;
+}
+
+void timecorr_live_perf_model(struct timecorr_perf_model *model)
+{
+	CELL_READ(&models, model);
+}
+
+bool timecorr_live_ever_correlated(void)
+{
+	return atomic_load_explicit(&ever_correlated, memory_order_acquire);
+}
+
+void timecorr_live_publish(void)
+{
+	struct timecorr_perf_model old;
+
+	CELL_REPLACE(&models, CELL_READ(&models, &old), &live.perf);
+	if (live.perf.known)
+		atomic_store_explicit(&ever_correlated, 1, memory_order_release);
+}
+
+static void set_changing(bool now)
+{
+	atomic_thread_fence(memory_order_release);
+	changing = now;
+	atomic_thread_fence(memory_order_release);
+}
+
+static unsigned append(const struct timecorr_anchor *anchor, bool forked)
+{
+	unsigned breaks;
+
+	set_changing(true);
+	breaks = timecorr_timeline_append(&live, anchor, forked);
+	set_changing(false);
+	if (breaks)
+		timecorr_live_publish();
+	return breaks;
+}
+
+static void start(const struct timecorr_source *source)
+{
+	live.entries = entries;
+	live.info = (struct timecorr_info){
+		.backend = source->backend,
+		.tick_source = source->instruction,
+		.frequency_origin = source->origin,
+		.frequency_hz = source->hz,
+		.frequency_error_ppb = source->error_ppb,
+		.stated_hz = source->stated_hz,
+		.resolution_ns = source->resolution_ns,
+	};
+	append(&source->first_anchors[0], false);
+	append(&source->first_anchors[1], false);
+}
+
+static void make_ready(const struct timecorr_source *source, unsigned epoch)
+{
+	struct timecorr_anchor anchor;
+
+	if (changing) {
+		timecorr_timeline_restart(&live);
+		timecorr_live_publish();
+	}
+	if (live.count == 0)
+		start(source);
+	/* A child may have other clocks than its parent, which its first anchor shows. */
+	if (anchoring_epoch != 0 && anchoring_epoch != epoch) {
+		timecorr_source_anchor(source, &anchor);
+		append(&anchor, true);
+	}
+	anchoring_epoch = epoch;
+}
+
+struct timecorr_timeline *timecorr_live_open(struct timecorr_hold *hold)
+{
+	const struct timecorr_source *source = timecorr_source();
+	unsigned epoch = timecorr_process_epoch();
+
+	timecorr_process_watch_forks();
+	timecorr_lock(hold, &timecorr_unshared.timeline_lock);
+	make_ready(source, epoch);
+	return &live;
+}
+
+void timecorr_live_reach(int column, uint64_t value, struct timecorr_anchor *anchor)
+{
+	const struct timecorr_source *source = timecorr_source();
+	uint64_t start_ns;
+
+	timecorr_source_anchor(source, anchor);
+	if (value <= last_anchor(&live)->value[column] &&
+	    anchor->value[RAW] >= last_anchor(&live)->value[RAW] &&
+	    !timecorr_timeline_breaks_to(&live, anchor))
+		return;
+	if (!(append(anchor, false) & BREAK_COUNTER))
+		return;
+	start_ns = anchor->value[RAW];
+	timecorr_source_suspect(source, start_ns);
+	if (counter_lost(source))
+		return;
+	while (timecorr_clock_ns(CLOCK_MONOTONIC_RAW) - start_ns < RELEARN_NS)
+		continue;
+	timecorr_source_anchor(source, anchor);
+	append(anchor, false);
+}
+
+void timecorr_live_learn_perf(const struct timecorr_tsc_conv *conv,
+                              const struct timecorr_correlation *correlation)
+{
+	set_changing(true);
+	if (conv)
+		timecorr_perf_published(&live, conv);
+	else
+		timecorr_perf_correlated(&live, correlation);
+	set_changing(false);
+	timecorr_live_publish();
+}
+
+/* Another thread may have added a later anchor since this one was taken. */
+static bool is_newest(const struct timecorr_anchor *anchor)
+{
+	const struct timecorr_anchor *last = last_anchor(&live);
+
+	return anchor->value[RAW] - anchor->error[RAW] > last->value[RAW] + last->error[RAW] &&
+	       anchor->value[MONO] - anchor->error[MONO] > last->value[MONO] + last->error[MONO];
+}
+
+bool timecorr_live_offer(const struct timecorr_anchor *previous,
+                         const struct timecorr_anchor *anchor)
+{
+	const struct timecorr_source *source = timecorr_source();
+	unsigned epoch = timecorr_process_epoch();
+	struct timecorr_anchor fresh;
+	struct timecorr_hold hold;
+
+	if (!timecorr_try_lock(&hold, &timecorr_unshared.timeline_lock))
+		return false;
+	if (anchoring_epoch != epoch) {
+		make_ready(source, epoch);
+		previous = NULL; /* it may be the parent's */
+	}
+	if (previous && is_newest(previous))
+		append(previous, false);
+	if (!is_newest(anchor)) {
+		timecorr_source_anchor(source, &fresh);
+		anchor = &fresh;
+	}
+	append(anchor, false);
+	timecorr_unlock(&hold);
+	return true;
+}

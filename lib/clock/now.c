@@ -1,0 +1,212 @@
+/*
+ * Each clock is a chain of segments in a cell. A segment is replaced only once it has run out, by
+ * one that starts no lower than it ended, so whichever a thread reads, and whenever, its values
+ * never decrease. Whoever finds a segment run out draws the next: nobody waits for anybody.
+ */
+#include "clock/now.h"
+
+#include <errno.h>
+
+#include "arch/arch.h"
+#include "clock/live.h"
+#include "clock/segment.h"
+#include "clock/source.h"
+#include "clock/ticks.h"
+#include "os/cell.h"
+#include "os/clock.h"
+#include "os/process.h"
+
+/* The timeline gets one of the track's anchors this often, and every one that brings news. */
+#define RECORD_EVERY_NS (100 * NS_PER_MS)
+/* Ticks this little before a segment come from another CPU's counter, and are no jump. */
+#define SKEW_NS NS_PER_US
+/* With no slot free for this long, the value is returned without being published. */
+#define MOST_BUSY_TRIES 1000
+
+static CELL_OF(struct timecorr_track) tracks;
+static CELL_OF(struct timecorr_segment) segments[COLUMNS];
+
+struct call {
+	const struct timecorr_source *source;
+	int column;
+	unsigned epoch;
+};
+
+static uint64_t read_ticks(bool on_raw)
+{
+	return on_raw ? timecorr_clock_ns(CLOCK_MONOTONIC_RAW) : timecorr_arch_read();
+}
+
+static void refresh(const struct call *call, struct timecorr_track *track, unsigned long version)
+{
+	const struct timecorr_source *source = call->source;
+	struct timecorr_anchor previous = track->anchor, anchor;
+	enum timecorr_news news = NEWS_NONE;
+	bool had_anchor = track->span_ticks != 0 && track->on_raw == !uses_counter(source);
+	struct timecorr_anchor tracked;
+
+	timecorr_source_anchor(source, &anchor);
+	tracked = anchor;
+	if (!track->on_raw && uses_counter(source)) {
+		news = timecorr_track_advance(track, &anchor, source->hz);
+		if (news == NEWS_COUNTER)
+			timecorr_source_suspect(source, anchor.value[RAW]);
+	}
+	if (!uses_counter(source) || counter_lost(source)) {
+		track->span_ticks = track->on_raw ? track->span_ticks : 0;
+		track->on_raw = 1;
+		tracked.value[TICKS] = anchor.value[RAW];
+		news = timecorr_track_advance(track, &tracked, NS_PER_S);
+	}
+	if (news != NEWS_NONE || track->epoch != call->epoch ||
+	    anchor.value[RAW] - track->recorded_raw_ns >= RECORD_EVERY_NS) {
+		/* The anchor before the news confines it to one span. */
+		bool recorded = timecorr_live_offer(news != NEWS_NONE && had_anchor ? &previous : NULL,
+		                                    &anchor);
+
+		track->recorded_raw_ns = recorded ? anchor.value[RAW] : 0;
+	}
+	track->epoch = call->epoch;
+	CELL_REPLACE(&tracks, version, track); /* if another was first, theirs is as good */
+}
+
+/* Gets a track, and returns ticks within its span that are no earlier than the call. */
+static uint64_t find_track(const struct call *call, const struct timecorr_segment *old,
+                           struct timecorr_track *track)
+{
+	unsigned long version = CELL_READ(&tracks, track);
+
+	/* An anchor below the old segment's is either older, or a step: a fresh one will tell. */
+	if (track->epoch == call->epoch &&
+	    (call->column == PERF || track->anchor.value[call->column] >= old->kernel_ns)) {
+		uint64_t ticks = read_ticks(track->on_raw);
+
+		if (ticks - track->anchor.value[TICKS] < track->span_ticks)
+			return ticks;
+	}
+	refresh(call, track, version);
+	return track->anchor.value[TICKS];
+}
+
+/* The most that a segment can have given out. A child has had it to itself, up to now. */
+static uint64_t floor_after(const struct call *call, const struct timecorr_segment *old)
+{
+	uint64_t distance = old->span_ticks;
+
+	if (old->kind != 0 && old->epoch != call->epoch)
+		distance = min_u64(distance,
+		                   read_ticks(old->kind == SEGMENT_ON_RAW) - old->base_ticks);
+	return segment_at(old, distance);
+}
+
+/* False for a perf clock that has not been correlated. */
+static bool draw_next(const struct call *call, const struct timecorr_segment *old,
+                      struct timecorr_segment *next)
+{
+	struct timecorr_track track;
+	uint64_t floor = floor_after(call, old), ticks = find_track(call, old, &track);
+	uint64_t value = track.anchor.value[call->column];
+	uint64_t mult = track.mult[call->column == RAW || call->column == PERF ? 0 : 1];
+
+	*next = (struct timecorr_segment){
+		.kind = track.on_raw ? SEGMENT_ON_RAW : SEGMENT_ON_COUNTER,
+		.kernel_ns = value,
+		.epoch = call->epoch,
+	};
+	if (call->column == PERF) {
+		struct timecorr_perf_model model;
+
+		timecorr_live_perf_model(&model);
+		if (!model.known)
+			return false;
+		model.conv.time_mult = track.on_raw ? 0 : model.conv.time_mult;
+		timecorr_perf_model_at(&model, track.anchor.value[TICKS], track.anchor.value[RAW],
+		                       &value);
+		mult = timecorr_perf_model_scale(&model, mult);
+		next->era = model.era;
+	} else if (track.on_raw) {
+		next->kind = SEGMENT_DIRECT;
+	}
+	if (next->kernel_ns < old->kernel_ns || next->era != old->era)
+		floor = 0;
+	timecorr_segment_draw(next, &track, ticks, value, mult, floor);
+	if (next->kind == SEGMENT_DIRECT)
+		next->ns = floor;
+	return true;
+}
+
+/* False if the segment has run out. */
+static bool read_segment(const struct call *call, const struct timecorr_segment *segment,
+                         uint64_t *ns)
+{
+	uint64_t distance;
+
+	if (segment->kind == SEGMENT_DIRECT) {
+		*ns = timecorr_clock_ns((clockid_t)clock_of(call->column));
+		if (*ns >= segment->kernel_ns)
+			*ns = max_u64(*ns, segment->ns);
+		return true;
+	}
+	if (segment->epoch != call->epoch)
+		return false;
+	distance = read_ticks(segment->kind == SEGMENT_ON_RAW) - segment->base_ticks;
+	if (distance >= segment->span_ticks && -distance <= call->source->hz / (NS_PER_S / SKEW_NS))
+		distance = 0;
+	*ns = segment_at(segment, distance);
+	return distance < segment->span_ticks;
+}
+
+static uint64_t follow_chain(const struct call *call)
+{
+	struct timecorr_segment segment, next;
+	uint64_t ns;
+
+	for (int busy = 0;;) {
+		unsigned long version = CELL_READ(&segments[call->column], &segment);
+		int result;
+
+		if (read_segment(call, &segment, &ns))
+			break;
+		if (!draw_next(call, &segment, &next))
+			return 0;
+		result = CELL_REPLACE(&segments[call->column], version, &next);
+		if (result == -EBUSY && ++busy == MOST_BUSY_TRIES)
+			return max_u64(next.ns, next.kernel_ns);
+		if (result == 0 && next.kind != SEGMENT_DIRECT) {
+			segment = next;
+			ns = next.ns;
+			break;
+		}
+	}
+	timecorr_segment_show(&segment, &timecorr_unshared.view.clocks[clock_of(call->column)]);
+	return ns;
+}
+
+/* Out of line, so that the exported call's fast path needs no frame. */
+__attribute__((noinline)) uint64_t timecorr_now_slow(enum timecorr_clock clock)
+{
+	struct call call = { .column = column_of(clock) };
+
+	if (call.column < 0 || (call.column == PERF && !timecorr_live_ever_correlated()))
+		return 0;
+	if (call.column == TICKS)
+		return timecorr_ticks_slow();
+	call.source = timecorr_source();
+	if (!uses_counter(call.source) && call.column != PERF)
+		return timecorr_clock_ns((clockid_t)clock);
+	call.epoch = timecorr_process_epoch();
+	return follow_chain(&call);
+}
+
+uint64_t timecorr_now(enum timecorr_clock clock)
+{
+#ifdef TIMECORR_HAVE_COUNTER
+	uint64_t ns;
+
+	if (timecorr_view_now(&timecorr_unshared.view, clock, &ns))
+		return ns;
+	if (clock == TIMECORR_TICKS && timecorr_view_has_counter(&timecorr_unshared.view))
+		return timecorr_counter_read();
+#endif
+	return timecorr_now_slow(clock);
+}

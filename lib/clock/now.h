@@ -1,0 +1,9 @@
+#ifndef TIMECORR_CLOCK_NOW_H
+#define TIMECORR_CLOCK_NOW_H
+
+#include <timecorr.h>
+
+/* timecorr_now() without the view, which it sets up for the next call. Signal-safe. */
+uint64_t timecorr_now_slow(enum timecorr_clock clock);
+
+#endif

@@ -1,0 +1,209 @@
+#include "clock/perf_clock.h"
+
+#include <errno.h>
+
+#include "clock/live.h"
+#include "clock/source.h"
+#include "os/process.h"
+#include "perf/conv.h"
+#include "perf/event.h"
+#include "perf/page.h"
+
+/* After a failure, and while another thread renews, the next try waits this long. */
+#define RETRY_NS (10 * NS_PER_MS)
+/* A model that is overdue by more is not used while another thread renews it. */
+#define GRACE_NS NS_PER_S
+/* For how long either side of the call derived fields keep their bound, as the header says. */
+#define CONV_HORIZON_NS (10 * NS_PER_MS)
+#define RENEWAL_TRIES 3
+
+/*
+ * The first perf event on a machine waits some 10 ms for an RCU grace period. One that stays open
+ * spares every later renewal that wait.
+ */
+static void keep_an_event_open(void)
+{
+	struct perf_event_mmap_page *page;
+	void *none = NULL;
+
+	if (!atomic_load(&timecorr_unshared.perf_keeper) && timecorr_page_map(&page) == 0 &&
+	    !atomic_compare_exchange_strong(&timecorr_unshared.perf_keeper, &none, page))
+		timecorr_event_unmap(page, 0);
+}
+
+bool timecorr_perf_in_use(void)
+{
+	timecorr_process_epoch();
+	return atomic_load_explicit(&timecorr_unshared.perf_in_use, memory_order_relaxed);
+}
+
+void timecorr_perf_release(void)
+{
+	void *keeper;
+
+	timecorr_process_epoch();
+	atomic_store(&timecorr_unshared.perf_in_use, 0);
+	keeper = atomic_exchange(&timecorr_unshared.perf_keeper, NULL);
+	if (keeper)
+		timecorr_event_unmap(keeper, 0);
+}
+
+/* Returns 1 with the kernel's conversion, 0 with a correlation, or an error. */
+static int measure(struct timecorr_tsc_conv *conv, struct timecorr_correlation *correlation)
+{
+	static atomic_uint unpublished; /* a kernel never starts to publish */
+	const struct timecorr_source *source = timecorr_source();
+
+	keep_an_event_open();
+	if (uses_counter(source) && !counter_lost(source) && !atomic_load(&unpublished)) {
+		int result = timecorr_page_fetch(conv);
+
+		if (result != -EOPNOTSUPP)
+			return result < 0 ? result : 1;
+		atomic_store(&unpublished, 1);
+	}
+	return timecorr_correlate(correlation);
+}
+
+/* -EAGAIN if the machine slept between the measurement and its anchor. */
+static int try_renewal(void)
+{
+	struct timecorr_correlation correlation;
+	struct timecorr_timeline *timeline;
+	struct timecorr_anchor before, after;
+	struct timecorr_tsc_conv conv;
+	struct timecorr_hold hold;
+	int result;
+
+	timecorr_source_anchor(timecorr_source(), &before);
+	result = measure(&conv, &correlation);
+	timeline = timecorr_live_open(&hold);
+	live_anchor(&after);
+	if (result >= 0 && offset_changed(&before, &after, BOOT, MONO))
+		result = -EAGAIN;
+	if (result >= 0) {
+		timecorr_live_learn_perf(result == 1 ? &conv : NULL, &correlation);
+		result = 0;
+	} else if (timeline->perf.known && result != -EAGAIN) {
+		timeline->perf.failed = 1;
+		timeline->perf.due_raw_ns = after.value[RAW] + RETRY_NS;
+		timecorr_live_publish();
+		result = TIMECORR_ESTIMATED;
+	}
+	timecorr_unlock(&hold);
+	return result;
+}
+
+int timecorr_perf_renew(void)
+{
+	int result = -EAGAIN;
+
+	timecorr_process_epoch();
+	for (int i = 0; i < RENEWAL_TRIES && result == -EAGAIN; i++)
+		result = try_renewal();
+	if (result >= 0)
+		atomic_store(&timecorr_unshared.perf_in_use, 1);
+	return result;
+}
+
+/* Puts the next renewal off, so that of many threads only this one makes it. */
+static bool claim_renewal(uint64_t raw_ns)
+{
+	struct timecorr_hold hold;
+	struct timecorr_perf_model *model = &timecorr_live_open(&hold)->perf;
+	bool due = raw_ns >= model->due_raw_ns;
+
+	if (due && raw_ns - model->due_raw_ns < GRACE_NS) {
+		model->due_raw_ns = raw_ns + RETRY_NS;
+		timecorr_live_publish();
+	}
+	timecorr_unlock(&hold);
+	return due;
+}
+
+/* Also gives the model as it stands afterwards, and a raw time that is no older. */
+static int keep_true(struct timecorr_perf_model *model, uint64_t *raw_ns)
+{
+	int result = 0;
+
+	*raw_ns = timecorr_now(TIMECORR_MONOTONIC_RAW); /* which notices a suspend */
+	timecorr_live_perf_model(model);
+	if (!model->known || !timecorr_perf_in_use() ||
+	    (*raw_ns >= model->due_raw_ns && claim_renewal(*raw_ns))) {
+		result = timecorr_perf_renew();
+		*raw_ns = timecorr_now(TIMECORR_MONOTONIC_RAW);
+		timecorr_live_perf_model(model);
+	}
+	return result == 0 && model->failed ? TIMECORR_ESTIMATED : result;
+}
+
+int timecorr_perf_renew_if_due(void)
+{
+	struct timecorr_perf_model model;
+	uint64_t raw_ns;
+
+	return keep_true(&model, &raw_ns);
+}
+
+int timecorr_perf_clock(uint64_t *ns)
+{
+	struct timecorr_perf_model model;
+	uint64_t raw_ns, best, smooth;
+	int result;
+
+	if (!ns)
+		return -EINVAL;
+	result = keep_true(&model, &raw_ns);
+	if (result < 0)
+		return result;
+	if (!timecorr_perf_model_at(&model, timecorr_ticks_ordered(), raw_ns, &best) ||
+	    counter_lost(timecorr_source())) {
+		/* timecorr_now() never goes back, but may still be working off an old error. */
+		smooth = timecorr_now(TIMECORR_PERF);
+		if (smooth + timecorr_perf_model_error(&model, raw_ns) >= best &&
+		    smooth <= timecorr_perf_model_predict(&model, timecorr_now(TIMECORR_MONOTONIC_RAW)) +
+		                      timecorr_perf_model_error(&model, raw_ns))
+			best = smooth;
+	}
+	*ns = best;
+	return result;
+}
+
+static struct timecorr_tsc_conv derive_conv(const struct timecorr_perf_model *model)
+{
+	const struct timecorr_source *source = timecorr_source();
+	uint64_t horizon_ticks = timecorr_muldiv(CONV_HORIZON_NS, source->hz, NS_PER_S);
+	struct timecorr_anchor anchor;
+	struct timecorr_tsc_conv conv;
+
+	timecorr_source_anchor(source, &anchor);
+	conv = timecorr_conv_through(anchor.value[TICKS],
+	                             timecorr_perf_model_predict(model, anchor.value[RAW]), source->hz,
+	                             timecorr_perf_model_scale(model, NS_PER_S));
+	conv.error_ns = timecorr_perf_model_error(model, anchor.value[RAW] + CONV_HORIZON_NS) +
+	                anchor.error[RAW] + source->resolution_ns +
+	                CONV_HORIZON_NS * (2 * source->error_ppb + 1) / NS_PER_S +
+	                (horizon_ticks >> conv.time_shift) + 3; /* and what three divisions drop */
+	return conv;
+}
+
+int timecorr_tsc_conv_read(struct timecorr_tsc_conv *conv, const struct perf_event_mmap_page *page)
+{
+	struct timecorr_perf_model model;
+	int result;
+
+	if (!conv)
+		return -EINVAL;
+	if (page)
+		return timecorr_page_read(page, conv);
+	result = timecorr_perf_renew();
+	if (result < 0)
+		return result;
+	timecorr_live_perf_model(&model);
+	if (result == 0 && model.conv.time_mult != 0) {
+		*conv = model.conv;
+		return 0;
+	}
+	*conv = derive_conv(&model);
+	return TIMECORR_ESTIMATED;
+}

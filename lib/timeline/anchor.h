@@ -1,0 +1,103 @@
+/* One instant, seen on every clock. */
+#ifndef TIMECORR_TIMELINE_ANCHOR_H
+#define TIMECORR_TIMELINE_ANCHOR_H
+
+#include <timecorr.h>
+
+#include "math/wide.h"
+
+/* The order is that of the saved format. */
+enum timecorr_column {
+	/* Curves, each with a rate of its own. */
+	TICKS,
+	RAW,
+	MONO,
+	PERF,
+	/* MONO plus an offset that changes only at a step or a suspend. */
+	BOOT,
+	REAL,
+	TAI,
+	COLUMNS,
+	CURVES = BOOT
+};
+
+/* The values are those of the saved format. */
+enum timecorr_anchor_flag {
+	ANCHOR_DRIVES_CLOCKS = 1 << 0, /* the kernel computed its clocks from these ticks */
+	ANCHOR_DISTRUSTED = 1 << 1,    /* it had stopped trusting them */
+	ANCHOR_PERF_SPANNED = 1 << 2,  /* the perf value is not extrapolated */
+	/* What happened since the anchor before. */
+	BREAK_COUNTER = 1 << 3, /* it jumped, or the machine slept */
+	BREAK_BOOT = 1 << 4,    /* these three: the offset from MONO changed */
+	BREAK_REAL = 1 << 5,
+	BREAK_TAI = 1 << 6,
+	BREAK_SEVERAL = 1 << 7, /* no one event explains them all */
+	BREAKS = BREAK_COUNTER | BREAK_BOOT | BREAK_REAL | BREAK_TAI | BREAK_SEVERAL,
+	ANCHOR_FLAGS = 0xff
+};
+
+struct timecorr_anchor {
+	uint64_t value[COLUMNS];
+	/* In ns. For a curve, of its value at these ticks; for the others, of the offset. */
+	uint64_t error[COLUMNS];
+	uint64_t flags;
+};
+
+static inline enum timecorr_clock clock_of(int column)
+{
+	static const uint8_t clocks[COLUMNS] = {
+		TIMECORR_TICKS,    TIMECORR_MONOTONIC_RAW, TIMECORR_MONOTONIC, TIMECORR_PERF,
+		TIMECORR_BOOTTIME, TIMECORR_REALTIME,      TIMECORR_TAI,
+	};
+
+	return (enum timecorr_clock)clocks[column];
+}
+
+/* Negative for an unknown clock. */
+static inline int column_of(enum timecorr_clock clock)
+{
+	int column = COLUMNS - 1;
+
+	while (column >= 0 && clock_of(column) != clock)
+		column--;
+	return column;
+}
+
+static inline int curve_of(int column)
+{
+	return column < CURVES ? column : MONO;
+}
+
+/* The break at which a column jumps against the raw clock; 0 if it never does. */
+static inline unsigned break_of(int column)
+{
+	if (column >= CURVES)
+		return (unsigned)BREAK_BOOT << (column - BOOT);
+	return column == TICKS ? BREAK_COUNTER : 0;
+}
+
+/* How far a column moved from `a` to `b`, modulo 2^64. */
+static inline uint64_t advance(const struct timecorr_anchor *a, const struct timecorr_anchor *b,
+                               int column)
+{
+	return b->value[column] - a->value[column];
+}
+
+/* The size of a difference that is modulo 2^64. */
+static inline uint64_t magnitude_of(uint64_t difference)
+{
+	return min_u64(difference, -difference);
+}
+
+/* Whether the offset between two of MONO, BOOT, REAL and TAI changed by more than its errors. */
+static inline bool offset_changed(const struct timecorr_anchor *a, const struct timecorr_anchor *b,
+                                  int column, int base)
+{
+	uint64_t errors = a->error[column] + b->error[column];
+
+	if (base != MONO)
+		errors += a->error[base] + b->error[base];
+	return magnitude_of(advance(a, b, column) - advance(a, b, base)) > errors;
+}
+
+#endif

@@ -1,0 +1,130 @@
+#include "timeline/array.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "arch/arch.h"
+
+/* Fewer values are looked up one by one. */
+#define TABLE_LEAST_VALUES 64
+/* One for each interval and each power of two beyond the ends, and room for what breaks add. */
+#define MOST_PIECES (2 * MOST_ANCHORS)
+/* For more values a pass to find their range costs more than tabulating everything. */
+#define SCAN_MOST_VALUES (1 << 18)
+/* More results than caches hold go straight to memory, as a large memcpy's do. */
+#define STREAM_LEAST_VALUES (1 << 20)
+/* Values in a row on one piece, after which more are likely enough to set up the vector path. */
+#define VECTOR_AFTER 8
+#define VECTOR_ALIGNMENT 32
+
+void timecorr_job_prepare(struct timecorr_job *job)
+{
+	int saved = errno;
+	uint64_t low = 0, high = UINT64_MAX;
+
+	if (job->count <= SCAN_MOST_VALUES) {
+		low = UINT64_MAX;
+		high = 0;
+		for (size_t i = 0; i < job->count; i++) {
+			low = min_u64(low, job->values[i]);
+			high = max_u64(high, job->values[i]);
+		}
+	}
+	job->low = low;
+	job->high = high;
+	if (job->count >= TABLE_LEAST_VALUES) {
+		job->capacity = (size_t)min_u64(job->count / 2, MOST_PIECES);
+		job->table = malloc(job->capacity * sizeof(*job->table));
+	}
+	errno = saved;
+}
+
+void timecorr_job_finish(struct timecorr_job *job)
+{
+	int saved = errno;
+
+	free(job->table);
+	errno = saved;
+}
+
+bool timecorr_job_tabulate(struct timecorr_job *job)
+{
+	uint64_t value = job->low;
+
+	for (size_t i = 0; job->table && i < job->capacity; i++) {
+		job->table[i] = timecorr_piece_find(&job->route, value);
+		if (job->table[i].last >= job->high) {
+			job->pieces = i + 1;
+			return true;
+		}
+		value = job->table[i].last + 1;
+	}
+	return false;
+}
+
+/* Without a branch to mispredict, for values in no order. */
+static const struct timecorr_piece *look_up(const struct timecorr_job *job, uint64_t value)
+{
+	const struct timecorr_piece *piece = job->table;
+
+	for (size_t left = job->pieces; left > 1; left -= left / 2)
+		piece = piece[left / 2].first <= value ? piece + left / 2 : piece;
+	return piece;
+}
+
+/* Converts from `done` on, in a window that starts a little before `near`. */
+static size_t run_vector(const struct timecorr_job *job, const struct timecorr_piece *piece,
+                         uint64_t near, size_t done)
+{
+	uint64_t first = max_u64(piece->first, subtract_capped(near, UINT32_MAX / 4));
+	struct timecorr_window window = {
+		.first = first,
+		.width = (uint32_t)min_u64(piece->last - first, UINT32_MAX),
+		.start = piece_at(piece, first),
+		.scale = piece->scale,
+	};
+
+	if (piece->scale.whole > UINT32_MAX)
+		return 0;
+	return timecorr_arch_convert(&window, job->values + done, job->count - done,
+	                             job->results + done,
+	                             job->count >= STREAM_LEAST_VALUES && job->results != job->values);
+}
+
+/* Converts from `done` on while values stay in the piece, and returns where it stopped. */
+static size_t run_piece(const struct timecorr_job *job, const struct timecorr_piece *piece,
+                        size_t done)
+{
+	size_t vector_at = done + VECTOR_AFTER, patience = VECTOR_AFTER;
+
+	do {
+		uint64_t value = job->values[done];
+
+		job->results[done++] = piece_at(piece, value).high;
+		if (done >= vector_at && (uintptr_t)(job->results + done) % VECTOR_ALIGNMENT == 0) {
+			size_t converted = run_vector(job, piece, value, done);
+
+			/* Backs off where there is no vector path, or values leap about. */
+			patience = converted < VECTOR_AFTER ? 2 * patience : VECTOR_AFTER;
+			done += converted;
+			vector_at = done + patience;
+		}
+	} while (done < job->count && piece_holds(piece, job->values[done]));
+	return done;
+}
+
+void timecorr_job_run(struct timecorr_job *job)
+{
+	for (size_t done = 0; done < job->count;) {
+		struct timecorr_piece found;
+		const struct timecorr_piece *piece = &found;
+
+		if (job->pieces > 0)
+			piece = look_up(job, job->values[done]);
+		else
+			found = timecorr_piece_find(&job->route, job->values[done]);
+		job->error_ns = max_u64(job->error_ns, piece->error_ns);
+		job->estimated |= piece->estimated;
+		done = run_piece(job, piece, done);
+	}
+}

@@ -1,0 +1,31 @@
+/* Converting many values. */
+#ifndef TIMECORR_TIMELINE_ARRAY_H
+#define TIMECORR_TIMELINE_ARRAY_H
+
+#include "timeline/piece.h"
+
+struct timecorr_job {
+	struct timecorr_route route;
+	const uint64_t *values;
+	uint64_t *results;
+	size_t count;
+	uint64_t low, high; /* no value lies outside these */
+
+	/* Every piece from `low` to `high`, where that pays. */
+	struct timecorr_piece *table;
+	size_t capacity, pieces;
+
+	uint64_t error_ns;
+	bool estimated;
+};
+
+/* Finds the values' range and allocates the table, or does without. It reads no anchor. */
+void timecorr_job_prepare(struct timecorr_job *job);
+
+/* Fills the table. If that succeeds, running the job no longer reads the timeline. */
+bool timecorr_job_tabulate(struct timecorr_job *job);
+
+void timecorr_job_run(struct timecorr_job *job);
+void timecorr_job_finish(struct timecorr_job *job);
+
+#endif

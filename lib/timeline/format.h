@@ -1,0 +1,18 @@
+/* The saved block, which docs/format.md describes byte by byte. */
+#ifndef TIMECORR_TIMELINE_FORMAT_H
+#define TIMECORR_TIMELINE_FORMAT_H
+
+#include "timeline/timeline.h"
+
+size_t timecorr_format_size(size_t anchors);
+
+/* Writes all but the checksums into room for the timeline's anchors, and returns the size. */
+size_t timecorr_format_write(const struct timecorr_timeline *timeline, uint8_t *block);
+
+/* Adds the checksums, which needs no lock. */
+void timecorr_format_seal(uint8_t *block, size_t size);
+
+/* Makes a timeline that is one allocation. Errors are those of timecorr_timeline_load(). */
+int timecorr_format_read(struct timecorr_timeline **timeline, const uint8_t *block, size_t size);
+
+#endif

@@ -1,0 +1,119 @@
+#include "timeline/perf_model.h"
+
+#include "perf/conv.h"
+
+#define PPM (DRIFT_ONE / 1000000)
+
+/* Assumed until the drift has been measured. Machines show under 1 ppm. */
+#define UNMEASURED_DRIFT (500 * PPM)
+/* By which the drift may change between correlations. */
+#define DRIFT_WANDER (PPM / 10)
+/* An unstable perf clock follows the system's slews, which the kernel limits to this. */
+#define MOST_DRIFT (DRIFT_ONE / 4)
+/* Over a shorter baseline, a drift within the noise is more likely 0 than what was seen. */
+#define TELLING_BASELINE_NS (250 * NS_PER_MS)
+#define LONGEST_BASELINE_NS (16 * NS_PER_S)
+/* Correlations start at the first interval, which grows fourfold up to the last. */
+#define FIRST_INTERVAL_NS (16 * NS_PER_MS)
+#define LAST_INTERVAL_NS (1024 * NS_PER_MS)
+/* Room for the error of the caller's raw time, far below what a suspend does to the formula. */
+#define FORMULA_TOLERANCE_NS (10 * NS_PER_US)
+
+static uint64_t size_of(int64_t drift)
+{
+	return magnitude_of((uint64_t)drift);
+}
+
+uint64_t timecorr_perf_model_scale(const struct timecorr_perf_model *model, uint64_t raw)
+{
+	uint64_t gain = timecorr_muldiv(raw, size_of(model->drift), DRIFT_ONE);
+
+	return model->drift < 0 ? raw - gain : raw + gain;
+}
+
+uint64_t timecorr_perf_model_predict(const struct timecorr_perf_model *model, uint64_t raw_ns)
+{
+	uint64_t then = model->last.raw_ns + model->last.offset_ns;
+	uint64_t moved = timecorr_perf_model_scale(model, distance_u64(raw_ns, model->last.raw_ns));
+
+	return raw_ns < model->last.raw_ns ? subtract_capped(then, moved) : then + moved;
+}
+
+uint64_t timecorr_perf_model_error(const struct timecorr_perf_model *model, uint64_t raw_ns)
+{
+	uint64_t rate = model->known ? model->drift_error + DRIFT_WANDER : UNMEASURED_DRIFT;
+
+	return model->last.error_ns + 1 +
+	       timecorr_muldiv(distance_u64(raw_ns, model->last.raw_ns), rate, DRIFT_ONE);
+}
+
+bool timecorr_perf_model_at(const struct timecorr_perf_model *model, uint64_t ticks,
+                            uint64_t raw_ns, uint64_t *perf_ns)
+{
+	uint64_t exact;
+
+	*perf_ns = timecorr_perf_model_predict(model, raw_ns);
+	if (model->conv.time_mult == 0)
+		return false;
+	exact = timecorr_conv_apply(&model->conv, ticks);
+	if (distance_u64(exact, *perf_ns) >
+	    timecorr_perf_model_error(model, raw_ns) + FORMULA_TOLERANCE_NS)
+		return false;
+	*perf_ns = exact;
+	return true;
+}
+
+static int64_t drift_between(const struct timecorr_correlation *a,
+                             const struct timecorr_correlation *b)
+{
+	uint64_t gain = b->offset_ns - a->offset_ns;
+	int64_t size = (int64_t)min_u64(
+	        timecorr_muldiv(magnitude_of(gain), DRIFT_ONE, b->raw_ns - a->raw_ns), MOST_DRIFT);
+
+	return (int64_t)gain < 0 ? -size : size;
+}
+
+static void refine_drift(struct timecorr_perf_model *model, const struct timecorr_correlation *next)
+{
+	uint64_t baseline = next->raw_ns - model->base.raw_ns;
+	uint64_t error = timecorr_muldiv(model->base.error_ns + next->error_ns, DRIFT_ONE, baseline);
+	int64_t drift = drift_between(&model->base, next);
+
+	if (baseline < TELLING_BASELINE_NS && size_of(drift) <= error) {
+		error = add_capped(error, size_of(drift));
+		drift = 0;
+	}
+	if (error < model->drift_error || baseline >= LONGEST_BASELINE_NS) {
+		model->drift = drift;
+		model->drift_error = error;
+	}
+	if (baseline >= LONGEST_BASELINE_NS)
+		model->base = *next;
+	if (next->raw_ns - model->last.raw_ns >= model->interval_ns)
+		model->interval_ns = min_u64(4 * model->interval_ns, LAST_INTERVAL_NS);
+}
+
+void timecorr_perf_model_learn(struct timecorr_perf_model *model,
+                               const struct timecorr_correlation *correlation)
+{
+	uint64_t miss = distance_u64(correlation->raw_ns + correlation->offset_ns,
+	                             timecorr_perf_model_predict(model, correlation->raw_ns));
+	bool surprised = model->known && miss > correlation->error_ns +
+	                                                 timecorr_perf_model_error(model, correlation->raw_ns);
+
+	/* One surprise may be a jump. Two in a row are a new rate. */
+	if (surprised && model->surprised)
+		model->drift = drift_between(&model->last, correlation);
+	if (surprised || !model->known) {
+		model->base = *correlation;
+		model->drift_error = UNMEASURED_DRIFT + size_of(model->drift);
+		model->interval_ns = FIRST_INTERVAL_NS;
+	} else {
+		refine_drift(model, correlation);
+	}
+	model->known = 1;
+	model->failed = 0;
+	model->surprised = surprised;
+	model->last = *correlation;
+	model->due_raw_ns = correlation->raw_ns + model->interval_ns;
+}

@@ -1,0 +1,159 @@
+/*
+ * After a step back, one value names several instants. So the search visits, oldest first, every
+ * run of anchors between breaks and both legs of every break, and keeps the last that holds the
+ * value, with a bound that reaches the others.
+ */
+#include "timeline/piece.h"
+
+/* No leg of a break reaches further than this many ticks, or ns, for each ns of its interval. */
+#define MOST_TICKS_PER_NS 256
+#define MOST_NS_PER_NS 2
+
+struct search {
+	const struct timecorr_route *route;
+	uint64_t value;
+	uint64_t first, last; /* the values for which everything so far has gone the same way */
+	bool found;
+	struct timecorr_piece piece;
+	size_t skipped; /* the last break that jumped over the value */
+};
+
+static bool holds(struct search *search, uint64_t first, uint64_t last)
+{
+	if (search->value < first) {
+		search->last = min_u64(search->last, first - 1);
+		return false;
+	}
+	if (search->value > last) {
+		search->first = max_u64(search->first, last + 1);
+		return false;
+	}
+	search->first = max_u64(search->first, first);
+	search->last = min_u64(search->last, last);
+	return true;
+}
+
+static uint64_t apart_at(const struct timecorr_piece *a, const struct timecorr_piece *b,
+                         uint64_t value)
+{
+	return distance_u64(piece_at(a, value).high, piece_at(b, value).high);
+}
+
+static void take(struct search *search, const struct timecorr_leg *leg)
+{
+	struct timecorr_piece piece = timecorr_chord_piece(&leg->chord, search->first, search->last,
+	                                                   search->value, leg->error_ns);
+
+	holds(search, piece.first, piece.last);
+	piece.estimated |= leg->estimated || search->found;
+	if (search->found) {
+		uint64_t apart = max_u64(apart_at(&piece, &search->piece, piece.first),
+		                         apart_at(&piece, &search->piece, piece.last));
+
+		apart = timecorr_column_ns(search->route->timeline, search->route->to,
+		                           add_capped(apart, 2));
+		piece.error_ns = max_u64(piece.error_ns, add_capped(apart, search->piece.error_ns));
+	}
+	search->piece = piece;
+	search->found = true;
+}
+
+static void try_leg(struct search *search, struct timecorr_leg leg)
+{
+	if (holds(search, leg.first, leg.last))
+		take(search, &leg);
+}
+
+/* For values of which it is known only that their results lie between two others. */
+static void take_range(struct search *search, uint64_t latest, uint64_t other, uint64_t margin_ns)
+{
+	const struct timecorr_route *route = search->route;
+	uint64_t width_ns =
+	        timecorr_column_ns(route->timeline, route->to, distance_u64(latest, other));
+	struct timecorr_leg leg = { .chord = { .y = latest },
+		                    .error_ns = add_capped(width_ns, margin_ns),
+		                    .estimated = true };
+
+	take(search, &leg);
+}
+
+static void try_run(struct search *search, size_t low, size_t high)
+{
+	const struct timecorr_timeline *timeline = search->route->timeline;
+	int from = search->route->from;
+	size_t interval;
+
+	if (low == high || !holds(search, add_capped(anchor_at(timeline, low)->value[from], low > 0),
+	                          anchor_at(timeline, high)->value[from]))
+		return;
+	interval = timecorr_timeline_search(timeline, low + 1, high - 1, from, search->value);
+	try_leg(search, timecorr_leg_within(search->route, interval, EARLIER));
+}
+
+static void try_break(struct search *search, size_t interval)
+{
+	const struct timecorr_anchor *a = anchor_at(search->route->timeline, interval - 1);
+	const struct timecorr_anchor *b = anchor_at(search->route->timeline, interval);
+	int from = search->route->from;
+	uint64_t reach = timecorr_muldiv(add_capped(advance(a, b, RAW), NS_PER_MS),
+	                                 from == TICKS ? MOST_TICKS_PER_NS : MOST_NS_PER_NS, 1);
+
+	if (holds(search, a->value[from], add_capped(a->value[from], reach)))
+		try_leg(search, timecorr_leg_within(search->route, interval, EARLIER));
+	if (holds(search, subtract_capped(b->value[from], reach), b->value[from]))
+		try_leg(search, timecorr_leg_within(search->route, interval, LATER));
+	if (a->value[from] <= search->value && search->value <= b->value[from])
+		search->skipped = interval;
+}
+
+static void try_history(struct search *search)
+{
+	const struct timecorr_route *route = search->route;
+	const struct timecorr_timeline *timeline = route->timeline;
+	size_t low = 0;
+
+	for (size_t i = 0; i < timeline->break_count; i++) {
+		size_t interval = timeline->breaks[i];
+
+		if (!(anchor_at(timeline, interval)->flags &
+		      (break_of(route->from) | break_of(route->to))))
+			continue;
+		try_run(search, low, interval - 1);
+		try_break(search, interval);
+		low = interval;
+	}
+	try_run(search, low, timeline->count - 1);
+}
+
+/* A value that a step or a suspend skipped belongs to the time of that break. */
+static void take_skipped(struct search *search)
+{
+	const struct timecorr_route *route = search->route;
+	const struct timecorr_anchor *a = anchor_at(route->timeline, search->skipped - 1);
+	const struct timecorr_anchor *b = anchor_at(route->timeline, search->skipped);
+	uint64_t margin_ns = add_capped(timecorr_leg_within(route, search->skipped, LATER).error_ns,
+	                                add_capped(advance(a, b, RAW), advance(a, b, RAW)));
+
+	take_range(search, b->value[route->to], a->value[route->to], margin_ns);
+}
+
+struct timecorr_piece timecorr_piece_find(const struct timecorr_route *route, uint64_t value)
+{
+	const struct timecorr_timeline *timeline = route->timeline;
+	struct search search = { .route = route, .value = value, .last = UINT64_MAX };
+
+	if (timeline->has_forgotten && holds(&search, timeline->forgotten_low[route->from],
+	                                     timeline->forgotten_high[route->from]))
+		take_range(&search, timeline->forgotten_high[route->to],
+		           timeline->forgotten_low[route->to], 0);
+	try_history(&search);
+	if (!search.found && search.skipped) {
+		take_skipped(&search);
+	} else if (!search.found) {
+		bool past_end = holds(&search, last_anchor(timeline)->value[route->from], UINT64_MAX);
+
+		try_leg(&search, timecorr_leg_beyond(route, past_end ? LATER : EARLIER, value));
+	}
+	piece_clip(&search.piece, search.first, search.last);
+	return search.piece;
+}

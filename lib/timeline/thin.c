@@ -1,0 +1,137 @@
+#include "timeline/thin.h"
+
+#include "timeline/slack.h"
+
+/* The newest anchors are left alone, since their slacks still wait for later flanks. */
+#define UNSETTLED 256
+/* Anchors weighed for each one dropped, spread evenly over the history. */
+#define CANDIDATES 16
+/* Losing a bend of 1 ns costs as much as this many ns of spacing. */
+#define BEND_WEIGHT 1000
+/* Added to every age, so that a burst of anchors thins itself and not the past. */
+#define LEAST_AGE_NS NS_PER_S
+
+static void settle(struct timecorr_timeline *timeline, size_t interval)
+{
+	struct timecorr_entry *entry = entry_at(timeline, interval);
+
+	entry->slack[RAW] = timecorr_slack(timeline, interval, RAW);
+	entry->slack[MONO] = timecorr_slack(timeline, interval, MONO);
+	entry->settled = true;
+}
+
+/* How far anchor i lies from the line between its neighbours. */
+static uint64_t detour(const struct timecorr_timeline *timeline, size_t i, int column)
+{
+	const struct timecorr_anchor *a = anchor_at(timeline, i - 1);
+	const struct timecorr_anchor *middle = anchor_at(timeline, i);
+	const struct timecorr_anchor *b = anchor_at(timeline, i + 1);
+	int axis = axis_of(b);
+
+	return distance_u64(advance(a, middle, column),
+	                    timecorr_muldiv(advance(a, middle, axis), advance(a, b, column),
+	                                    advance(a, b, axis)));
+}
+
+/* Breaks keep both their ends, and the last correlation is where the next one starts to fill. */
+static bool pinned(const struct timecorr_timeline *timeline, size_t i)
+{
+	const struct timecorr_anchor *middle = anchor_at(timeline, i);
+	const struct timecorr_anchor *b = anchor_at(timeline, i + 1);
+
+	return (middle->flags | b->flags) & BREAKS || axis_of(middle) != axis_of(b) ||
+	       middle->value[RAW] == timeline->perf.last.raw_ns;
+}
+
+/* Spacing in proportion to age is cheapest, and anchors at which the rate changed are dear. */
+static uint64_t cost_of_dropping(const struct timecorr_timeline *timeline, size_t i)
+{
+	const struct timecorr_anchor *middle = anchor_at(timeline, i);
+	uint64_t spacing = advance(anchor_at(timeline, i - 1), anchor_at(timeline, i + 1), RAW);
+	uint64_t bend = subtract_capped(detour(timeline, i, MONO), 2 * middle->error[MONO]);
+	uint64_t age = advance(middle, last_anchor(timeline), RAW) + LEAST_AGE_NS;
+
+	return timecorr_muldiv(add_capped(spacing, timecorr_muldiv(bend, BEND_WEIGHT, 1)),
+	                       UINT32_MAX, age);
+}
+
+static size_t choose_victim(const struct timecorr_timeline *timeline)
+{
+	size_t stride = (timeline->count - UNSETTLED - 2) / CANDIDATES;
+	uint64_t least = UINT64_MAX;
+	size_t victim = 0;
+
+	/* Breaks pin too few anchors to fill every place at every offset. */
+	for (size_t offset = timeline->appended * 97; victim == 0; offset++) {
+		for (size_t k = 0; k < CANDIDATES; k++) {
+			size_t i = 1 + k * stride + offset % stride;
+			uint64_t cost;
+
+			if (pinned(timeline, i))
+				continue;
+			cost = cost_of_dropping(timeline, i);
+			if (cost <= least) {
+				least = cost;
+				victim = i;
+			}
+		}
+	}
+	return victim;
+}
+
+/* The curve was near the two old lines, and those are within the detour of the new one. */
+static void merge_around(struct timecorr_timeline *timeline, size_t i)
+{
+	struct timecorr_entry *end = entry_at(timeline, i + 1);
+
+	for (int column = RAW; column < CURVES; column++) {
+		uint64_t slack = max_u64(timecorr_slack(timeline, i, column),
+		                         timecorr_slack(timeline, i + 1, column));
+
+		/* Values within 1 ns of one exact line stay so, however many are dropped. */
+		if (column != PERF || slack > 1 || detour(timeline, i, PERF) > 1)
+			slack = add_capped(slack, detour(timeline, i, column) + 1);
+		end->slack[column] = slack;
+	}
+	timecorr_timeline_drop(timeline, i, 1);
+}
+
+/* Keeps only the range that each clock covered, so that such values are still flagged. */
+static void forget_oldest_break(struct timecorr_timeline *timeline)
+{
+	size_t end = timeline->breaks[0];
+	const struct timecorr_anchor *before = anchor_at(timeline, end - 1);
+	const struct timecorr_anchor *after = anchor_at(timeline, end);
+	uint64_t gap = 2 * advance(before, after, RAW);
+
+	for (int column = 0; column < COLUMNS; column++) {
+		uint64_t margin = column != TICKS ? gap
+		                                  : timecorr_muldiv(gap, timeline->info.frequency_hz,
+		                                                    NS_PER_S);
+		uint64_t low = min_u64(anchor_at(timeline, 0)->value[column],
+		                       subtract_capped(after->value[column], margin));
+		uint64_t high = after->value[column];
+
+		if (after->flags & break_of(column))
+			high = max_u64(high, add_capped(before->value[column], margin));
+		if (timeline->has_forgotten) {
+			low = min_u64(low, timeline->forgotten_low[column]);
+			high = max_u64(high, timeline->forgotten_high[column]);
+		}
+		timeline->forgotten_low[column] = low;
+		timeline->forgotten_high[column] = high;
+	}
+	timeline->has_forgotten = true;
+	timecorr_timeline_drop(timeline, 0, end);
+}
+
+void timecorr_timeline_make_room(struct timecorr_timeline *timeline, bool for_break)
+{
+	timeline->appended++;
+	if (timeline->count > UNSETTLED)
+		settle(timeline, timeline->count - UNSETTLED);
+	if (for_break && timeline->break_count == MOST_BREAKS)
+		forget_oldest_break(timeline);
+	if (timeline->count == MOST_ANCHORS)
+		merge_around(timeline, choose_victim(timeline));
+}
