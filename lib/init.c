@@ -6,7 +6,6 @@
 #include "clock/perf_clock.h"
 #include "clock/source.h"
 #include "clock/ticks.h"
-#include "insn/insn.h"
 
 #define SOURCE_FLAGS (TIMECORR_INIT_SYSTEM | TIMECORR_INIT_COUNTER)
 
@@ -37,5 +36,4 @@ int timecorr_init(unsigned flags)
 void timecorr_release(void)
 {
 	timecorr_perf_release();
-	timecorr_insn_release();
 }

@@ -38,7 +38,8 @@ uint64_t timecorr_measure_step(bool counter)
 			continue;
 		ticks = read_ticks(counter);
 		/* A slow clock is waited for once. */
-		for (long left = 50L * MOST_READS; i == STEP_SAMPLES - 1 && ticks == start && left; left--)
+		for (long left = 50L * MOST_READS; i == STEP_SAMPLES - 1 && ticks == start && left;
+		     left--)
 			ticks = read_ticks(counter);
 		differences[i] = (uint32_t)min_u64(ticks - previous, UINT32_MAX / 2);
 		previous = ticks;
@@ -98,7 +99,7 @@ static bool fit_rate(uint64_t step, struct timecorr_fit *fit)
 	struct timecorr_point points[FIT_MOST_POINTS];
 	uint64_t narrowest = narrowest_bracket();
 	struct sampler sampler = { timecorr_clock_ns(CLOCK_MONOTONIC_RAW), timecorr_arch_read(),
-		                   narrowest + narrowest / 4 + step };
+				   narrowest + narrowest / 4 + step };
 	size_t count = 0;
 
 	for (int i = 0; i < FIT_MOST_POINTS; i++) {

@@ -29,7 +29,7 @@ int timecorr_sync(const enum timecorr_clock *clocks, uint64_t *values, size_t co
 	live_anchor(&anchor);
 	if (perf_named)
 		timecorr_perf_model_at(&timeline->perf, anchor.value[TICKS], anchor.value[RAW],
-		                       &anchor.value[PERF]);
+				       &anchor.value[PERF]);
 	timecorr_unlock(&hold);
 	for (size_t i = 0; i < count; i++)
 		values[i] = anchor.value[column_of(clocks[i])];
@@ -43,7 +43,7 @@ static bool needs_perf(const struct timecorr_route *route)
 
 /* Whether no correlation, or a break since, lies beyond the job's values. */
 static bool perf_falls_short(const struct timecorr_timeline *timeline,
-                             const struct timecorr_job *job)
+			     const struct timecorr_job *job)
 {
 	size_t last = timeline->count - 1;
 	size_t at = timecorr_timeline_search(timeline, 0, last, RAW, timeline->perf.last.raw_ns);
@@ -125,8 +125,8 @@ static bool overlap_askew(const uint64_t *values, const uint64_t *results, size_
 }
 
 int timecorr_convert_array(const struct timecorr_timeline *timeline, enum timecorr_clock from,
-                           const uint64_t *values, size_t count, enum timecorr_clock to,
-                           uint64_t *results, uint64_t *error_ns)
+			   const uint64_t *values, size_t count, enum timecorr_clock to,
+			   uint64_t *results, uint64_t *error_ns)
 {
 	struct timecorr_job job = {
 		.route = { timeline, column_of(from), column_of(to) },
@@ -148,7 +148,7 @@ int timecorr_convert_array(const struct timecorr_timeline *timeline, enum timeco
 }
 
 int timecorr_convert(const struct timecorr_timeline *timeline, enum timecorr_clock from,
-                     uint64_t value, enum timecorr_clock to, uint64_t *result, uint64_t *error_ns)
+		     uint64_t value, enum timecorr_clock to, uint64_t *result, uint64_t *error_ns)
 {
 	return timecorr_convert_array(timeline, from, &value, 1, to, result, error_ns);
 }

@@ -137,7 +137,7 @@ void timecorr_live_reach(int column, uint64_t value, struct timecorr_anchor *anc
 }
 
 void timecorr_live_learn_perf(const struct timecorr_tsc_conv *conv,
-                              const struct timecorr_correlation *correlation)
+			      const struct timecorr_correlation *correlation)
 {
 	set_changing(true);
 	if (conv)
@@ -158,7 +158,7 @@ static bool is_newest(const struct timecorr_anchor *anchor)
 }
 
 bool timecorr_live_offer(const struct timecorr_anchor *previous,
-                         const struct timecorr_anchor *anchor)
+			 const struct timecorr_anchor *anchor)
 {
 	const struct timecorr_source *source = timecorr_source();
 	unsigned epoch = timecorr_process_epoch();

@@ -24,14 +24,14 @@ static inline void live_anchor(struct timecorr_anchor *anchor)
 
 /* With the lock held: takes in `conv`, or else `correlation`, from just before the last anchor. */
 void timecorr_live_learn_perf(const struct timecorr_tsc_conv *conv,
-                              const struct timecorr_correlation *correlation);
+			      const struct timecorr_correlation *correlation);
 
 /* With the lock held: lets readers without it see a change to the timeline's perf model. */
 void timecorr_live_publish(void);
 
 /* Adds anchors taken without the lock, if that is free. `previous` may be NULL. Signal-safe. */
 bool timecorr_live_offer(const struct timecorr_anchor *previous,
-                         const struct timecorr_anchor *anchor);
+			 const struct timecorr_anchor *anchor);
 
 /* These two need no lock, and are signal-safe. */
 void timecorr_live_perf_model(struct timecorr_perf_model *model);

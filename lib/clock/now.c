@@ -61,8 +61,8 @@ static void refresh(const struct call *call, struct timecorr_track *track, unsig
 	if (news != NEWS_NONE || track->epoch != call->epoch ||
 	    anchor.value[RAW] - track->recorded_raw_ns >= RECORD_EVERY_NS) {
 		/* The anchor before the news confines it to one span. */
-		bool recorded = timecorr_live_offer(news != NEWS_NONE && had_anchor ? &previous : NULL,
-		                                    &anchor);
+		bool recorded = timecorr_live_offer(
+			news != NEWS_NONE && had_anchor ? &previous : NULL, &anchor);
 
 		track->recorded_raw_ns = recorded ? anchor.value[RAW] : 0;
 	}
@@ -72,7 +72,7 @@ static void refresh(const struct call *call, struct timecorr_track *track, unsig
 
 /* Gets a track, and returns ticks within its span that are no earlier than the call. */
 static uint64_t find_track(const struct call *call, const struct timecorr_segment *old,
-                           struct timecorr_track *track)
+			   struct timecorr_track *track)
 {
 	unsigned long version = CELL_READ(&tracks, track);
 
@@ -95,13 +95,13 @@ static uint64_t floor_after(const struct call *call, const struct timecorr_segme
 
 	if (old->kind != 0 && old->epoch != call->epoch)
 		distance = min_u64(distance,
-		                   read_ticks(old->kind == SEGMENT_ON_RAW) - old->base_ticks);
+				   read_ticks(old->kind == SEGMENT_ON_RAW) - old->base_ticks);
 	return segment_at(old, distance);
 }
 
 /* False for a perf clock that has not been correlated. */
 static bool draw_next(const struct call *call, const struct timecorr_segment *old,
-                      struct timecorr_segment *next)
+		      struct timecorr_segment *next)
 {
 	struct timecorr_track track;
 	uint64_t floor = floor_after(call, old), ticks = find_track(call, old, &track);
@@ -121,7 +121,7 @@ static bool draw_next(const struct call *call, const struct timecorr_segment *ol
 			return false;
 		model.conv.time_mult = track.on_raw ? 0 : model.conv.time_mult;
 		timecorr_perf_model_at(&model, track.anchor.value[TICKS], track.anchor.value[RAW],
-		                       &value);
+				       &value);
 		mult = timecorr_perf_model_scale(&model, mult);
 		next->era = model.era;
 	} else if (track.on_raw) {
@@ -137,7 +137,7 @@ static bool draw_next(const struct call *call, const struct timecorr_segment *ol
 
 /* False if the segment has run out. */
 static bool read_segment(const struct call *call, const struct timecorr_segment *segment,
-                         uint64_t *ns)
+			 uint64_t *ns)
 {
 	uint64_t distance;
 

@@ -48,8 +48,8 @@ static void read_nest(bool counter, struct nest *nest)
 		nest->out[inwards[i]] = read_column(inwards[i]);
 	for (size_t i = 0; i < NESTED; i++)
 		widest = max_u64(widest, nest->out[inwards[i]] - nest->in[inwards[i]]);
-	nest->width =
-	        add_capped(widest, INNER_WEIGHT * min_u64(nest->out[MONO] - nest->in[MONO], UINT32_MAX));
+	nest->width = add_capped(
+		widest, INNER_WEIGHT * min_u64(nest->out[MONO] - nest->in[MONO], UINT32_MAX));
 }
 
 static bool read_narrow_nest(bool counter, struct nest *best)
@@ -70,7 +70,7 @@ static bool read_narrow_nest(bool counter, struct nest *best)
 	width = min_u64(best->width, UINT32_MAX);
 	if (width <= usual * FAR_TOO_WIDE) {
 		atomic_store_explicit(&usual_width, (unsigned)((7 * usual + width + 7) / 8),
-		                      memory_order_relaxed);
+				      memory_order_relaxed);
 		return true;
 	}
 	atomic_store_explicit(&usual_width, (unsigned)width, memory_order_relaxed);
@@ -88,7 +88,7 @@ static bool exact_wall_offset(uint64_t *offset)
 
 /* Takes `exact` for the offset if the nest allows it, and otherwise the middle of the nest's. */
 static void set_offset(struct timecorr_anchor *anchor, const struct nest *nest, int column,
-                       bool has_exact, uint64_t exact)
+		       bool has_exact, uint64_t exact)
 {
 	uint64_t least = nest->in[column] - nest->in[MONO];
 	uint64_t range = nest->out[column] - nest->out[MONO] - least;

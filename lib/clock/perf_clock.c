@@ -161,8 +161,9 @@ int timecorr_perf_clock(uint64_t *ns)
 		/* timecorr_now() never goes back, but may still be working off an old error. */
 		smooth = timecorr_now(TIMECORR_PERF);
 		if (smooth + timecorr_perf_model_error(&model, raw_ns) >= best &&
-		    smooth <= timecorr_perf_model_predict(&model, timecorr_now(TIMECORR_MONOTONIC_RAW)) +
-		                      timecorr_perf_model_error(&model, raw_ns))
+		    smooth <= timecorr_perf_model_predict(&model,
+							  timecorr_now(TIMECORR_MONOTONIC_RAW)) +
+				      timecorr_perf_model_error(&model, raw_ns))
 			best = smooth;
 	}
 	*ns = best;
@@ -178,12 +179,12 @@ static struct timecorr_tsc_conv derive_conv(const struct timecorr_perf_model *mo
 
 	timecorr_source_anchor(source, &anchor);
 	conv = timecorr_conv_through(anchor.value[TICKS],
-	                             timecorr_perf_model_predict(model, anchor.value[RAW]), source->hz,
-	                             timecorr_perf_model_scale(model, NS_PER_S));
+				     timecorr_perf_model_predict(model, anchor.value[RAW]),
+				     source->hz, timecorr_perf_model_scale(model, NS_PER_S));
 	conv.error_ns = timecorr_perf_model_error(model, anchor.value[RAW] + CONV_HORIZON_NS) +
-	                anchor.error[RAW] + source->resolution_ns +
-	                CONV_HORIZON_NS * (2 * source->error_ppb + 1) / NS_PER_S +
-	                (horizon_ticks >> conv.time_shift) + 3; /* and what three divisions drop */
+			anchor.error[RAW] + source->resolution_ns +
+			CONV_HORIZON_NS * (2 * source->error_ppb + 1) / NS_PER_S +
+			(horizon_ticks >> conv.time_shift) + 3; /* and what three divisions drop */
 	return conv;
 }
 

@@ -26,7 +26,8 @@ static void read_boot_id(uint8_t id[16])
 		const char *digit = strchr(digits, *at);
 
 		if (digit) {
-			id[count / 2] = (uint8_t)((count % 2 ? id[count / 2] << 4 : 0) | (digit - digits));
+			id[count / 2] =
+				(uint8_t)((count % 2 ? id[count / 2] << 4 : 0) | (digit - digits));
 			count++;
 		}
 	}
@@ -47,7 +48,7 @@ static struct timecorr_timeline *open_informed(struct timecorr_hold *hold)
 }
 
 int timecorr_timeline_info(const struct timecorr_timeline *timeline, struct timecorr_info *info,
-                           size_t size)
+			   size_t size)
 {
 	struct timecorr_info known;
 	struct timecorr_hold hold;

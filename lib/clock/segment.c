@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 
 void timecorr_segment_draw(struct timecorr_segment *segment, const struct timecorr_track *track,
-                           uint64_t ticks, uint64_t value, uint64_t mult, uint64_t floor)
+			   uint64_t ticks, uint64_t value, uint64_t mult, uint64_t floor)
 {
 	uint64_t late = ticks - track->anchor.value[TICKS];
 	uint64_t end = value + (track->span_ticks * mult >> MULT_SHIFT);
@@ -13,7 +13,8 @@ void timecorr_segment_draw(struct timecorr_segment *segment, const struct timeco
 	segment->ns = value + (late * mult >> MULT_SHIFT);
 	segment->mult = mult;
 	if (segment->ns < floor) {
-		/* Slower, so as to meet the true line at the end; or holding, if that is too soon. */
+		/* Slower, so as to meet the true line at the end; or holding, if that is too soon.
+		 */
 		segment->ns = floor;
 		segment->mult = (subtract_capped(end, floor) << MULT_SHIFT) / segment->span_ticks;
 	}
@@ -49,7 +50,7 @@ void timecorr_segment_show(const struct timecorr_segment *segment, struct timeco
 	if (writing % 2 != 0 ||
 	    (span == 0 && __atomic_load_n(&view->span_ticks, __ATOMIC_RELAXED) == 0) ||
 	    !__atomic_compare_exchange_n(&view->sequence, &sequence, writing, false,
-	                                 __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+					 __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
 		return;
 	atomic_thread_fence(memory_order_release);
 	__atomic_store_n(&view->span_ticks, span, __ATOMIC_RELAXED);
@@ -58,6 +59,6 @@ void timecorr_segment_show(const struct timecorr_segment *segment, struct timeco
 	store(&view->mult, segment->mult);
 	/* This fails only in a child that a signal handler forked here, with its view wiped. */
 	if (!__atomic_compare_exchange_n(&view->sequence, &writing, writing + 1, false,
-	                                 __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+					 __ATOMIC_RELEASE, __ATOMIC_RELAXED))
 		__atomic_store_n(&view->span_ticks, 0, __ATOMIC_RELAXED);
 }

@@ -23,11 +23,13 @@ static inline uint64_t segment_at(const struct timecorr_segment *segment, uint64
 	return segment->ns + (distance * segment->mult >> MULT_SHIFT);
 }
 
-/* The line of `value` and `mult` from the track's anchor, from `ticks` on and never below `floor`. */
+/* The line of `value` and `mult` from the track's anchor, from `ticks` on and never below `floor`.
+ */
 void timecorr_segment_draw(struct timecorr_segment *segment, const struct timecorr_track *track,
-                           uint64_t ticks, uint64_t value, uint64_t mult, uint64_t floor);
+			   uint64_t ticks, uint64_t value, uint64_t mult, uint64_t floor);
 
 /* Copies a segment into the view, unless someone else is writing there. Signal-safe. */
-void timecorr_segment_show(const struct timecorr_segment *segment, struct timecorr_view_clock *view);
+void timecorr_segment_show(const struct timecorr_segment *segment,
+			   struct timecorr_view_clock *view);
 
 #endif

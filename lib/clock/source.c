@@ -63,7 +63,8 @@ static bool adopt_counter(struct timecorr_source *source, const struct timecorr_
 		return false;
 	source->instruction = counter->instruction;
 	source->origin = TIMECORR_ORIGIN_MEASURED;
-	off_ppb = timecorr_muldiv(distance_u64(counter->stated_hz, source->hz), NS_PER_S, source->hz);
+	off_ppb =
+		timecorr_muldiv(distance_u64(counter->stated_hz, source->hz), NS_PER_S, source->hz);
 	if (off_ppb <= 2 * source->error_ppb + STATED_TOLERANCE_PPB) {
 		source->hz = counter->stated_hz;
 		source->origin = counter->stated_by;
@@ -145,15 +146,15 @@ int timecorr_source_request(unsigned flags)
 	if (!(flags & TIMECORR_INIT_COUNTER))
 		return 0;
 	return source->verdict == VERDICT_ABSENT || source->verdict == VERDICT_TRAPS ||
-	                       source->verdict == VERDICT_ERRATIC
-	               ? -ENODEV
-	               : -EBUSY;
+			       source->verdict == VERDICT_ERRATIC
+		       ? -ENODEV
+		       : -EBUSY;
 }
 
 enum timecorr_trust timecorr_source_trust(const struct timecorr_source *source)
 {
-	return (enum timecorr_trust)max_u64(source->trust,
-	                                    atomic_load_explicit(&worst_trust, memory_order_relaxed));
+	return (enum timecorr_trust)max_u64(
+		source->trust, atomic_load_explicit(&worst_trust, memory_order_relaxed));
 }
 
 void timecorr_source_recheck(const struct timecorr_source *source)

@@ -54,5 +54,5 @@ uint64_t timecorr_ticks_to_ns(uint64_t ticks)
 	/* The scale rounds down, by less than 1 ns in all. */
 	next = multiply_wide(ns + 1, source->hz);
 	return ns + (ns != UINT64_MAX && (next.high < exact.high ||
-	                                  (next.high == exact.high && next.low <= exact.low)));
+					  (next.high == exact.high && next.low <= exact.low)));
 }

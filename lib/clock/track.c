@@ -21,16 +21,17 @@
 static struct timecorr_mark mark_of(const struct timecorr_anchor *anchor)
 {
 	return (struct timecorr_mark){ anchor->value[TICKS],
-		                       { anchor->value[RAW], anchor->value[MONO] } };
+				       { anchor->value[RAW], anchor->value[MONO] } };
 }
 
 static void measure(struct timecorr_track *track, const struct timecorr_mark *from,
-                    const struct timecorr_mark *to, uint64_t hz)
+		    const struct timecorr_mark *to, uint64_t hz)
 {
 	uint64_t nominal = (NS_PER_S << MULT_SHIFT) / hz, ticks = to->ticks - from->ticks, mult[2];
 
 	for (int i = 0; i < 2; i++) {
-		mult[i] = timecorr_muldiv(to->ns[i] - from->ns[i], UINT64_C(1) << MULT_SHIFT, ticks);
+		mult[i] =
+			timecorr_muldiv(to->ns[i] - from->ns[i], UINT64_C(1) << MULT_SHIFT, ticks);
 		if (mult[i] < nominal / BELIEVABLE_FACTOR || mult[i] > nominal * BELIEVABLE_FACTOR)
 			return;
 	}
@@ -41,12 +42,13 @@ static void measure(struct timecorr_track *track, const struct timecorr_mark *fr
 
 /* Compares a curve with its forecast. `*vouched` is cleared if the rate cannot be kept. */
 static bool surprises(const struct timecorr_track *track, const struct timecorr_anchor *next,
-                      int column, bool *vouched)
+		      int column, bool *vouched)
 {
 	const struct timecorr_anchor *last = &track->anchor;
 	uint64_t ticks = advance(last, next, TICKS), elapsed = advance(last, next, column);
 	struct timecorr_wide forecast = multiply_wide(ticks, track->mult[column - RAW]);
-	uint64_t miss = distance_u64(forecast.high << MULT_SHIFT | forecast.low >> MULT_SHIFT, elapsed);
+	uint64_t miss =
+		distance_u64(forecast.high << MULT_SHIFT | forecast.low >> MULT_SHIFT, elapsed);
 	uint64_t errors = last->error[column] + next->error[column];
 	uint64_t noise = timecorr_muldiv(errors, ticks, track->measured_ticks);
 
@@ -58,7 +60,7 @@ static bool surprises(const struct timecorr_track *track, const struct timecorr_
 }
 
 static enum timecorr_news compare(const struct timecorr_track *track,
-                                  const struct timecorr_anchor *next, bool *vouched)
+				  const struct timecorr_anchor *next, bool *vouched)
 {
 	bool counter = surprises(track, next, RAW, vouched);
 	bool clock = surprises(track, next, MONO, vouched);
@@ -71,7 +73,7 @@ static enum timecorr_news compare(const struct timecorr_track *track,
 }
 
 enum timecorr_news timecorr_track_advance(struct timecorr_track *track,
-                                          const struct timecorr_anchor *anchor, uint64_t hz)
+					  const struct timecorr_anchor *anchor, uint64_t hz)
 {
 	struct timecorr_mark last = mark_of(&track->anchor), mark = mark_of(anchor);
 	bool vouched = track->span_ticks != 0;

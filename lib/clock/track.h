@@ -17,7 +17,7 @@ struct timecorr_track {
 	struct timecorr_anchor anchor;
 	uint64_t span_ticks; /* how long after the anchor the rates may be relied on; 0 at first */
 	uint64_t mult[2];    /* of RAW and MONO */
-	uint64_t measured_ticks;             /* over how many those were measured */
+	uint64_t measured_ticks;              /* over how many those were measured */
 	struct timecorr_mark base, next_base; /* the start of that, and its successor */
 	uint64_t epoch;                       /* of the process that took the anchor */
 	uint64_t on_raw;                      /* its ticks are the raw clock */
@@ -32,6 +32,6 @@ enum timecorr_news {
 
 /* Moves the track on to a later anchor. An empty track starts at the rate `hz`. */
 enum timecorr_news timecorr_track_advance(struct timecorr_track *track,
-                                          const struct timecorr_anchor *anchor, uint64_t hz);
+					  const struct timecorr_anchor *anchor, uint64_t hz);
 
 #endif

@@ -10,7 +10,8 @@ uint32_t timecorr_crc32(const uint8_t *bytes, size_t size)
 	for (uint32_t byte = 0; byte < 256; byte++) {
 		table[byte] = byte;
 		for (int bit = 0; bit < 8; bit++)
-			table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? REFLECTED_POLYNOMIAL : 0);
+			table[byte] =
+				table[byte] >> 1 ^ (table[byte] & 1 ? REFLECTED_POLYNOMIAL : 0);
 	}
 	for (size_t i = 0; i < size; i++)
 		crc = crc >> 8 ^ table[(crc ^ bytes[i]) & 0xff];

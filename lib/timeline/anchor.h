@@ -78,7 +78,7 @@ static inline unsigned break_of(int column)
 
 /* How far a column moved from `a` to `b`, modulo 2^64. */
 static inline uint64_t advance(const struct timecorr_anchor *a, const struct timecorr_anchor *b,
-                               int column)
+			       int column)
 {
 	return b->value[column] - a->value[column];
 }
@@ -91,7 +91,7 @@ static inline uint64_t magnitude_of(uint64_t difference)
 
 /* Whether the offset between two of MONO, BOOT, REAL and TAI changed by more than its errors. */
 static inline bool offset_changed(const struct timecorr_anchor *a, const struct timecorr_anchor *b,
-                                  int column, int base)
+				  int column, int base)
 {
 	uint64_t errors = a->error[column] + b->error[column];
 

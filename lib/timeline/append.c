@@ -9,19 +9,19 @@
 
 /* The raw time that the ticks since the last anchor stand for. False if no flank can tell. */
 static bool forecast_raw(const struct timecorr_timeline *timeline,
-                         const struct timecorr_anchor *next, struct timecorr_forecast *forecast)
+			 const struct timecorr_anchor *next, struct timecorr_forecast *forecast)
 {
 	const struct timecorr_anchor *last = last_anchor(timeline);
 	size_t near = timeline->count - 1;
 	size_t far = timecorr_flank_end(timeline, near, EARLIER, advance(last, next, RAW), TICKS);
 
 	*forecast = timecorr_forecast(anchor_at(timeline, far), last, TICKS, RAW,
-	                              advance(last, next, TICKS));
+				      advance(last, next, TICKS));
 	return far != near;
 }
 
 static bool counter_jumped(const struct timecorr_timeline *timeline,
-                           const struct timecorr_anchor *next)
+			   const struct timecorr_anchor *next)
 {
 	const struct timecorr_anchor *last = last_anchor(timeline);
 	uint64_t elapsed = advance(last, next, RAW);
@@ -36,7 +36,7 @@ static bool counter_jumped(const struct timecorr_timeline *timeline,
 }
 
 unsigned timecorr_timeline_breaks_to(const struct timecorr_timeline *timeline,
-                                     const struct timecorr_anchor *anchor)
+				     const struct timecorr_anchor *anchor)
 {
 	const struct timecorr_anchor *last = last_anchor(timeline);
 	bool wall = offset_changed(last, anchor, REAL, BOOT);
@@ -52,15 +52,15 @@ unsigned timecorr_timeline_breaks_to(const struct timecorr_timeline *timeline,
 	    (breaks & BREAK_BOOT || counter_jumped(timeline, anchor)))
 		breaks |= BREAK_COUNTER;
 	if (breaks & (BREAK_COUNTER | BREAK_BOOT)
-	            ? wall || tai
-	            : wall && tai && offset_changed(last, anchor, TAI, REAL))
+		    ? wall || tai
+		    : wall && tai && offset_changed(last, anchor, TAI, REAL))
 		breaks |= BREAK_SEVERAL;
 	return breaks;
 }
 
 /* A time namespace moves RAW and MONO, and leaves the counter and REALTIME in step. */
 static bool entered_namespace(const struct timecorr_timeline *timeline,
-                              const struct timecorr_anchor *next, unsigned breaks)
+			      const struct timecorr_anchor *next, unsigned breaks)
 {
 	const struct timecorr_anchor *last = last_anchor(timeline);
 	uint64_t raw = advance(last, next, RAW), wall = advance(last, next, REAL);
@@ -87,7 +87,7 @@ static bool indistinct(const struct timecorr_anchor *last, const struct timecorr
 }
 
 unsigned timecorr_timeline_append(struct timecorr_timeline *timeline,
-                                  const struct timecorr_anchor *anchor, bool forked)
+				  const struct timecorr_anchor *anchor, bool forked)
 {
 	unsigned breaks = timeline->count > 0 ? timecorr_timeline_breaks_to(timeline, anchor) : 0;
 	struct timecorr_anchor next = *anchor;

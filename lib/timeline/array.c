@@ -74,7 +74,7 @@ static const struct timecorr_piece *look_up(const struct timecorr_job *job, uint
 
 /* Converts from `done` on, in a window that starts a little before `near`. */
 static size_t run_vector(const struct timecorr_job *job, const struct timecorr_piece *piece,
-                         uint64_t near, size_t done)
+			 uint64_t near, size_t done)
 {
 	uint64_t first = max_u64(piece->first, subtract_capped(near, UINT32_MAX / 4));
 	struct timecorr_window window = {
@@ -86,14 +86,14 @@ static size_t run_vector(const struct timecorr_job *job, const struct timecorr_p
 
 	if (piece->scale.whole > UINT32_MAX)
 		return 0;
-	return timecorr_arch_convert(&window, job->values + done, job->count - done,
-	                             job->results + done,
-	                             job->count >= STREAM_LEAST_VALUES && job->results != job->values);
+	return timecorr_arch_convert(
+		&window, job->values + done, job->count - done, job->results + done,
+		job->count >= STREAM_LEAST_VALUES && job->results != job->values);
 }
 
 /* Converts from `done` on while values stay in the piece, and returns where it stopped. */
 static size_t run_piece(const struct timecorr_job *job, const struct timecorr_piece *piece,
-                        size_t done)
+			size_t done)
 {
 	size_t vector_at = done + VECTOR_AFTER, patience = VECTOR_AFTER;
 

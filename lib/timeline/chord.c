@@ -15,7 +15,7 @@ static struct timecorr_piece saturated(uint64_t first, uint64_t last, uint64_t r
 }
 
 struct timecorr_piece timecorr_chord_piece(const struct timecorr_chord *chord, uint64_t first,
-                                           uint64_t last, uint64_t value, uint64_t error_ns)
+					   uint64_t last, uint64_t value, uint64_t error_ns)
 {
 	struct timecorr_piece piece = {
 		.first = chord->x,
@@ -27,12 +27,13 @@ struct timecorr_piece timecorr_chord_piece(const struct timecorr_chord *chord, u
 	uint64_t rise = chord->run ? chord->rise : 0;
 
 	if (last > chord->x && (last - chord->x > chord->run || chord->y > UINT64_MAX - rise))
-		piece.last =
-		        add_capped(chord->x, timecorr_muldiv(UINT64_MAX - chord->y, chord->run, rise));
+		piece.last = add_capped(chord->x,
+					timecorr_muldiv(UINT64_MAX - chord->y, chord->run, rise));
 	if (value > piece.last)
 		return saturated(max_u64(first, piece.last + 1), last, UINT64_MAX);
 	if (first < chord->x) {
-		uint64_t back = min_u64(chord->x - first, timecorr_muldiv(chord->y, chord->run, rise));
+		uint64_t back =
+			min_u64(chord->x - first, timecorr_muldiv(chord->y, chord->run, rise));
 		struct timecorr_wide drop = scale_apply(piece.scale, back);
 
 		piece.first -= back;

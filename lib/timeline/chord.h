@@ -25,7 +25,7 @@ struct timecorr_piece {
  * would leave 64 bits; if that of `value` does, it is the saturated part beyond.
  */
 struct timecorr_piece timecorr_chord_piece(const struct timecorr_chord *chord, uint64_t first,
-                                           uint64_t last, uint64_t value, uint64_t error_ns);
+					   uint64_t last, uint64_t value, uint64_t error_ns);
 
 static inline bool piece_holds(const struct timecorr_piece *piece, uint64_t value)
 {

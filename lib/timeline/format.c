@@ -103,7 +103,8 @@ size_t timecorr_format_write(const struct timecorr_timeline *timeline, uint8_t *
 	if (timeline->has_forgotten) {
 		header.contents |= HAS_FORGOTTEN;
 		memcpy(header.forgotten_low, timeline->forgotten_low, sizeof(header.forgotten_low));
-		memcpy(header.forgotten_high, timeline->forgotten_high, sizeof(header.forgotten_high));
+		memcpy(header.forgotten_high, timeline->forgotten_high,
+		       sizeof(header.forgotten_high));
 	}
 	header_fields(&cursor, &header);
 	/* Slacks are saved, so that a reader needs to know nothing of flanks to find them. */

@@ -40,18 +40,19 @@ static bool one_curve(const struct timecorr_route *route)
 
 /* The ticks that a broken interval would have taken at the rate on one side of it. */
 static void carry_ticks_on(const struct timecorr_timeline *timeline, size_t near,
-                           enum timecorr_side side, uint64_t length_ns, struct line *line)
+			   enum timecorr_side side, uint64_t length_ns, struct line *line)
 {
 	size_t far = timecorr_flank_end(timeline, near, side, length_ns, TICKS);
 	const struct timecorr_anchor *anchor = anchor_at(timeline, near);
 	struct timecorr_forecast forecast =
-	        timecorr_forecast(anchor, anchor_at(timeline, far), RAW, TICKS, length_ns);
+		timecorr_forecast(anchor, anchor_at(timeline, far), RAW, TICKS, length_ns);
 
 	if (far == near)
-		forecast = (struct timecorr_forecast){ stated_ticks(timeline, length_ns), length_ns };
+		forecast =
+			(struct timecorr_forecast){ stated_ticks(timeline, length_ns), length_ns };
 	line->rise = forecast.advance;
 	line->curve_slack = add_capped(add_capped(forecast.noise_ns, anchor->error[RAW]),
-	                               length_ns / STEADY_DIVISOR + timeline->info.resolution_ns);
+				       length_ns / STEADY_DIVISOR + timeline->info.resolution_ns);
 }
 
 /* With several events in one interval, their order is unknown, and so is every offset between. */
@@ -65,7 +66,7 @@ static uint64_t all_steps(const struct timecorr_anchor *a, const struct timecorr
 }
 
 static struct line line_within(const struct timecorr_route *route, size_t interval, int column,
-                               enum timecorr_side side)
+			       enum timecorr_side side)
 {
 	const struct timecorr_timeline *timeline = route->timeline;
 	const struct timecorr_anchor *a = anchor_at(timeline, interval - 1);
@@ -75,7 +76,7 @@ static struct line line_within(const struct timecorr_route *route, size_t interv
 
 	if (column == TICKS && broken)
 		carry_ticks_on(timeline, side == LATER ? interval : interval - 1, side,
-		               advance(a, b, RAW), &line);
+			       advance(a, b, RAW), &line);
 	else if (broken)
 		line.rise = advance(a, b, MONO);
 
@@ -85,7 +86,7 @@ static struct line line_within(const struct timecorr_route *route, size_t interv
 		line.curve_slack = timecorr_slack(timeline, interval, curve_of(column));
 	if (column >= CURVES)
 		line.offset_slack = add_capped(max_u64(a->error[column], b->error[column]),
-		                               b->flags & BREAK_SEVERAL ? all_steps(a, b) : 0);
+					       b->flags & BREAK_SEVERAL ? all_steps(a, b) : 0);
 	return line;
 }
 
@@ -102,7 +103,7 @@ static uint64_t graininess(const struct timecorr_route *route, bool by_formula)
 }
 
 static bool less_sure(const struct timecorr_route *route, const struct timecorr_anchor *a,
-                      const struct timecorr_anchor *b)
+		      const struct timecorr_anchor *b)
 {
 	if (involves(route, MONO) && !one_curve(route) && advance(a, b, RAW) > SPARSE_NS)
 		return true;
@@ -112,7 +113,7 @@ static bool less_sure(const struct timecorr_route *route, const struct timecorr_
 }
 
 struct timecorr_leg timecorr_leg_within(const struct timecorr_route *route, size_t interval,
-                                        enum timecorr_side side)
+					enum timecorr_side side)
 {
 	const struct timecorr_timeline *timeline = route->timeline;
 	const struct timecorr_anchor *a = anchor_at(timeline, interval - 1);
@@ -128,8 +129,9 @@ struct timecorr_leg timecorr_leg_within(const struct timecorr_route *route, size
 	struct timecorr_leg leg = { .estimated = less_sure(route, a, b) };
 
 	/* Pinned at the end that is real: the other may lie outside 64 bits. */
-	leg.chord = (struct timecorr_chord){ (later ? b : a)->value[route->from],
-		                             (later ? b : a)->value[route->to], from.rise, to.rise };
+	leg.chord =
+		(struct timecorr_chord){ (later ? b : a)->value[route->from],
+					 (later ? b : a)->value[route->to], from.rise, to.rise };
 	leg.first = later ? subtract_capped(leg.chord.x, from.rise) : leg.chord.x;
 	leg.last = later ? leg.chord.x : add_capped(leg.chord.x, from.rise);
 	leg.first = add_capped(leg.first, interval > 1);
@@ -143,14 +145,15 @@ struct timecorr_leg timecorr_leg_within(const struct timecorr_route *route, size
 		to_slack = timecorr_muldiv(to_slack, to_ns, length_ns);
 	if (from_slack > 0)
 		from_slack = from_ns ? add_capped(timecorr_muldiv(from_slack, to_ns, from_ns),
-		                                  !one_curve(route) || to_ns != from_ns)
-		                     : to_ns;
+						  !one_curve(route) || to_ns != from_ns)
+				     : to_ns;
 	/* A value within its error of an anchor may belong to the next interval, and its rate. */
 	if (!one_curve(route))
 		from_slack = add_capped(from_slack, max_u64(a->error[curve_of(route->from)],
-		                                            b->error[curve_of(route->from)]) /
-		                                            2);
-	leg.error_ns = add_capped(add_capped(from_slack, to_slack), graininess(route, to_slack <= 1));
+							    b->error[curve_of(route->from)]) /
+							    2);
+	leg.error_ns =
+		add_capped(add_capped(from_slack, to_slack), graininess(route, to_slack <= 1));
 	return leg;
 }
 
@@ -163,36 +166,36 @@ static uint64_t errors_of(const struct timecorr_route *route, const struct timec
 
 /* How far the clocks may part over `reach_ns` from the rate that they had from `far` to `edge`. */
 static uint64_t parting(const struct timecorr_route *route, const struct timecorr_anchor *edge,
-                        const struct timecorr_anchor *far, uint64_t reach_ns)
+			const struct timecorr_anchor *far, uint64_t reach_ns)
 {
 	uint64_t length_ns = distance_u64(edge->value[RAW], far->value[RAW]);
 	uint64_t noise = add_capped(errors_of(route, edge), errors_of(route, far));
 	uint64_t steady = ANCHOR_DRIVES_CLOCKS | (involves(route, PERF) ? ANCHOR_PERF_SPANNED : 0);
-	uint64_t divisor = (edge->flags & far->flags & steady) == steady ? STEADY_DIVISOR
-	                                                                 : UNSTEERED_DIVISOR;
+	uint64_t divisor =
+		(edge->flags & far->flags & steady) == steady ? STEADY_DIVISOR : UNSTEERED_DIVISOR;
 
 	if (one_curve(route))
 		return 0;
 	if (length_ns == 0 || (involves(route, TICKS) && edge->flags & ANCHOR_DISTRUSTED))
 		return reach_ns;
 	if (involves(route, MONO)) {
-		noise = add_capped(noise, magnitude_of(advance(far, edge, MONO) -
-		                                       advance(far, edge, RAW)));
+		noise = add_capped(
+			noise, magnitude_of(advance(far, edge, MONO) - advance(far, edge, RAW)));
 		divisor = STEERED_DIVISOR;
 	}
 	return add_capped(timecorr_muldiv(reach_ns, add_capped(noise, noise), length_ns),
-	                  reach_ns / divisor);
+			  reach_ns / divisor);
 }
 
 struct timecorr_leg timecorr_leg_beyond(const struct timecorr_route *route, enum timecorr_side side,
-                                        uint64_t value)
+					uint64_t value)
 {
 	const struct timecorr_timeline *timeline = route->timeline;
 	size_t near = side == LATER ? timeline->count - 1 : 0;
 	const struct timecorr_anchor *edge = anchor_at(timeline, near);
-	const struct timecorr_anchor *far =
-	        anchor_at(timeline, timecorr_flank_end(timeline, near, side == LATER ? EARLIER : LATER,
-	                                               EDGE_FLANK_NS, TICKS));
+	const struct timecorr_anchor *far = anchor_at(
+		timeline, timecorr_flank_end(timeline, near, side == LATER ? EARLIER : LATER,
+					     EDGE_FLANK_NS, TICKS));
 	int from = curve_of(route->from), to = curve_of(route->to);
 	uint64_t distance = distance_u64(value, edge->value[route->from]);
 	/* Distances share a leg up to the next power of two, and get the bound of the furthest. */
@@ -203,8 +206,8 @@ struct timecorr_leg timecorr_leg_beyond(const struct timecorr_route *route, enum
 	uint64_t reach_ns, errors = errors_of(route, edge);
 
 	*chord = (struct timecorr_chord){ edge->value[route->from], edge->value[route->to],
-		                          distance_u64(edge->value[from], far->value[from]),
-		                          distance_u64(edge->value[to], far->value[to]) };
+					  distance_u64(edge->value[from], far->value[from]),
+					  distance_u64(edge->value[to], far->value[to]) };
 	if (chord->run == 0 || chord->rise == 0) {
 		far = edge;
 		chord->run = from == TICKS ? timeline->info.frequency_hz : NS_PER_S;
@@ -212,7 +215,8 @@ struct timecorr_leg timecorr_leg_beyond(const struct timecorr_route *route, enum
 	}
 	leg.first = side == LATER ? chord->x + nearest : subtract_capped(chord->x, furthest);
 	leg.last = side == LATER ? add_capped(chord->x, furthest) : chord->x - nearest;
-	reach_ns = timecorr_column_ns(timeline, to, timecorr_muldiv(furthest, chord->rise, chord->run));
+	reach_ns = timecorr_column_ns(timeline, to,
+				      timecorr_muldiv(furthest, chord->rise, chord->run));
 	leg.error_ns = add_capped(add_capped(errors, errors), graininess(route, false));
 	leg.error_ns = add_capped(leg.error_ns, parting(route, edge, far, reach_ns));
 	if (route->from >= CURVES)

@@ -24,14 +24,14 @@ struct timecorr_leg {
  * both sides give the same.
  */
 struct timecorr_leg timecorr_leg_within(const struct timecorr_route *route, size_t interval,
-                                        enum timecorr_side side);
+					enum timecorr_side side);
 
 /* For a value before the first anchor (EARLIER) or after the last, and those about as far. */
-struct timecorr_leg timecorr_leg_beyond(const struct timecorr_route *route,
-                                        enum timecorr_side side, uint64_t value);
+struct timecorr_leg timecorr_leg_beyond(const struct timecorr_route *route, enum timecorr_side side,
+					uint64_t value);
 
 /* A distance on a column as ns. Ticks count at the stated frequency. */
 uint64_t timecorr_column_ns(const struct timecorr_timeline *timeline, int column,
-                            uint64_t distance);
+			    uint64_t distance);
 
 #endif

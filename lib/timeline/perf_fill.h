@@ -11,10 +11,10 @@ void timecorr_perf_extrapolate(struct timecorr_timeline *timeline, size_t i);
 
 /* Takes in a correlation made just before the last anchor. */
 void timecorr_perf_correlated(struct timecorr_timeline *timeline,
-                              const struct timecorr_correlation *correlation);
+			      const struct timecorr_correlation *correlation);
 
 /* Takes in the kernel's conversion, read just before the last anchor. */
 void timecorr_perf_published(struct timecorr_timeline *timeline,
-                             const struct timecorr_tsc_conv *conv);
+			     const struct timecorr_tsc_conv *conv);
 
 #endif

@@ -48,7 +48,7 @@ uint64_t timecorr_perf_model_error(const struct timecorr_perf_model *model, uint
 }
 
 bool timecorr_perf_model_at(const struct timecorr_perf_model *model, uint64_t ticks,
-                            uint64_t raw_ns, uint64_t *perf_ns)
+			    uint64_t raw_ns, uint64_t *perf_ns)
 {
 	uint64_t exact;
 
@@ -64,11 +64,11 @@ bool timecorr_perf_model_at(const struct timecorr_perf_model *model, uint64_t ti
 }
 
 static int64_t drift_between(const struct timecorr_correlation *a,
-                             const struct timecorr_correlation *b)
+			     const struct timecorr_correlation *b)
 {
 	uint64_t gain = b->offset_ns - a->offset_ns;
 	int64_t size = (int64_t)min_u64(
-	        timecorr_muldiv(magnitude_of(gain), DRIFT_ONE, b->raw_ns - a->raw_ns), MOST_DRIFT);
+		timecorr_muldiv(magnitude_of(gain), DRIFT_ONE, b->raw_ns - a->raw_ns), MOST_DRIFT);
 
 	return (int64_t)gain < 0 ? -size : size;
 }
@@ -76,7 +76,8 @@ static int64_t drift_between(const struct timecorr_correlation *a,
 static void refine_drift(struct timecorr_perf_model *model, const struct timecorr_correlation *next)
 {
 	uint64_t baseline = next->raw_ns - model->base.raw_ns;
-	uint64_t error = timecorr_muldiv(model->base.error_ns + next->error_ns, DRIFT_ONE, baseline);
+	uint64_t error =
+		timecorr_muldiv(model->base.error_ns + next->error_ns, DRIFT_ONE, baseline);
 	int64_t drift = drift_between(&model->base, next);
 
 	if (baseline < TELLING_BASELINE_NS && size_of(drift) <= error) {
@@ -94,12 +95,13 @@ static void refine_drift(struct timecorr_perf_model *model, const struct timecor
 }
 
 void timecorr_perf_model_learn(struct timecorr_perf_model *model,
-                               const struct timecorr_correlation *correlation)
+			       const struct timecorr_correlation *correlation)
 {
 	uint64_t miss = distance_u64(correlation->raw_ns + correlation->offset_ns,
-	                             timecorr_perf_model_predict(model, correlation->raw_ns));
-	bool surprised = model->known && miss > correlation->error_ns +
-	                                                 timecorr_perf_model_error(model, correlation->raw_ns);
+				     timecorr_perf_model_predict(model, correlation->raw_ns));
+	bool surprised = model->known &&
+			 miss > correlation->error_ns +
+					 timecorr_perf_model_error(model, correlation->raw_ns);
 
 	/* One surprise may be a jump. Two in a row are a new rate. */
 	if (surprised && model->surprised)

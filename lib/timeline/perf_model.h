@@ -23,7 +23,7 @@ struct timecorr_perf_model {
 };
 
 void timecorr_perf_model_learn(struct timecorr_perf_model *model,
-                               const struct timecorr_correlation *correlation);
+			       const struct timecorr_correlation *correlation);
 
 /* By the raw clock alone. */
 uint64_t timecorr_perf_model_predict(const struct timecorr_perf_model *model, uint64_t raw_ns);
@@ -37,6 +37,6 @@ uint64_t timecorr_perf_model_scale(const struct timecorr_perf_model *model, uint
  * clock shows that the counter has jumped since.
  */
 bool timecorr_perf_model_at(const struct timecorr_perf_model *model, uint64_t ticks,
-                            uint64_t raw_ns, uint64_t *perf_ns);
+			    uint64_t raw_ns, uint64_t *perf_ns);
 
 #endif

@@ -34,7 +34,7 @@ static bool holds(struct search *search, uint64_t first, uint64_t last)
 }
 
 static uint64_t apart_at(const struct timecorr_piece *a, const struct timecorr_piece *b,
-                         uint64_t value)
+			 uint64_t value)
 {
 	return distance_u64(piece_at(a, value).high, piece_at(b, value).high);
 }
@@ -42,16 +42,16 @@ static uint64_t apart_at(const struct timecorr_piece *a, const struct timecorr_p
 static void take(struct search *search, const struct timecorr_leg *leg)
 {
 	struct timecorr_piece piece = timecorr_chord_piece(&leg->chord, search->first, search->last,
-	                                                   search->value, leg->error_ns);
+							   search->value, leg->error_ns);
 
 	holds(search, piece.first, piece.last);
 	piece.estimated |= leg->estimated || search->found;
 	if (search->found) {
 		uint64_t apart = max_u64(apart_at(&piece, &search->piece, piece.first),
-		                         apart_at(&piece, &search->piece, piece.last));
+					 apart_at(&piece, &search->piece, piece.last));
 
 		apart = timecorr_column_ns(search->route->timeline, search->route->to,
-		                           add_capped(apart, 2));
+					   add_capped(apart, 2));
 		piece.error_ns = max_u64(piece.error_ns, add_capped(apart, search->piece.error_ns));
 	}
 	search->piece = piece;
@@ -69,10 +69,10 @@ static void take_range(struct search *search, uint64_t latest, uint64_t other, u
 {
 	const struct timecorr_route *route = search->route;
 	uint64_t width_ns =
-	        timecorr_column_ns(route->timeline, route->to, distance_u64(latest, other));
+		timecorr_column_ns(route->timeline, route->to, distance_u64(latest, other));
 	struct timecorr_leg leg = { .chord = { .y = latest },
-		                    .error_ns = add_capped(width_ns, margin_ns),
-		                    .estimated = true };
+				    .error_ns = add_capped(width_ns, margin_ns),
+				    .estimated = true };
 
 	take(search, &leg);
 }
@@ -83,8 +83,9 @@ static void try_run(struct search *search, size_t low, size_t high)
 	int from = search->route->from;
 	size_t interval;
 
-	if (low == high || !holds(search, add_capped(anchor_at(timeline, low)->value[from], low > 0),
-	                          anchor_at(timeline, high)->value[from]))
+	if (low == high ||
+	    !holds(search, add_capped(anchor_at(timeline, low)->value[from], low > 0),
+		   anchor_at(timeline, high)->value[from]))
 		return;
 	interval = timecorr_timeline_search(timeline, low + 1, high - 1, from, search->value);
 	try_leg(search, timecorr_leg_within(search->route, interval, EARLIER));
@@ -96,7 +97,7 @@ static void try_break(struct search *search, size_t interval)
 	const struct timecorr_anchor *b = anchor_at(search->route->timeline, interval);
 	int from = search->route->from;
 	uint64_t reach = timecorr_muldiv(add_capped(advance(a, b, RAW), NS_PER_MS),
-	                                 from == TICKS ? MOST_TICKS_PER_NS : MOST_NS_PER_NS, 1);
+					 from == TICKS ? MOST_TICKS_PER_NS : MOST_NS_PER_NS, 1);
 
 	if (holds(search, a->value[from], add_capped(a->value[from], reach)))
 		try_leg(search, timecorr_leg_within(search->route, interval, EARLIER));
@@ -132,7 +133,7 @@ static void take_skipped(struct search *search)
 	const struct timecorr_anchor *a = anchor_at(route->timeline, search->skipped - 1);
 	const struct timecorr_anchor *b = anchor_at(route->timeline, search->skipped);
 	uint64_t margin_ns = add_capped(timecorr_leg_within(route, search->skipped, LATER).error_ns,
-	                                add_capped(advance(a, b, RAW), advance(a, b, RAW)));
+					add_capped(advance(a, b, RAW), advance(a, b, RAW)));
 
 	take_range(search, b->value[route->to], a->value[route->to], margin_ns);
 }
@@ -143,14 +144,15 @@ struct timecorr_piece timecorr_piece_find(const struct timecorr_route *route, ui
 	struct search search = { .route = route, .value = value, .last = UINT64_MAX };
 
 	if (timeline->has_forgotten && holds(&search, timeline->forgotten_low[route->from],
-	                                     timeline->forgotten_high[route->from]))
+					     timeline->forgotten_high[route->from]))
 		take_range(&search, timeline->forgotten_high[route->to],
-		           timeline->forgotten_low[route->to], 0);
+			   timeline->forgotten_low[route->to], 0);
 	try_history(&search);
 	if (!search.found && search.skipped) {
 		take_skipped(&search);
 	} else if (!search.found) {
-		bool past_end = holds(&search, last_anchor(timeline)->value[route->from], UINT64_MAX);
+		bool past_end =
+			holds(&search, last_anchor(timeline)->value[route->from], UINT64_MAX);
 
 		try_leg(&search, timecorr_leg_beyond(route, past_end ? LATER : EARLIER, value));
 	}

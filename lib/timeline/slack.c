@@ -31,7 +31,7 @@ static bool in_stretch(const struct timecorr_timeline *timeline, size_t i, size_
 }
 
 size_t timecorr_flank_end(const struct timecorr_timeline *timeline, size_t near,
-                          enum timecorr_side side, uint64_t length_ns, int axis)
+			  enum timecorr_side side, uint64_t length_ns, int axis)
 {
 	uint64_t origin = anchor_at(timeline, near)->value[RAW];
 	size_t most = side == LATER ? timeline->count - 1 - near : near;
@@ -60,8 +60,8 @@ static uint64_t error_on(const struct timecorr_anchor *anchor, int axis, int col
 }
 
 struct timecorr_forecast timecorr_forecast(const struct timecorr_anchor *a,
-                                           const struct timecorr_anchor *b, int axis, int column,
-                                           uint64_t distance)
+					   const struct timecorr_anchor *b, int axis, int column,
+					   uint64_t distance)
 {
 	uint64_t length = distance_u64(a->value[axis], b->value[axis]);
 	uint64_t errors = add_capped(error_on(a, axis, column), error_on(b, axis, column));
@@ -91,7 +91,7 @@ static struct flank ask_flank(struct interval *interval, size_t near, enum timec
 	miss = distance_u64(forecast.advance, advance(a, b, column));
 	doubt = add_capped(error_on(a, axis, column), error_on(b, axis, column));
 	flank.length_ns =
-	        min_u64(distance_u64(from->value[RAW], to->value[RAW]), interval->length_ns);
+		min_u64(distance_u64(from->value[RAW], to->value[RAW]), interval->length_ns);
 	flank.bend = add_capped(miss, forecast.noise_ns);
 	if (miss > add_capped(doubt, forecast.noise_ns))
 		interval->revealed = max_u64(interval->revealed, add_capped(flank.bend, doubt));
@@ -107,7 +107,7 @@ static uint64_t possible_bend(const struct flank flanks[2], uint64_t length_ns)
 		if (flanks[side].length_ns >= longest / SHORT_FLANK_FACTOR)
 			bend = max_u64(bend, flanks[side].bend);
 	return min_u64(add_capped(bend, length_ns / STEERED_WANDER_DIVISOR),
-	               length_ns / SLEW_LIMIT_DIVISOR);
+		       length_ns / SLEW_LIMIT_DIVISOR);
 }
 
 static uint64_t bend_of(struct interval *interval, size_t end)
@@ -125,7 +125,7 @@ static uint64_t bend_of(struct interval *interval, size_t end)
 	ask_flank(interval, flanks[EARLIER].far, EARLIER);
 	ask_flank(interval, flanks[LATER].far, LATER);
 	return max_u64(interval->revealed, steady ? interval->length_ns / STEADY_WANDER_DIVISOR
-	                                          : possible_bend(flanks, interval->length_ns));
+						  : possible_bend(flanks, interval->length_ns));
 }
 
 uint64_t timecorr_slack(const struct timecorr_timeline *timeline, size_t interval, int column)

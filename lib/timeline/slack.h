@@ -24,7 +24,7 @@ static inline int axis_of(const struct timecorr_anchor *end)
  * furthest there is, which may be `near` itself. On the TICKS axis it stays within the stretch.
  */
 size_t timecorr_flank_end(const struct timecorr_timeline *timeline, size_t near,
-                          enum timecorr_side side, uint64_t length_ns, int axis);
+			  enum timecorr_side side, uint64_t length_ns, int axis);
 
 /* What the rate between two anchors makes of a distance along the axis. */
 struct timecorr_forecast {
@@ -33,8 +33,8 @@ struct timecorr_forecast {
 };
 
 struct timecorr_forecast timecorr_forecast(const struct timecorr_anchor *a,
-                                           const struct timecorr_anchor *b, int axis, int column,
-                                           uint64_t distance);
+					   const struct timecorr_anchor *b, int axis, int column,
+					   uint64_t distance);
 
 /* In ns, anchor errors included, for RAW, MONO or PERF. */
 uint64_t timecorr_slack(const struct timecorr_timeline *timeline, size_t interval, int column);

@@ -29,8 +29,8 @@ static uint64_t detour(const struct timecorr_timeline *timeline, size_t i, int c
 	int axis = axis_of(b);
 
 	return distance_u64(advance(a, middle, column),
-	                    timecorr_muldiv(advance(a, middle, axis), advance(a, b, column),
-	                                    advance(a, b, axis)));
+			    timecorr_muldiv(advance(a, middle, axis), advance(a, b, column),
+					    advance(a, b, axis)));
 }
 
 /* Breaks keep both their ends, and the last correlation is where the next one starts to fill. */
@@ -52,7 +52,7 @@ static uint64_t cost_of_dropping(const struct timecorr_timeline *timeline, size_
 	uint64_t age = advance(middle, last_anchor(timeline), RAW) + LEAST_AGE_NS;
 
 	return timecorr_muldiv(add_capped(spacing, timecorr_muldiv(bend, BEND_WEIGHT, 1)),
-	                       UINT32_MAX, age);
+			       UINT32_MAX, age);
 }
 
 static size_t choose_victim(const struct timecorr_timeline *timeline)
@@ -86,7 +86,7 @@ static void merge_around(struct timecorr_timeline *timeline, size_t i)
 
 	for (int column = RAW; column < CURVES; column++) {
 		uint64_t slack = max_u64(timecorr_slack(timeline, i, column),
-		                         timecorr_slack(timeline, i + 1, column));
+					 timecorr_slack(timeline, i + 1, column));
 
 		/* Values within 1 ns of one exact line stay so, however many are dropped. */
 		if (column != PERF || slack > 1 || detour(timeline, i, PERF) > 1)
@@ -105,11 +105,12 @@ static void forget_oldest_break(struct timecorr_timeline *timeline)
 	uint64_t gap = 2 * advance(before, after, RAW);
 
 	for (int column = 0; column < COLUMNS; column++) {
-		uint64_t margin = column != TICKS ? gap
-		                                  : timecorr_muldiv(gap, timeline->info.frequency_hz,
-		                                                    NS_PER_S);
+		uint64_t margin =
+			column != TICKS
+				? gap
+				: timecorr_muldiv(gap, timeline->info.frequency_hz, NS_PER_S);
 		uint64_t low = min_u64(anchor_at(timeline, 0)->value[column],
-		                       subtract_capped(after->value[column], margin));
+				       subtract_capped(after->value[column], margin));
 		uint64_t high = after->value[column];
 
 		if (after->flags & break_of(column))

@@ -3,7 +3,7 @@
 #include <string.h>
 
 struct timecorr_entry *timecorr_timeline_push(struct timecorr_timeline *timeline,
-                                              const struct timecorr_anchor *anchor)
+					      const struct timecorr_anchor *anchor)
 {
 	size_t at = timeline->count++;
 	uint32_t stretch = at > 0 ? entry_at(timeline, at - 1)->stretch : 0;
@@ -28,7 +28,8 @@ void timecorr_timeline_drop(struct timecorr_timeline *timeline, size_t first, si
 		uint16_t spare = order[first];
 
 		timeline->count--;
-		memmove(order + first, order + first + 1, (timeline->count - first) * sizeof(*order));
+		memmove(order + first, order + first + 1,
+			(timeline->count - first) * sizeof(*order));
 		order[timeline->count] = spare;
 	}
 	for (size_t i = 0; i < timeline->break_count; i++) {
@@ -45,7 +46,7 @@ void timecorr_timeline_drop(struct timecorr_timeline *timeline, size_t first, si
 }
 
 size_t timecorr_timeline_search(const struct timecorr_timeline *timeline, size_t low, size_t high,
-                                int column, uint64_t value)
+				int column, uint64_t value)
 {
 	for (high++; low < high;) {
 		size_t middle = low + (high - low) / 2;
@@ -59,7 +60,7 @@ size_t timecorr_timeline_search(const struct timecorr_timeline *timeline, size_t
 }
 
 void timecorr_timeline_describe(const struct timecorr_timeline *timeline,
-                                struct timecorr_info *info)
+				struct timecorr_info *info)
 {
 	*info = timeline->info;
 	info->anchors = timeline->count;

@@ -54,17 +54,17 @@ static inline struct timecorr_anchor *last_anchor(const struct timecorr_timeline
 
 /* Adds an entry for an anchor whose flags are final. There must be room for it, and its break. */
 struct timecorr_entry *timecorr_timeline_push(struct timecorr_timeline *timeline,
-                                              const struct timecorr_anchor *anchor);
+					      const struct timecorr_anchor *anchor);
 
 /* Drops `count` entries from `first` on, with the breaks that end in them. */
 void timecorr_timeline_drop(struct timecorr_timeline *timeline, size_t first, size_t count);
 
 /* The first anchor from `low` to `high` whose rising column is at least `value`, or high + 1. */
 size_t timecorr_timeline_search(const struct timecorr_timeline *timeline, size_t low, size_t high,
-                                int column, uint64_t value);
+				int column, uint64_t value);
 
 /* Fills in all of `info`. */
 void timecorr_timeline_describe(const struct timecorr_timeline *timeline,
-                                struct timecorr_info *info);
+				struct timecorr_info *info);
 
 #endif
