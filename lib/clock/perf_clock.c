@@ -4,6 +4,7 @@
 
 #include "clock/live.h"
 #include "clock/source.h"
+#include "os/clock.h"
 #include "os/process.h"
 #include "perf/conv.h"
 #include "perf/event.h"
@@ -121,17 +122,16 @@ static bool claim_renewal(uint64_t raw_ns)
 	return due;
 }
 
-/* Also gives the model as it stands afterwards, and a raw time that is no older. */
-static int keep_true(struct timecorr_perf_model *model, uint64_t *raw_ns)
+/* Also gives the model as it stands afterwards. */
+static int keep_true(struct timecorr_perf_model *model)
 {
+	uint64_t raw_ns = timecorr_now(TIMECORR_MONOTONIC_RAW); /* which notices a suspend */
 	int result = 0;
 
-	*raw_ns = timecorr_now(TIMECORR_MONOTONIC_RAW); /* which notices a suspend */
 	timecorr_live_perf_model(model);
 	if (!model->known || !timecorr_perf_in_use() ||
-	    (*raw_ns >= model->due_raw_ns && claim_renewal(*raw_ns))) {
+	    (raw_ns >= model->due_raw_ns && claim_renewal(raw_ns))) {
 		result = timecorr_perf_renew();
-		*raw_ns = timecorr_now(TIMECORR_MONOTONIC_RAW);
 		timecorr_live_perf_model(model);
 	}
 	return result == 0 && model->failed ? TIMECORR_ESTIMATED : result;
@@ -140,33 +140,35 @@ static int keep_true(struct timecorr_perf_model *model, uint64_t *raw_ns)
 int timecorr_perf_renew_if_due(void)
 {
 	struct timecorr_perf_model model;
-	uint64_t raw_ns;
 
-	return keep_true(&model, &raw_ns);
+	return keep_true(&model);
+}
+
+/* timecorr_now() never goes back, so it is preferred unless it is working off an old error. */
+static uint64_t smoothed(const struct timecorr_perf_model *model, uint64_t raw_ns, uint64_t best)
+{
+	uint64_t error = timecorr_perf_model_error(model, raw_ns);
+	uint64_t smooth = timecorr_now(TIMECORR_PERF);
+
+	/* The thread may only have been preempted. */
+	if (smooth > best + error)
+		best = timecorr_perf_model_predict(model, timecorr_clock_ns(CLOCK_MONOTONIC_RAW));
+	return distance_u64(smooth, best) <= error ? smooth : best;
 }
 
 int timecorr_perf_clock(uint64_t *ns)
 {
 	struct timecorr_perf_model model;
-	uint64_t raw_ns, best, smooth;
-	int result;
+	int result = ns ? keep_true(&model) : -EINVAL;
+	uint64_t raw_ns;
 
-	if (!ns)
-		return -EINVAL;
-	result = keep_true(&model, &raw_ns);
 	if (result < 0)
 		return result;
-	if (!timecorr_perf_model_at(&model, timecorr_ticks_ordered(), raw_ns, &best) ||
-	    counter_lost(timecorr_source())) {
-		/* timecorr_now() never goes back, but may still be working off an old error. */
-		smooth = timecorr_now(TIMECORR_PERF);
-		if (smooth + timecorr_perf_model_error(&model, raw_ns) >= best &&
-		    smooth <= timecorr_perf_model_predict(&model,
-							  timecorr_now(TIMECORR_MONOTONIC_RAW)) +
-				      timecorr_perf_model_error(&model, raw_ns))
-			best = smooth;
-	}
-	*ns = best;
+	raw_ns = timecorr_clock_ns(CLOCK_MONOTONIC_RAW);
+	if (counter_lost(timecorr_source()))
+		model.conv.time_mult = 0;
+	if (!timecorr_perf_model_at(&model, timecorr_ticks_ordered(), raw_ns, ns))
+		*ns = smoothed(&model, raw_ns, *ns);
 	return result;
 }
 

@@ -89,7 +89,14 @@ static inline uint64_t magnitude_of(uint64_t difference)
 	return min_u64(difference, -difference);
 }
 
-/* Whether the offset between two of MONO, BOOT, REAL and TAI changed by more than its errors. */
+/* By how much the offset between two columns was seen to move. */
+static inline uint64_t offset_shift(const struct timecorr_anchor *a,
+				    const struct timecorr_anchor *b, int column, int base)
+{
+	return magnitude_of(advance(a, b, column) - advance(a, b, base));
+}
+
+/* Whether that is more than its errors, for two of MONO, BOOT, REAL and TAI. */
 static inline bool offset_changed(const struct timecorr_anchor *a, const struct timecorr_anchor *b,
 				  int column, int base)
 {
@@ -97,7 +104,7 @@ static inline bool offset_changed(const struct timecorr_anchor *a, const struct 
 
 	if (base != MONO)
 		errors += a->error[base] + b->error[base];
-	return magnitude_of(advance(a, b, column) - advance(a, b, base)) > errors;
+	return offset_shift(a, b, column, base) > errors;
 }
 
 #endif

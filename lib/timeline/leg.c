@@ -55,14 +55,19 @@ static void carry_ticks_on(const struct timecorr_timeline *timeline, size_t near
 				       length_ns / STEADY_DIVISOR + timeline->info.resolution_ns);
 }
 
-/* With several events in one interval, their order is unknown, and so is every offset between. */
-static uint64_t all_steps(const struct timecorr_anchor *a, const struct timecorr_anchor *b)
+static uint64_t offset_slack(const struct timecorr_anchor *a, const struct timecorr_anchor *b,
+			     int column)
 {
-	uint64_t sum = magnitude_of(advance(a, b, BOOT) - advance(a, b, MONO));
+	uint64_t slack = max_u64(a->error[column], b->error[column]);
 
-	for (int column = REAL; column < COLUMNS; column++)
-		sum = add_capped(sum, magnitude_of(advance(a, b, column) - advance(a, b, BOOT)));
-	return sum;
+	/* The order of several events is unknown, and so is every offset between them. */
+	if (b->flags & BREAK_SEVERAL)
+		return add_capped(
+			add_capped(slack, offset_shift(a, b, BOOT, MONO)),
+			add_capped(offset_shift(a, b, REAL, BOOT), offset_shift(a, b, TAI, BOOT)));
+	/* A shift too small to be a break may still have been a step. */
+	return b->flags & break_of(column) ? slack
+					   : add_capped(slack, offset_shift(a, b, column, MONO));
 }
 
 static struct line line_within(const struct timecorr_route *route, size_t interval, int column,
@@ -85,8 +90,7 @@ static struct line line_within(const struct timecorr_route *route, size_t interv
 	else if (column != TICKS && !one_curve(route))
 		line.curve_slack = timecorr_slack(timeline, interval, curve_of(column));
 	if (column >= CURVES)
-		line.offset_slack = add_capped(max_u64(a->error[column], b->error[column]),
-					       b->flags & BREAK_SEVERAL ? all_steps(a, b) : 0);
+		line.offset_slack = offset_slack(a, b, column);
 	return line;
 }
 
@@ -108,6 +112,8 @@ static bool less_sure(const struct timecorr_route *route, const struct timecorr_
 	if (involves(route, MONO) && !one_curve(route) && advance(a, b, RAW) > SPARSE_NS)
 		return true;
 	if (involves(route, PERF) && !(a->flags & b->flags & ANCHOR_PERF_SPANNED))
+		return true;
+	if ((route->from >= CURVES || route->to >= CURVES) && b->flags & BREAK_SEVERAL)
 		return true;
 	return involves(route, TICKS) && b->flags & ANCHOR_DISTRUSTED;
 }
@@ -179,8 +185,7 @@ static uint64_t parting(const struct timecorr_route *route, const struct timecor
 	if (length_ns == 0 || (involves(route, TICKS) && edge->flags & ANCHOR_DISTRUSTED))
 		return reach_ns;
 	if (involves(route, MONO)) {
-		noise = add_capped(
-			noise, magnitude_of(advance(far, edge, MONO) - advance(far, edge, RAW)));
+		noise = add_capped(noise, offset_shift(far, edge, MONO, RAW));
 		divisor = STEERED_DIVISOR;
 	}
 	return add_capped(timecorr_muldiv(reach_ns, add_capped(noise, noise), length_ns),

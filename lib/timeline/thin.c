@@ -82,6 +82,7 @@ static size_t choose_victim(const struct timecorr_timeline *timeline)
 /* The curve was near the two old lines, and those are within the detour of the new one. */
 static void merge_around(struct timecorr_timeline *timeline, size_t i)
 {
+	const struct timecorr_anchor *middle = anchor_at(timeline, i);
 	struct timecorr_entry *end = entry_at(timeline, i + 1);
 
 	for (int column = RAW; column < CURVES; column++) {
@@ -93,6 +94,10 @@ static void merge_around(struct timecorr_timeline *timeline, size_t i)
 			slack = add_capped(slack, detour(timeline, i, column) + 1);
 		end->slack[column] = slack;
 	}
+	for (int column = CURVES; column < COLUMNS; column++)
+		end->anchor.error[column] = max_u64(
+			end->anchor.error[column],
+			middle->error[column] + offset_shift(middle, &end->anchor, column, MONO));
 	timecorr_timeline_drop(timeline, i, 1);
 }
 

@@ -37,6 +37,15 @@ __attribute__((noreturn)) void skip_for_want_of(const char *need, const char *wh
  */
 void in_child(void (*body)(const void *argument), const void *argument, unsigned seconds);
 
+/* Defines a case whose body runs in such a child. */
+#define CHILD_TEST(name)                                                                           \
+	static void name##_body(const void *argument);                                             \
+	TEST(name)                                                                                 \
+	{                                                                                          \
+		in_child(name##_body, NULL, 300);                                                  \
+	}                                                                                          \
+	static void name##_body(const void *argument __attribute__((unused)))
+
 /* The kernel's clock, by the C library. */
 uint64_t kernel_ns(int clock);
 void sleep_ns(uint64_t ns);

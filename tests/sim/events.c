@@ -1,0 +1,363 @@
+/* What conversion says about each kind of event, and about values that it cannot place. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "machine.h"
+#include "test.h"
+
+#define PERIOD_NS (100 * NS_PER_MS)
+#define TIGHT_NS 300
+#define LIVE timecorr_timeline_self()
+
+/* Some anchored intervals, and an instant in the middle of the last. */
+static struct instant pass(int intervals)
+{
+	struct instant middle = { { 0 } };
+
+	for (int i = 0; i < intervals; i++) {
+		machine_run(PERIOD_NS / 2);
+		middle = machine_now();
+		machine_run(PERIOD_NS / 2);
+		assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
+	}
+	return middle;
+}
+
+static struct instant begin(struct machine description)
+{
+	struct instant early;
+
+	machine_boot(description, test_seed());
+	assert_int_equal(timecorr_init(0), 0);
+	early = pass(4);
+	pass(4);
+	return early;
+}
+
+static void expect(const struct timecorr_timeline *timeline, const struct instant *instant,
+		   int from, int to, int status, uint64_t most_ns)
+{
+	uint64_t error_ns;
+
+	assert_int_equal(check_conversion(timeline, instant, from, to, &error_ns), status);
+	assert_in_range(error_ns, 0, most_ns);
+}
+
+static uint64_t converted(int from, uint64_t value, int to, int status, uint64_t *error_ns)
+{
+	uint64_t result = 0;
+
+	assert_int_equal(
+		timecorr_convert(LIVE, clock_of(from), value, clock_of(to), &result, error_ns),
+		status);
+	return result;
+}
+
+CHILD_TEST(a_repeated_wall_time_is_the_latest_and_its_bound_covers_both)
+{
+	struct instant first = begin(usual_machine()), again;
+	uint64_t error_ns;
+
+	machine_set_time(-(int64_t)(machine_now().value[REAL] - first.value[REAL] + 2 * PERIOD_NS));
+	pass(1);
+	machine_run(first.value[REAL] - machine_now().value[REAL]);
+	again = machine_now();
+	pass(9);
+	assert_in_range(converted(REAL, first.value[REAL], MONO, TIMECORR_ESTIMATED, &error_ns),
+			again.value[MONO] - 20, again.value[MONO] + 20);
+	expect(LIVE, &first, REAL, MONO, TIMECORR_ESTIMATED,
+	       again.value[MONO] - first.value[MONO] + 30);
+	expect(LIVE, &first, TICKS, REAL, 0, TIGHT_NS);
+	expect(LIVE, &again, TICKS, REAL, 0, TIGHT_NS);
+}
+
+CHILD_TEST(a_skipped_wall_time_belongs_to_the_step)
+{
+	struct instant step;
+
+	begin(usual_machine());
+	machine_run(PERIOD_NS / 3);
+	step = machine_now();
+	machine_set_time(1118000000000);
+	pass(3);
+	step.value[REAL] += 500 * NS_PER_S;
+	expect(LIVE, &step, REAL, MONO, TIMECORR_ESTIMATED, 5 * PERIOD_NS);
+}
+
+CHILD_TEST(a_step_back_is_seen_without_a_sync)
+{
+	struct instant after;
+
+	begin(usual_machine());
+	machine_set_time(-300000000);
+	machine_run(NS_PER_MS);
+	after = machine_now();
+	expect(LIVE, &after, REAL, MONO, TIMECORR_ESTIMATED, 301 * NS_PER_MS);
+}
+
+static void suspend_between(const void *counter)
+{
+	struct instant early = begin(usual_machine()), just_before, just_after, late;
+	enum sleeping_counter kind = *(const enum sleeping_counter *)counter;
+
+	machine_run(PERIOD_NS / 3);
+	just_before = machine_now();
+	machine_run(PERIOD_NS / 3);
+	machine_suspend(1800 * NS_PER_S, kind);
+	machine_run(NS_PER_MS);
+	just_after = machine_now();
+	late = pass(5);
+	for (int to = RAW; to < COLUMNS; to++) {
+		bool unsure = kind == COUNTER_STOPS;
+		uint64_t most_ns = unsure && to >= CURVES ? 1801 * NS_PER_S : 4 * TIGHT_NS;
+
+		if (to == PERF)
+			continue;
+		expect(LIVE, &early, TICKS, to, 0, TIGHT_NS);
+		expect(LIVE, &late, TICKS, to, 0, TIGHT_NS);
+		expect(LIVE, &just_before, TICKS, to, unsure, most_ns);
+		expect(LIVE, &just_after, TICKS, to, unsure, most_ns);
+	}
+	assert_int_equal(live_info().breaks, 1);
+}
+
+TEST(stamps_either_side_of_a_suspend_convert)
+{
+	for (enum sleeping_counter kind = COUNTER_RESETS; kind <= COUNTER_RUNS_ON; kind++)
+		in_child(suspend_between, &kind, 300);
+}
+
+CHILD_TEST(ticks_that_a_restored_snapshot_repeats_are_flagged)
+{
+	struct instant early = begin(usual_machine()), late;
+
+	machine_jump_counter(-300000000000, 2000000000);
+	late = pass(5);
+	expect(LIVE, &late, TICKS, MONO, 0, TIGHT_NS);
+	expect(LIVE, &early, TICKS, MONO, 0, TIGHT_NS);
+	pass(3700);
+	expect(LIVE, &early, TICKS, MONO, TIMECORR_ESTIMATED, 370 * NS_PER_S);
+	expect(LIVE, &early, MONO, TICKS, 0, TIGHT_NS);
+}
+
+CHILD_TEST(a_suspend_and_a_step_in_one_interval_are_covered)
+{
+	struct instant between;
+
+	begin(usual_machine());
+	machine_suspend(60 * NS_PER_S, COUNTER_RUNS_ON);
+	machine_run(NS_PER_MS);
+	between = machine_now();
+	machine_run(NS_PER_MS);
+	machine_set_time(-2000000000);
+	pass(3);
+	expect(LIVE, &between, TICKS, REAL, TIMECORR_ESTIMATED, 70 * NS_PER_S);
+	expect(LIVE, &between, TICKS, MONO, 0, 4 * TIGHT_NS);
+}
+
+CHILD_TEST(a_short_slew_across_an_anchor_is_covered)
+{
+	struct instant end;
+
+	begin(usual_machine());
+	machine_run(PERIOD_NS - 10 * NS_PER_MS);
+	machine_slew(500000);
+	machine_run(10 * NS_PER_MS);
+	timecorr_sync(NULL, NULL, 0);
+	machine_run(10 * NS_PER_MS);
+	machine_slew(0);
+	end = machine_now();
+	machine_run(PERIOD_NS - 10 * NS_PER_MS);
+	expect(LIVE, &end, TICKS, MONO, 0, 6000);
+}
+
+CHILD_TEST(sparse_anchors_flag_only_steered_clocks)
+{
+	struct instant middle;
+
+	begin(usual_machine());
+	machine_run(6 * NS_PER_S);
+	middle = machine_now();
+	machine_run(6 * NS_PER_S);
+	expect(LIVE, &middle, TICKS, MONO, TIMECORR_ESTIMATED, 10000);
+	expect(LIVE, &middle, TICKS, RAW, 0, 500);
+	expect(LIVE, &middle, MONO, REAL, 0, 0);
+}
+
+CHILD_TEST(values_beyond_the_ends_are_flagged_and_saturate)
+{
+	struct instant before, after;
+	struct timecorr_timeline *loaded;
+	uint64_t error_ns;
+
+	machine_boot(usual_machine(), test_seed());
+	before = machine_now();
+	machine_slew(83333000);
+	machine_run(NS_PER_S);
+	machine_slew(0);
+	assert_int_equal(timecorr_init(0), 0);
+	pass(20);
+	loaded = reloaded();
+	machine_slew(-200000000);
+	machine_run(NS_PER_S);
+	after = machine_now();
+	expect(loaded, &before, TICKS, RAW, TIMECORR_ESTIMATED, 3000);
+	expect(loaded, &after, TICKS, RAW, TIMECORR_ESTIMATED, 3000);
+	expect(loaded, &before, TICKS, REAL, TIMECORR_ESTIMATED, NS_PER_S);
+	expect(loaded, &after, REAL, TICKS, TIMECORR_ESTIMATED, NS_PER_S);
+	assert_int_equal(
+		timecorr_convert(loaded, TIMECORR_TICKS, 0, TIMECORR_PERF, &error_ns, NULL),
+		-ENODATA);
+	timecorr_timeline_free(loaded);
+
+	assert_int_equal(converted(REAL, 0, MONO, TIMECORR_ESTIMATED, &error_ns), 0);
+	assert_int_equal(error_ns, UINT64_MAX);
+	assert_int_equal(converted(RAW, UINT64_MAX, TICKS, TIMECORR_ESTIMATED, &error_ns),
+			 UINT64_MAX);
+	assert_int_equal(error_ns, UINT64_MAX);
+}
+
+CHILD_TEST(the_kernels_page_leaves_only_rounding)
+{
+	struct machine description = usual_machine();
+	struct instant early, late;
+
+	description.has_page = true;
+	early = begin(description);
+	expect(LIVE, &early, TICKS, PERF, 0, 2);
+	late = pass(6000);
+	expect(LIVE, &early, TICKS, PERF, 0, 2);
+	expect(LIVE, &late, TICKS, PERF, 0, 2);
+}
+
+CHILD_TEST(perf_times_before_the_first_correlation_are_flagged)
+{
+	struct instant early = begin(usual_machine()), late;
+
+	assert_int_equal(machine_perf_calls, 0);
+	expect(LIVE, &early, TICKS, PERF, TIMECORR_ESTIMATED, NS_PER_MS);
+	late = pass(30);
+	pass(12);
+	expect(LIVE, &late, TICKS, PERF, 0, 2500);
+	timecorr_release();
+	machine_perf_calls = 0;
+	pass(30);
+	assert_int_equal(machine_perf_calls, 0);
+}
+
+static int by_value(const void *a, const void *b)
+{
+	return (*(const uint64_t *)a > *(const uint64_t *)b) -
+	       (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+/* Also compares the vector path and the table with single look-ups, which use neither. */
+static void check_array(const struct timecorr_timeline *timeline, int from, int to,
+			const uint64_t *values, size_t count)
+{
+	static uint64_t results[4096];
+	uint64_t largest = 0, error_ns = 0, result;
+	int status = timecorr_convert_array(timeline, clock_of(from), values, count, clock_of(to),
+					    results + 1, &error_ns),
+	    any = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t own;
+
+		any |= timecorr_convert(timeline, clock_of(from), values[i], clock_of(to), &result,
+					&own);
+		CHECK(result == results[1 + i], "value %zu of clock %d differs", i, clock_of(from));
+		largest = max_u64(largest, own);
+	}
+	assert_int_equal(status, any);
+	assert_int_equal(error_ns, largest);
+}
+
+CHILD_TEST(arrays_match_single_values_through_every_kind_of_break)
+{
+	static struct instant stamps[4000];
+	static uint64_t values[COUNT_OF(stamps)];
+	struct timecorr_timeline *loaded;
+	uint64_t seed = test_seed();
+
+	begin(usual_machine());
+	assert_int_equal(timecorr_init(TIMECORR_INIT_PERF), 0);
+	for (size_t i = 0; i < COUNT_OF(stamps); i++) {
+		if (i % 100 == 0)
+			timecorr_sync(NULL, NULL, 0);
+		if (i % 1000 == 450)
+			machine_suspend(NS_PER_S, (enum sleeping_counter)(i / 1000 % 3));
+		if (i % 1000 == 950)
+			machine_set_time(i < 2000 ? -150000000 : 150000000);
+		machine_run(random_between(&seed, 0, i < 3500 ? 2 * NS_PER_MS : 100 * NS_PER_MS));
+		stamps[i] = machine_now();
+	}
+	loaded = reloaded();
+	for (int from = 0; from < COLUMNS; from++) {
+		int to = (from + 1 + (int)random_between(&seed, 0, COLUMNS - 2)) % COLUMNS;
+
+		for (size_t i = 0; i < COUNT_OF(stamps); i++)
+			values[i] = stamps[i].value[from];
+		check_array(loaded, from, to, values, COUNT_OF(values));
+		for (size_t i = 0; i < COUNT_OF(stamps); i++)
+			values[i] =
+				i % 8 ? stamps[random_next(&seed) % COUNT_OF(stamps)].value[from]
+				      : random_next(&seed) >> i / 8 % 64;
+		check_array(loaded, from, to, values, COUNT_OF(values));
+	}
+	timecorr_timeline_free(loaded);
+}
+
+CHILD_TEST(order_is_kept_across_anchors_and_beyond_the_ends)
+{
+	static struct instant anchors[60];
+	static uint64_t values[COUNT_OF(anchors) * 64];
+	struct machine description = usual_machine();
+	struct timecorr_timeline *loaded;
+	enum timecorr_clock clocks[COLUMNS];
+
+	description.no_coarse = true;
+	begin(description);
+	for (int column = 0; column < COLUMNS; column++)
+		clocks[column] = clock_of(column);
+	for (size_t i = 0; i < COUNT_OF(anchors); i++) {
+		machine_slew((int64_t)(i % 7) * 30000000 - 90000000);
+		machine_run(UINT64_C(1) << i % 31);
+		assert_int_equal(timecorr_sync(clocks, anchors[i].value, COLUMNS), 0);
+	}
+	loaded = reloaded();
+	for (int route = 0; route < COLUMNS * COLUMNS; route++) {
+		int from = route / COLUMNS;
+
+		for (size_t i = 0; i < COUNT_OF(values); i++)
+			values[i] = anchors[i / 64].value[from] + i % 32 - 16 +
+				    (i % 64 < 32 ? 0 : UINT64_C(1) << i / 64);
+		qsort(values, COUNT_OF(values), sizeof(*values), by_value);
+		assert_true(timecorr_convert_array(loaded, clock_of(from), values, COUNT_OF(values),
+						   clock_of(route % COLUMNS), values, NULL) >= 0);
+		for (size_t i = 1; i < COUNT_OF(values); i++)
+			CHECK(values[i - 1] <= values[i], "route %d, value %zu", route, i);
+	}
+	timecorr_timeline_free(loaded);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_repeated_wall_time_is_the_latest_and_its_bound_covers_both),
+		cmocka_unit_test(a_skipped_wall_time_belongs_to_the_step),
+		cmocka_unit_test(a_step_back_is_seen_without_a_sync),
+		cmocka_unit_test(stamps_either_side_of_a_suspend_convert),
+		cmocka_unit_test(ticks_that_a_restored_snapshot_repeats_are_flagged),
+		cmocka_unit_test(a_suspend_and_a_step_in_one_interval_are_covered),
+		cmocka_unit_test(a_short_slew_across_an_anchor_is_covered),
+		cmocka_unit_test(sparse_anchors_flag_only_steered_clocks),
+		cmocka_unit_test(values_beyond_the_ends_are_flagged_and_saturate),
+		cmocka_unit_test(the_kernels_page_leaves_only_rounding),
+		cmocka_unit_test(perf_times_before_the_first_correlation_are_flagged),
+		cmocka_unit_test(arrays_match_single_values_through_every_kind_of_break),
+		cmocka_unit_test(order_is_kept_across_anchors_and_beyond_the_ends),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
