@@ -30,10 +30,6 @@ def build(configuration: str, *targets: str) -> Program:
     return execute("build", "tests/harness/build", configuration, *targets)
 
 
-def cross_build(configuration: str) -> list[Program]:
-    return [build(configuration)]
-
-
 def lint(check: str) -> list[Program]:
     return [execute(check, "tests/harness/lint", "--check", check)]
 

@@ -34,8 +34,11 @@ def all_jobs() -> dict[str, Job]:
     return {
         **{name: partial(jobs.meson_tests, name, name, *native[name]) for name in native},
         "packaging": partial(jobs.meson_tests, "packaging", "gcc", "--suite", "packaging"),
-        **{f"build-{name}": partial(jobs.cross_build, name) for name in CROSS},
+        **{f"build-{name}": partial(jobs.meson_tests, "package", name, "--suite", "package")
+           for name in CROSS},
         **{row.name: row.run for row in jobs.read_rows()},
+        "harness": lambda: [jobs.execute("selftest", sys.executable, "-B",
+                                         "tests/harness/selftest.py")],
         **{f"lint-{check}": partial(jobs.lint, check) for check in LINT},
     }
 

@@ -1,0 +1,42 @@
+host_python = find_program('python3', native: true)
+shared_object = libtimecorr.get_shared_lib()
+
+# Compiling these is the test.
+static_library('layout', 'layout.c', include_directories: public_include)
+static_library('layout-released', 'layout.c', include_directories: 'released')
+
+test('released-headers',
+  executable('released-headers', 'released-headers.c',
+    dependencies: test_support,
+    include_directories: 'released',
+    link_args: test_link_args,
+    link_with: meson.is_cross_build() ? libtimecorr.get_static_lib() : shared_object,
+  ),
+  suite: 'package',
+)
+
+# Instrumentation adds symbols, constructors and libraries of its own.
+if get_option('b_sanitize') != 'none' or get_option('b_coverage')
+  subdir_done()
+endif
+
+test('binary', host_python,
+  args: [files('binary.py'), shared_object, libtimecorr.get_static_lib()],
+  suite: 'package',
+)
+
+if meson.is_cross_build()
+  subdir_done()
+endif
+
+test('docs', host_python,
+  args: [files('docs.py'), shared_object, cc.cmd_array()],
+  suite: 'package',
+  timeout: 300,
+)
+test('abi', find_program('abi'), args: shared_object, suite: 'packaging', timeout: 300)
+test('install', host_python,
+  args: [files('install.py'), '--verbose'],
+  suite: 'packaging',
+  timeout: 900,
+)
