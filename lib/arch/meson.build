@@ -10,3 +10,4 @@ else
   lib_sources += files('generic/vector.c')
 endif
 lib_sources += files(backend in ['arm', 'generic'] ? 'generic/read.c' : 'read.c')
+lib_sources += files(backend == 'x86' ? 'x86/emulator.c' : 'generic/emulator.c')

@@ -1,0 +1,51 @@
+/* The instret CSR. The contract is in generic/pmu.h. */
+#ifndef TIMECORR_ARCH_RISCV_PMU_H
+#define TIMECORR_ARCH_RISCV_PMU_H
+
+#if __riscv_xlen != 64
+#include "arch/generic/pmu.h"
+#else
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "os/file.h"
+
+#define PMU_USER_CONFIG1 0
+#define PMU_USER_REMEDY "run sysctl kernel.perf_user_access=2, on Linux 6.6 or later"
+
+#define PMU_INDEX_INSTRET 3
+
+/*
+ * At the default level, 1, access to a CSR ends when the event leaves it, so a thread preempted
+ * just before the read can get SIGILL. Level 2 keeps instret readable.
+ */
+static inline bool pmu_read_is_safe(void)
+{
+	char level[4];
+
+	return timecorr_file_read("/proc/sys/kernel/perf_user_access", level, sizeof(level)) > 0 &&
+	       level[0] == '2';
+}
+
+static inline bool pmu_read(uint32_t index, uint64_t *value)
+{
+	uint64_t raw;
+
+	if (index != PMU_INDEX_INSTRET)
+		return false;
+	__asm__ __volatile__("rdinstret %0" : "=r"(raw));
+	*value = raw;
+	return true;
+}
+
+static inline uintptr_t pmu_thread(void)
+{
+	uintptr_t self;
+
+	__asm__("mv %0, tp" : "=r"(self));
+	return self;
+}
+
+#endif
+#endif

@@ -1,0 +1,39 @@
+/* Performance counters by rdpmc. The contract is in generic/pmu.h. */
+#ifndef TIMECORR_ARCH_X86_PMU_H
+#define TIMECORR_ARCH_X86_PMU_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define PMU_USER_CONFIG1 0
+#define PMU_USER_REMEDY "as root, write 1 to /sys/bus/event_source/devices/cpu/rdpmc"
+
+static inline bool pmu_read_is_safe(void)
+{
+	return true;
+}
+
+static inline bool pmu_read(uint32_t index, uint64_t *value)
+{
+	uint32_t low, high;
+
+	if (index == 0)
+		return false;
+	__asm__ __volatile__("rdpmc" : "=a"(low), "=d"(high) : "c"(index - 1));
+	*value = (uint64_t)high << 32 | low;
+	return true;
+}
+
+static inline uintptr_t pmu_thread(void)
+{
+	uintptr_t self;
+
+#ifdef __x86_64__
+	__asm__("mov %%fs:0, %0" : "=r"(self));
+#else
+	__asm__("mov %%gs:0, %0" : "=r"(self));
+#endif
+	return self;
+}
+
+#endif

@@ -1,0 +1,89 @@
+/* The counter, the perf clock and the kernel's conversion between them. */
+#include <errno.h>
+
+#include "clock/source.h"
+#include "perf/correlate.h"
+#include "perf/page.h"
+#include "probe/probe.h"
+
+#define FALLBACK "Ticks come from CLOCK_MONOTONIC_RAW, because "
+
+static const char *const verdicts[] = {
+	[VERDICT_TRUSTED] = "Ticks come from the hardware counter, which the kernel trusts.",
+	[VERDICT_INVARIANT] = "Ticks come from the hardware counter, which the CPU promises to "
+			      "keep at one rate; the kernel's verdict cannot be read.",
+	[VERDICT_FORCED] = "Ticks come from the hardware counter, because the program or "
+			   "TIMECORR_SOURCE asked for it.",
+	[VERDICT_DECLINED] = FALLBACK "the program or the environment chose so; drop "
+				      "TIMECORR_INIT_SYSTEM or TIMECORR_SOURCE=system.",
+	[VERDICT_ABSENT] = FALLBACK "this build knows no counter that is safe to read on this CPU; "
+				    "builds for x86, aarch64 and RISC-V have one.",
+	[VERDICT_TRAPS] = FALLBACK "prctl(PR_SET_TSC) has made the counter fault; start the "
+				   "program outside the sandbox or debugger that set it.",
+	[VERDICT_DISTRUSTED] = FALLBACK "the kernel does not trust the counter; dmesg says why, "
+					"and TIMECORR_SOURCE=counter overrides it.",
+	[VERDICT_UNPROVEN] = FALLBACK "neither sysfs nor the CPU vouches for the counter; mount "
+				      "/sys, or set TIMECORR_SOURCE=counter.",
+	[VERDICT_ERRATIC] = FALLBACK "the counter keeps no believable rate; check the firmware's "
+				     "or the hypervisor's timer settings.",
+};
+
+static bool ticks_are_counter(void)
+{
+	return uses_counter(timecorr_source());
+}
+
+int timecorr_probe_counter(const struct timecorr_answer *answer)
+{
+	const struct timecorr_source *source = timecorr_source();
+
+	timecorr_source_recheck(source);
+	if (counter_lost(source))
+		return timecorr_answer(answer, true,
+				       "Ticks come from the hardware counter, which the kernel has "
+				       "since stopped trusting; restart the program to fall back.");
+	return timecorr_answer(answer, uses_counter(source), "%s", verdicts[source->verdict]);
+}
+
+int timecorr_probe_perf_clock(const struct timecorr_answer *answer)
+{
+	struct timecorr_correlation correlation;
+	struct timecorr_tsc_conv conv;
+	int result;
+
+	if (ticks_are_counter() && timecorr_page_fetch(&conv) == 0)
+		return timecorr_answer(answer, true,
+				       "The perf clock comes from the kernel's own conversion.");
+	result = timecorr_correlate(&correlation);
+	if (result == -ENODATA)
+		return timecorr_answer(answer, false,
+				       "Perf events open but get no mmap records; run the program "
+				       "on a Linux kernel and not on an imitation of one.");
+	if (result < 0)
+		return timecorr_answer_refusal(answer, result);
+	return timecorr_answer(answer, true,
+			       "The perf clock is found by correlating mmap records.");
+}
+
+int timecorr_probe_kernel_conv(const struct timecorr_answer *answer)
+{
+	struct timecorr_tsc_conv conv;
+	int result = timecorr_page_fetch(&conv);
+
+	if (result == -EOPNOTSUPP)
+		return timecorr_answer(
+			answer, false,
+			"The kernel publishes no conversion, as under a paravirtual "
+			"or unstable scheduler clock, on arm32, and on RISC-V before "
+			"Linux 6.6; use the correlated one, and monotonic stamps in a "
+			"jitdump.");
+	if (result == -EAGAIN)
+		return result;
+	if (result < 0)
+		return timecorr_answer_refusal(answer, result);
+	return timecorr_answer(
+		answer, true, "The kernel publishes its conversion of the counter to perf time%s.",
+		ticks_are_counter() ? ""
+				    : ", but ticks are not the counter here, so it does "
+				      "not apply to them");
+}

@@ -1,0 +1,146 @@
+/* Hardware counters, tried on events of the probe's own. */
+#include <errno.h>
+
+#include "insn/tally.h"
+#include "math/wide.h"
+#include "probe/probe.h"
+
+/* Long enough for the kernel to rotate a waiting event onto a counter. */
+#define PATIENCE_NS (50 * NS_PER_MS)
+
+/* -EBUSY if it never gets a counter, -ENODATA if it gets one and stays at zero. */
+static int try_counting(uint64_t config)
+{
+	struct timecorr_events events;
+	struct timecorr_reading reading;
+	int result = timecorr_events_open(&events, config);
+
+	while (result == 0) {
+		result = timecorr_events_read(&events, &reading);
+		if (result < 0 || reading.count != 0)
+			break;
+		if (reading.dead || reading.stopped)
+			result = -ENODATA;
+		else if (reading.enabled_ns > PATIENCE_NS)
+			result = -EBUSY;
+	}
+	timecorr_events_close(&events);
+	return result;
+}
+
+static const char *pmu_fault(int error)
+{
+	switch (error) {
+	case -ENOENT:
+	case -ENODEV:
+		return "The kernel has no PMU to count with, as in most virtual machines; enable "
+		       "the "
+		       "hypervisor's virtual PMU, or run on bare metal.";
+	case -EINVAL:
+	case -EOPNOTSUPP:
+		return "The PMU cannot count user space apart from the kernel, as on older 32-bit "
+		       "Arm "
+		       "cores and RISC-V without Sscofpmf; use a CPU that can.";
+	case -EBUSY:
+		return "Other users hold all the PMU's counters; stop the other profiler, or free "
+		       "one "
+		       "with sysctl kernel.nmi_watchdog=0.";
+	case -ENODATA:
+		return "The counter opens but stays at zero; have the hypervisor or the secure "
+		       "firmware allow counting.";
+	case -EIO:
+		return "The kernel puts the event in its error state; stop whatever holds the PMU "
+		       "for itself.";
+	default:
+		return NULL;
+	}
+}
+
+/* The PMU is to blame only if perf itself is open to us. */
+static int explain(const struct timecorr_answer *answer, int error)
+{
+	const char *fault = pmu_fault(error);
+	int open_error = fault ? timecorr_try_perf_open() : error;
+
+	if (open_error < 0)
+		return timecorr_answer_refusal(answer, open_error);
+	if (error == -ENOENT && try_counting(PERF_COUNT_HW_CPU_CYCLES) == 0)
+		fault = "The PMU counts cycles but not instructions; use a CPU that counts both, "
+			"or "
+			"give QEMU -icount.";
+	return timecorr_answer(answer, false, "%s", fault);
+}
+
+int timecorr_probe_hw_counters(const struct timecorr_answer *answer)
+{
+	int result = try_counting(PERF_COUNT_HW_CPU_CYCLES);
+
+	if (result == 0)
+		return timecorr_answer(answer, true, "A hardware event opens and counts cycles.");
+	if (try_counting(PERF_COUNT_HW_INSTRUCTIONS) == 0)
+		return timecorr_answer(answer, true,
+				       "A hardware event opens and counts instructions.");
+	return explain(answer, result);
+}
+
+int timecorr_probe_instructions(const struct timecorr_answer *answer)
+{
+	struct timecorr_tally tally = { 0 };
+	struct timecorr_total total;
+	int result = timecorr_tally_read(&tally, &total);
+	bool several = tally.events.count > 1;
+
+	timecorr_tally_close(&tally);
+	if (result < 0)
+		return explain(answer, result);
+	return timecorr_answer(answer, true, "Instructions are counted for each thread%s%s.",
+			       several ? ", summed over core types" : "",
+			       total.missed_ns != 0 ? ", but not all the time, so check missed_ns"
+						    : "");
+}
+
+static int try_user_read(const struct timecorr_answer *answer, struct timecorr_tally *tally)
+{
+	struct timecorr_total total;
+	int result = timecorr_tally_read(tally, &total);
+
+	while (result == 0 && tally->page && total.missed_ns < PATIENCE_NS) {
+		uint64_t missed_ns = total.missed_ns;
+
+		if (timecorr_tally_read_page(tally, &total))
+			return timecorr_answer(answer, true,
+					       "The counter is read in user space, with no system "
+					       "call.");
+		result = timecorr_tally_read(tally, &total);
+		if (total.missed_ns == missed_ns && !timecorr_tally_read_page(tally, &total))
+			break; /* on a counter, and yet not readable */
+	}
+	if (result < 0)
+		return explain(answer, result);
+	if (tally->events.user_read == USER_READ_MIXED_CORES)
+		return timecorr_answer(
+			answer, false,
+			"Counts take a system call, because a user-space read can fault "
+			"as a thread moves between core types; count longer regions.");
+	if (tally->events.user_read == USER_READ_UNKNOWN_CORES)
+		return timecorr_answer(answer, false,
+				       "Counts take a system call, because without sysfs the core "
+				       "types are unknown; mount /sys.");
+	if (tally->events.user_read == USER_READ_SAFE && tally->page_error < 0)
+		return timecorr_answer_refusal(answer, tally->page_error);
+	if (tally->page && total.missed_ns >= PATIENCE_NS)
+		return explain(answer, -EBUSY);
+	return timecorr_answer(
+		answer, false,
+		"Counts take a system call, because user space has no safe access to "
+		"the counter; " PMU_USER_REMEDY ".");
+}
+
+int timecorr_probe_user_read(const struct timecorr_answer *answer)
+{
+	struct timecorr_tally tally = { 0 };
+	int result = try_user_read(answer, &tally);
+
+	timecorr_tally_close(&tally);
+	return result;
+}

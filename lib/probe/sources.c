@@ -1,0 +1,79 @@
+/* The event sources that sysfs and tracefs list. */
+#include <errno.h>
+#include <stdio.h>
+
+#include "insn/cores.h"
+#include "os/directory.h"
+#include "os/file.h"
+#include "probe/probe.h"
+
+#define SCHED_SWITCH "/events/sched/sched_switch/id"
+
+static int stop_at_first(const char *name, void *context)
+{
+	(void)name;
+	(void)context;
+	return 1;
+}
+
+static int answer_if_it_has_events(const char *pmu, void *answer)
+{
+	char path[PMU_PATH_SIZE];
+	int result = timecorr_pmu_path(path, pmu, "events")
+			     ? timecorr_directory_each(path, stop_at_first, NULL)
+			     : 0;
+
+	if (result > 0)
+		timecorr_answer(answer, true, "sysfs lists events of the PMU \"%.64s\".", pmu);
+	return result == -ENOENT ? 0 : result;
+}
+
+int timecorr_probe_pmu(const struct timecorr_answer *answer)
+{
+	struct timecorr_answer copy = *answer;
+	int result = timecorr_directory_each(PMU_DIRECTORY, answer_if_it_has_events, &copy);
+
+	if (result > 0)
+		return 0;
+	if (result == -ENOENT || result == -EACCES || result == -EPERM)
+		return timecorr_answer(answer, false,
+				       PMU_DIRECTORY " cannot be read; mount /sys, on a kernel "
+						     "built with CONFIG_PERF_EVENTS.");
+	if (result < 0)
+		return timecorr_answer_shortage(answer, result);
+	return timecorr_answer(answer, false,
+			       "No PMU lists events in sysfs; enable the hypervisor's virtual PMU, "
+			       "or load the PMU's driver.");
+}
+
+int timecorr_probe_tracepoints(const struct timecorr_answer *answer)
+{
+	static const char *const mounts[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
+	const char *denied = NULL;
+	char path[64], id[16];
+
+	for (size_t i = 0; i < sizeof(mounts) / sizeof(*mounts); i++) {
+		long result;
+
+		(void)snprintf(path, sizeof(path), "%s" SCHED_SWITCH, mounts[i]);
+		result = timecorr_file_read(path, id, sizeof(id));
+		if (result >= 0)
+			return timecorr_answer(answer, true, "tracefs at %s offers sched_switch.",
+					       mounts[i]);
+		if (result == -EACCES || result == -EPERM)
+			denied = denied ? denied : mounts[i];
+		else if (result != -ENOENT && result != -ENOTDIR)
+			return timecorr_answer_shortage(answer, (int)result);
+	}
+	if (denied)
+		return timecorr_answer(
+			answer, false,
+			"This user may not read %s; run as root, or mount tracefs on "
+			"%s with -o mode=755 and make its events readable.",
+			denied, mounts[0]);
+	return timecorr_answer(
+		answer, false,
+		"No tracefs with sched_switch is mounted; run mount -t tracefs nodev "
+		"%s, on a kernel built with CONFIG_EVENT_TRACING.",
+		mounts[0]);
+}
