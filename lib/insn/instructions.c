@@ -5,6 +5,8 @@
 #include "os/process.h"
 
 #define HINT_BITS 9
+/* Thread pointers lie whole pages apart. */
+#define PAGE_BITS 12
 
 /*
  * Records by a hash of the thread pointer, because pthread_getspecific would double the cost of a
@@ -14,7 +16,7 @@ static _Atomic(struct timecorr_thread *) hints[1 << HINT_BITS];
 
 static _Atomic(struct timecorr_thread *) *hint_for(uintptr_t self)
 {
-	return &hints[(uint32_t)(self >> 8) * UINT32_C(0x9e3779b1) >> (32 - HINT_BITS)];
+	return &hints[((self ^ self >> HINT_BITS) >> PAGE_BITS) % (1 << HINT_BITS)];
 }
 
 static int deliver(struct timecorr_total total, uint64_t *count, uint64_t *missed_ns)

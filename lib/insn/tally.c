@@ -113,8 +113,10 @@ static void map_what_is_missing(struct timecorr_tally *tally)
 }
 
 /* Returns the event's enabled time as of the page's last refresh. */
-static uint64_t copy_page(timecorr_live_page *page, struct timecorr_shortcut *shortcut)
+static uint64_t copy_page(const struct timecorr_tally *tally, struct timecorr_shortcut *shortcut)
 {
+	timecorr_live_page *page = tally->page;
+	struct timecorr_total total;
 	uint64_t enabled_ns;
 
 	shortcut->lock = page->lock;
@@ -123,6 +125,13 @@ static uint64_t copy_page(timecorr_live_page *page, struct timecorr_shortcut *sh
 	shortcut->base.count = (uint64_t)page->offset;
 	enabled_ns = page->time_enabled;
 	shortcut->base.missed_ns = subtract_capped(enabled_ns, page->time_running);
+	/*
+	 * A read() leaves the kernel's copy of the counter without its sign, and mmap computes the
+	 * offset from that. Until its next refresh the page is then one whole wrap too low.
+	 */
+	if (shortcut_read(shortcut, page, &total) &&
+	    (int64_t)(total.count - tally->count_at_mapping) < 0)
+		shortcut->base.count += (UINT64_MAX >> shortcut->unused_bits) + 1;
 	return enabled_ns;
 }
 
@@ -148,7 +157,7 @@ bool timecorr_tally_read_page(struct timecorr_tally *tally, struct timecorr_tota
 
 		if (!tally->page || tally->page_is_stale || tally->in_gap)
 			break;
-		copy_page(tally->page, &shortcut);
+		copy_page(tally, &shortcut);
 		if (shortcut.index == 0 || tripped(tally))
 			break;
 		shortcut.base.count += tally->carried.count;
@@ -181,14 +190,15 @@ static struct timecorr_total add_up(struct timecorr_tally *tally, struct timecor
 }
 
 /* A mapped event outlives its descriptor, and its page knows of counts read in user space. */
-static void raise_to_page(struct timecorr_reading *reading, timecorr_live_page *page)
+static void raise_to_page(struct timecorr_reading *reading, const struct timecorr_tally *tally)
 {
+	timecorr_live_page *page = tally->page;
 	struct timecorr_shortcut shortcut;
 	struct timecorr_total total;
 	uint64_t enabled_ns;
 
 	do {
-		enabled_ns = copy_page(page, &shortcut);
+		enabled_ns = copy_page(tally, &shortcut);
 		if (!shortcut_read(&shortcut, page, &total))
 			total = shortcut.base;
 	} while (page->lock != shortcut.lock);
@@ -204,7 +214,7 @@ static void abandon_events(struct timecorr_tally *tally)
 
 	raise_to(&known, &tally->last[1]);
 	if (tally->page && !tally->page_is_stale) {
-		raise_to_page(&known, tally->page);
+		raise_to_page(&known, tally);
 		tally->page_is_stale = true;
 	}
 	tally->carried.count += known.count;
@@ -265,6 +275,8 @@ static int repair(struct timecorr_tally *tally, struct timecorr_total *total, un
 		unmap(tally->tripwire);
 		tally->tripwire = NULL;
 	}
+	if (!tally->page)
+		tally->count_at_mapping = reading.count;
 	map_what_is_missing(tally);
 	*total = add_up(tally, reading, outer_calls);
 	return 0;

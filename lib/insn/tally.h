@@ -29,6 +29,7 @@ struct timecorr_shortcut {
 struct timecorr_tally {
 	timecorr_live_page *page; /* once mapped, it stays until the tally closes */
 	struct timecorr_shortcut shortcut;
+	uint64_t count_at_mapping;
 	bool page_is_stale; /* it shows an event whose descriptor was lost */
 	int page_error;     /* why the last mapping failed */
 
