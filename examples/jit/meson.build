@@ -1,0 +1,1 @@
+jit_example = executable('jit', 'jitdump.c', 'main.c', dependencies: example_common)

@@ -1,0 +1,15 @@
+/* Plain perf_event sampling of the calling thread. Its times are on the perf clock. */
+#ifndef SAMPLER_H
+#define SAMPLER_H
+
+#include "profile.h"
+
+/* On failure, `why` gets the reason. */
+bool sampler_start(char *why, size_t size);
+
+/* Moves the kernel's samples into the profile. Its ring holds over a second of them. */
+void sampler_drain(struct profile *profile);
+
+void sampler_stop(struct profile *profile);
+
+#endif

@@ -1,0 +1,3 @@
+region_example = executable('region', 'collatz.c', 'main.c', 'region.c',
+  dependencies: example_common,
+)
