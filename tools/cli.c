@@ -1,0 +1,77 @@
+#include "cli.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+__attribute__((format(printf, 1, 0))) static void vcomplain(const char *format, va_list arguments)
+{
+	fputs("timecorr: ", stderr);
+	vfprintf(stderr, format, arguments);
+	fputc('\n', stderr);
+}
+
+void complain(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vcomplain(format, arguments);
+	va_end(arguments);
+}
+
+void usage_error(const struct command *command, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vcomplain(format, arguments);
+	va_end(arguments);
+	fprintf(stderr, "Try 'timecorr %s%s--help'.\n", command ? command->name : "",
+		command ? " " : "");
+	exit(EXIT_USAGE);
+}
+
+int next_option(const struct command *command, int argc, char **argv, const char *letters,
+		const struct option *options)
+{
+	int option = getopt_long(argc, argv, letters, options, NULL);
+
+	if (option == 'h') {
+		printf("Usage: timecorr %s %s\n\n%s.\n\n%s  -h, --help          show this help\n",
+		       command->name, command->arguments, command->summary, command->options);
+		exit(close_stdout());
+	}
+	if (option == ':')
+		usage_error(command, "%s needs a value", argv[optind - 1]);
+	if (option == '?' && strncmp(argv[optind - 1], "--", 2) == 0)
+		usage_error(command, "invalid option '%s'", argv[optind - 1]);
+	if (option == '?')
+		usage_error(command, "invalid option '-%c'", optopt);
+	return option;
+}
+
+int close_stdout(void)
+{
+	bool failed = ferror(stdout);
+
+	if (fclose(stdout) == 0 && !failed)
+		return EXIT_SUCCESS;
+	complain("cannot write to standard output: %s", strerror(errno));
+	return EXIT_FAILURE;
+}
+
+bool write_all(int fd, const void *data, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written = write(fd, (const char *)data + done, size - done);
+
+		if (written < 0)
+			return false;
+		done += (size_t)written;
+	}
+	return true;
+}

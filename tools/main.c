@@ -1,0 +1,44 @@
+#include <stdio.h>
+#include <string.h>
+
+#include <timecorr.h>
+
+#include "cli.h"
+
+static const struct command *const commands[] = { &probe_command, &record_command, &convert_command,
+						  &show_command, NULL };
+
+static void print_help(void)
+{
+	puts("Usage: timecorr COMMAND [ARGUMENT]...\n\n"
+	     "Puts the CPU's counter, the perf clock and the system clocks on one timeline.\n");
+	for (size_t i = 0; commands[i]; i++)
+		printf("  %-11s %s\n", commands[i]->name, commands[i]->summary);
+	puts("\n  -h, --help  show this help, or after COMMAND its own\n"
+	     "  --version   show the version\n\n"
+	     "For example, to give a perf recording wall-clock times:\n"
+	     "  timecorr record -o run.timeline -- perf record ./program\n"
+	     "  perf script --ns |\n"
+	     "      timecorr convert --from perf --to realtime --timeline run.timeline --iso");
+}
+
+int main(int argc, char **argv)
+{
+	/* A message then goes out whole, even if other processes share the stream. */
+	setvbuf(stderr, NULL, _IOLBF, 0);
+
+	if (argc < 2)
+		usage_error(NULL, "name a command: probe, record, convert or show");
+	if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+		print_help();
+		return close_stdout();
+	}
+	if (strcmp(argv[1], "--version") == 0) {
+		printf("timecorr %s\n", timecorr_version());
+		return close_stdout();
+	}
+	for (size_t i = 0; commands[i]; i++)
+		if (strcmp(argv[1], commands[i]->name) == 0)
+			return commands[i]->run(argc - 1, argv + 1);
+	usage_error(NULL, "unknown %s '%s'", argv[1][0] == '-' ? "option" : "command", argv[1]);
+}

@@ -1,0 +1,107 @@
+#include "names.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cli.h"
+
+#define NAME_IN(names, value)                                                                      \
+	((value) < COUNT_OF(names) && (names)[value] ? (names)[value] : "unknown")
+
+static const char *const clock_names[] = {
+	[TIMECORR_REALTIME] = "realtime",
+	[TIMECORR_MONOTONIC] = "monotonic",
+	[TIMECORR_MONOTONIC_RAW] = "monotonic_raw",
+	[TIMECORR_BOOTTIME] = "boottime",
+	[TIMECORR_TAI] = "tai",
+	[TIMECORR_TICKS] = "ticks",
+	[TIMECORR_PERF] = "perf",
+};
+
+const char *clock_name(enum timecorr_clock clock)
+{
+	return NAME_IN(clock_names, (size_t)clock);
+}
+
+static bool spells(const char *typed, const char *name)
+{
+	while (*name && (*typed == '-' ? '_' : tolower((unsigned char)*typed)) == *name) {
+		typed++;
+		name++;
+	}
+	return !*typed && !*name;
+}
+
+bool clock_by_name(const char *name, enum timecorr_clock *clock)
+{
+	static const char prefix[] = "clock_";
+
+	if (strncasecmp(name, prefix, strlen(prefix)) == 0)
+		name += strlen(prefix);
+	for (size_t i = 0; i < COUNT_OF(clock_names); i++) {
+		if (clock_names[i] && spells(name, clock_names[i])) {
+			*clock = (enum timecorr_clock)i;
+			return true;
+		}
+	}
+	return false;
+}
+
+const char *backend_name(uint32_t backend)
+{
+	static const char *const names[] = {
+		[TIMECORR_BACKEND_GENERIC] = "generic", [TIMECORR_BACKEND_X86] = "x86",
+		[TIMECORR_BACKEND_AARCH64] = "aarch64", [TIMECORR_BACKEND_RISCV] = "riscv",
+		[TIMECORR_BACKEND_ARM] = "arm",
+	};
+
+	return NAME_IN(names, backend);
+}
+
+const char *tick_source_name(uint32_t source)
+{
+	static const char *const names[] = {
+		[TIMECORR_SOURCE_SYSTEM] = "system",
+		[TIMECORR_SOURCE_RDTSC] = "rdtsc",
+		[TIMECORR_SOURCE_CNTVCT] = "cntvct",
+		[TIMECORR_SOURCE_RDTIME] = "rdtime",
+	};
+
+	return NAME_IN(names, source);
+}
+
+const char *frequency_origin_name(uint32_t origin)
+{
+	static const char *const names[] = {
+		[TIMECORR_ORIGIN_SYSTEM] = "system", [TIMECORR_ORIGIN_MEASURED] = "measured",
+		[TIMECORR_ORIGIN_CPUID] = "cpuid",   [TIMECORR_ORIGIN_HYPERVISOR] = "hypervisor",
+		[TIMECORR_ORIGIN_CNTFRQ] = "cntfrq", [TIMECORR_ORIGIN_TIMEBASE] = "timebase",
+	};
+
+	return NAME_IN(names, origin);
+}
+
+void print_counter(const struct timecorr_info *info)
+{
+	printf("Backend:      %s\n", backend_name(info->backend));
+	printf("Tick source:  %s%s\n", tick_source_name(info->tick_source),
+	       info->flags & TIMECORR_INFO_DISTRUSTED ? ", which the kernel distrusts" : "");
+	printf("Frequency:    %" PRIu64 " Hz +- %" PRIu64 " ppb (%s)", info->frequency_hz,
+	       info->frequency_error_ppb, frequency_origin_name(info->frequency_origin));
+	if (info->stated_hz && info->stated_hz != info->frequency_hz)
+		printf("; the machine states %" PRIu64 " Hz", info->stated_hz);
+	printf("\nResolution:   %" PRIu64 " ns\n", info->resolution_ns);
+}
+
+const char *explain_perf_error(int error)
+{
+	static char why[TIMECORR_WHY_SIZE];
+	bool present;
+
+	if (timecorr_probe(TIMECORR_FEATURE_PERF_CLOCK, &present, why, sizeof(why)) < 0 || present)
+		return strerror(-error);
+	return why;
+}

@@ -1,0 +1,67 @@
+/* Pieces of the input. They may hold any byte, NUL included, so none is a C string. */
+#ifndef SPAN_H
+#define SPAN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+struct span {
+	const char *start, *end;
+};
+
+/* How a search of the input ended. */
+enum outcome {
+	FOUND,
+	NOTHING,
+	FAULT
+};
+
+static inline size_t span_length(struct span span)
+{
+	return (size_t)(span.end - span.start);
+}
+
+/* The first `byte` from `start` on, or else `end`. */
+static inline const char *find_byte(const char *start, const char *end, char byte)
+{
+	const char *found = memchr(start, byte, (size_t)(end - start));
+
+	return found ? found : end;
+}
+
+static inline bool span_holds(struct span span, char byte)
+{
+	return find_byte(span.start, span.end, byte) != span.end;
+}
+
+static inline bool is_digit(char byte)
+{
+	return byte >= '0' && byte <= '9';
+}
+
+static inline bool is_blank(char byte)
+{
+	return byte == ' ' || byte == '\t';
+}
+
+static inline bool is_line_end(char byte)
+{
+	return byte == '\n' || byte == '\r';
+}
+
+static inline const char *skip_digits(const char *at, const char *end)
+{
+	while (at < end && is_digit(*at))
+		at++;
+	return at;
+}
+
+static inline const char *skip_blanks(const char *at, const char *end)
+{
+	while (at < end && is_blank(*at))
+		at++;
+	return at;
+}
+
+#endif
