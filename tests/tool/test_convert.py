@@ -1,0 +1,121 @@
+"""timecorr convert: values, bounds and estimates."""
+
+import datetime
+import os
+import random
+import re
+import sys
+import time
+
+from support import Case, main, seconds, timecorr
+
+SEED = int(os.environ.get("TEST_SEED", "1"), 0)
+CLOCKS = {"realtime": 0, "monotonic": 1, "monotonic_raw": 4, "boottime": 7, "tai": 11}
+
+# For each clock, a monotonic stamp between two readings of it.
+BRACKETS = f"""
+import time
+for name, clock in {CLOCKS}.items():
+    print(name, time.clock_gettime_ns(clock), time.monotonic_ns(), time.clock_gettime_ns(clock))
+"""
+
+
+class Convert(Case):
+    def setUp(self):
+        super().setUp()
+        self.random = random.Random(SEED)
+        lines = self.output(self.record(sys.executable, "-c", BRACKETS)).decode().splitlines()
+        self.brackets = {name: list(map(int, rest)) for name, *rest in map(str.split, lines)}
+        self.inside = self.brackets["monotonic"][1]
+
+    def convert(self, source, target, stamps, *options):
+        return timecorr("convert", "--timeline", self.timeline, "--from", source, "--to", target,
+                        *options, text="".join(f"{stamp}\n" for stamp in stamps).encode())
+
+    def results(self, *arguments):
+        return self.output(self.convert(*arguments)).decode().split()
+
+    def any_values(self):
+        edges = [10**n + d for n in range(20) for d in (-1, 0)] + [2**53 + 1, 2**64 - 1]
+        return edges + [self.random.getrandbits(self.random.randint(1, 64)) for _ in range(10000)]
+
+    def test_agrees_with_the_kernels_clocks(self):
+        for clock, (before, stamp, after) in self.brackets.items():
+            with self.subTest(clock):
+                result = self.convert("monotonic", clock, [stamp], "--error")
+                self.assertEqual(result.stderr, b"")
+                value, bound = map(int, self.output(result).split(b"+-"))
+                self.assertTrue(before - bound <= value <= after + bound, (before, value, after))
+                self.assertLess(bound, 10**6)
+                self.assertEqual(self.results("monotonic", clock, [stamp]), [str(value)])
+
+    def test_ticks_there_and_back(self):
+        ticks, there = self.results("monotonic", "ticks", [self.inside], "--error")[0].split("+-")
+        value, back = self.results("ticks", "monotonic", [ticks], "--error")[0].split("+-")
+        self.assertLessEqual(abs(int(value) - self.inside), int(there) + int(back))
+        self.assert_fails(self.convert("ticks", "tai", ["1.5"]), 1, "line 1", "ticks are whole")
+
+    def test_clock_names(self):
+        for name in "MONOTONIC_RAW", "Monotonic-Raw", "CLOCK_MONOTONIC_RAW":
+            self.assertEqual(self.results(name, "monotonic_raw", [123]), ["123"])
+
+    def test_numbers_are_exact(self):
+        values = self.any_values()
+        for spell in str, seconds, lambda ns: f"00{seconds(ns)}000":
+            self.assertEqual(self.results("tai", "tai", map(spell, values)), list(map(str, values)))
+        for decimals in range(1, 9):
+            self.assertEqual(self.results("tai", "tai", [seconds(1798201349987654321, decimals)]),
+                             ["1798201349987654321"[: 10 + decimals].ljust(19, "0")])
+
+    def test_dates_agree_with_pythons(self):
+        day = 86400 * 10**9
+        values = self.any_values() + [n * day - 1 for n in range(1, 160000)]
+        epoch = datetime.datetime(1970, 1, 1)
+        for ns, date in zip(values, self.results("realtime", "realtime", values, "--iso"),
+                            strict=True):
+            whole = (epoch + datetime.timedelta(seconds=ns // 10**9)).isoformat()
+            self.assertEqual(date, f"{whole}.{ns % 10**9:09}Z")
+
+    def test_batches_agree_with_single_conversions(self):
+        stamps = [self.inside + self.random.randrange(10**9) for _ in range(10000)]
+        singly = self.results("monotonic", "ticks", stamps, "--error")
+        self.assertTrue(self.results("monotonic", "ticks", stamps) ==
+                        [result.split("+-")[0] for result in singly])
+
+    def test_estimates_are_remarked_once(self):
+        late = [self.inside + 10**12, self.inside + 10**14]
+        bounds = [result.split("+-")[1]
+                  for result in self.results("monotonic", "ticks", late, "--error")]
+        stamps = [self.inside] * 5000 + [late[0]] * 5000 + [late[1]]
+        for options in [], ["--error"]:
+            result = self.convert("monotonic", "ticks", stamps, *options)
+            self.assertEqual(len(self.output(result).split()), len(stamps))
+            first, last = result.stderr.decode().splitlines()
+            self.assertRegex(first, f"line 5001: .*estimate, within {bounds[0]} ns.*outside")
+            self.assertIn(f"widest error bound is {bounds[1]} ns", last)
+
+    def test_live_timeline_extrapolates_and_says_so(self):
+        before, stamp, after = time.time_ns(), time.monotonic_ns(), time.time_ns()
+        result = timecorr("convert", "--from", "monotonic", "--to", "realtime", "--error",
+                          text=b"%d" % stamp)
+        value, bound = map(int, self.output(result).split(b"+-"))
+        self.assertTrue(before - bound <= value <= after + bound)
+        self.assertRegex(result.stderr, b"line 1: .*estimate.*without --timeline")
+
+    def test_live_perf_clock_refused(self):
+        result = timecorr("convert", "--from", "perf", "--to", "tai", without_perf=True)
+        self.assert_fails(result, 1, "perf clock", "seccomp")
+
+    def test_result_past_64_bits_stops(self):
+        result = self.convert("monotonic", "realtime", [f"{self.inside} a", f" {2**64 - 1} b", 1])
+        self.assert_fails(result, 1, "line 2", 2**64 - 1, "exceeds 64 bits")
+        self.assertTrue(re.fullmatch(rb"\d+ a\n", result.stdout), result.stdout)
+
+    def test_result_before_zero_is_remarked(self):
+        result = self.convert("realtime", "monotonic", [5, 6])
+        self.assertEqual(self.output(result), b"0\n0\n")
+        self.assertRegex(result.stderr, rb"\A.*line 1: '5' lies before the monotonic clock.*\n\Z")
+
+
+print(f"TEST_SEED={SEED}")
+main()
