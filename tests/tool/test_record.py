@@ -1,5 +1,6 @@
 """timecorr record: the command, its signals and the file."""
 
+import ctypes
 import fcntl
 import os
 import pty
@@ -29,6 +30,12 @@ def default_signals():
     for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
         signal.signal(number, signal.SIG_DFL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def obey_file_modes():
+    """Root would not."""
+    capbset_drop, dac_override = 24, 1
+    ctypes.CDLL(None).prctl(capbset_drop, ctypes.c_ulong(dac_override))
 
 
 class Record(Case):
@@ -97,9 +104,9 @@ class Record(Case):
 
     def test_read_only_file_is_refused(self):
         self.timeline.touch(0o444)
-        if os.access(self.timeline, os.W_OK):
-            self.skipTest("root may write any file")
-        self.assert_fails(self.record("true"), 125, "Permission denied")
+        if subprocess.call(["test", "-w", self.timeline], preexec_fn=obey_file_modes) == 0:
+            skip_for_want_of("modes", "this user may write any file")
+        self.assert_fails(self.record("true", preexec_fn=obey_file_modes), 125, "Permission denied")
 
     def test_failed_save_keeps_the_old_file(self):
         self.timeline.write_bytes(b"old")

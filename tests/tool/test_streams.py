@@ -42,7 +42,8 @@ class Streams(Case):
 
     def test_memory_is_constant(self):
         def peak_kib():
-            return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            return int(re.search(r"VmHWM:\s+(\d+)", status)[1])
 
         with open("/dev/null", "wb") as null:
             process = self.start(*CONVERT, stdout=null)
