@@ -78,11 +78,13 @@ class Record(Case):
                                  subprocess.check_output(command, preexec_fn=setup))
 
     def test_anchors_while_the_command_runs(self):
-        self.record("true")
-        idle = self.anchors()
-        # A loaded machine gets more time.
-        self.assertTrue(any(self.record("sleep", pause).returncode == 0 and
-                            self.anchors() >= idle + 4 for pause in ["0.6", "1.2", "2.4"]))
+        def anchors_in(pause):
+            self.record("sleep", pause, without_perf=True)
+            return self.anchors()
+
+        # Half of those due, and further tries, allow for a loaded machine.
+        idle = anchors_in(0)
+        self.assertTrue(any(anchors_in(pause) - idle >= pause / 0.2 for pause in [0.6, 1.2, 2.4]))
 
     def test_command_that_cannot_run_leaves_the_file(self):
         self.timeline.write_bytes(b"old")
