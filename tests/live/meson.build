@@ -1,0 +1,16 @@
+bracket = declare_dependency(
+  compile_args: '-DPROJECT_VERSION="@0@"'.format(meson.project_version()),
+  dependencies: public_test,
+  link_with: static_library('bracket', '../support/bracket.c', '../support/comm.c',
+                            dependencies: test_support,
+                            include_directories: public_include),
+)
+
+foreach name : ['clocks', 'perf', 'timeline']
+  test('live-' + name, executable(name, name + '.c', dependencies: bracket), timeout: 300)
+endforeach
+
+# The same cases through the exported functions.
+test('live-clocks-exported', executable('clocks-exported', 'clocks.c',
+                                        c_args: '-DTIMECORR_NO_INLINE', dependencies: bracket),
+     timeout: 300)

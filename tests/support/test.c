@@ -79,7 +79,7 @@ static void leave_cmocka(void)
 	inside_child = true;
 }
 
-void in_child(void (*body)(const void *argument), const void *argument, unsigned seconds)
+int status_of_child(void (*body)(const void *argument), const void *argument, unsigned seconds)
 {
 	int status = 0;
 	pid_t child;
@@ -96,9 +96,16 @@ void in_child(void (*body)(const void *argument), const void *argument, unsigned
 	while (waitpid(child, &status, 0) < 0)
 		CHECK(errno == EINTR, "waitpid: %s", strerror(errno));
 	CHECK(WIFEXITED(status), "the child ended with: %s", strsignal(WTERMSIG(status)));
-	if (WEXITSTATUS(status) == SKIPPED_STATUS)
+	return WEXITSTATUS(status);
+}
+
+void in_child(void (*body)(const void *argument), const void *argument, unsigned seconds)
+{
+	int status = status_of_child(body, argument, seconds);
+
+	if (status == SKIPPED_STATUS)
 		end_as_skipped();
-	CHECK(WEXITSTATUS(status) == 0, "the child failed");
+	CHECK(status == 0, "the child failed");
 }
 
 uint64_t kernel_ns(int clock)

@@ -37,6 +37,9 @@ __attribute__((noreturn)) void skip_for_want_of(const char *need, const char *wh
  */
 void in_child(void (*body)(const void *argument), const void *argument, unsigned seconds);
 
+/* The same, but it fails only on a signal, and returns the child's exit status. */
+int status_of_child(void (*body)(const void *argument), const void *argument, unsigned seconds);
+
 /* Defines a case whose body runs in such a child. */
 #define CHILD_TEST(name)                                                                           \
 	static void name##_body(const void *argument);                                             \

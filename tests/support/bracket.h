@@ -1,0 +1,29 @@
+/* Checking the library against brackets of the kernel's own clocks. */
+#ifndef BRACKET_H
+#define BRACKET_H
+
+#include <timecorr.h>
+
+#define SYSTEM_CLOCKS 5
+extern const enum timecorr_clock system_clocks[SYSTEM_CLOCKS];
+
+/* Ticks, and each system clock just before and just after them. */
+struct bracket {
+	uint64_t ticks;
+	uint64_t before[SYSTEM_CLOCKS], after[SYSTEM_CLOCKS];
+};
+
+struct bracket take_bracket(void);
+
+/* How far `value` lies outside the range from `before` to `after`. */
+uint64_t outside(uint64_t value, uint64_t before, uint64_t after);
+
+/*
+ * Converts the ticks to each clock and both ends of each bracket to ticks, and fails unless every
+ * bound reaches the truth. Gives the largest bound from ticks, and whether any of those results was
+ * estimated.
+ */
+uint64_t check_bracket(const struct timecorr_timeline *timeline, const struct bracket *bracket,
+		       bool *estimated);
+
+#endif

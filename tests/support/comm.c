@@ -1,0 +1,54 @@
+#include "comm.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "test.h"
+
+struct perf_event_mmap_page *comm_open(void)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_type = PERF_SAMPLE_TIME,
+		.exclude_kernel = 1,
+		.comm = 1,
+		.sample_id_all = 1,
+	};
+	int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	void *page;
+
+	if (fd < 0)
+		skip_for_want_of("perf", strerror(errno));
+	page = mmap(NULL, 2 * (size_t)getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	CHECK(page != MAP_FAILED, "mmap: %s", strerror(errno));
+	close(fd);
+	return page;
+}
+
+/* With a name under 8 bytes a record is 32, and so never wraps. */
+void comm_write(void)
+{
+	CHECK(prctl(PR_SET_NAME, "stamp", 0, 0, 0) == 0, "prctl: %s", strerror(errno));
+}
+
+uint64_t comm_take(struct perf_event_mmap_page *page)
+{
+	size_t size = (size_t)getpagesize();
+	struct {
+		struct perf_event_header header;
+		uint64_t ids, name, time;
+	} record;
+
+	CHECK(*(volatile __u64 *)&page->data_head > page->data_tail, "no record");
+	memcpy(&record, (char *)page + size + page->data_tail % size, sizeof(record));
+	CHECK(record.header.type == PERF_RECORD_COMM && record.header.size == sizeof(record),
+	      "a record of type %u", record.header.type);
+	page->data_tail += sizeof(record);
+	return record.time;
+}
