@@ -23,7 +23,7 @@ private_test = declare_dependency(
   link_args: test_link_args,
 )
 
-foreach part : ['unit', 'live', 'sim', 'insn', 'probe', 'host', 'guest', 'fuzz', 'tool',
+foreach part : ['unit', 'live', 'sim', 'fixtures', 'perf-tool', 'insn', 'probe', 'host', 'guest', 'fuzz', 'tool',
                 'examples', 'package', 'bench']
   subdir(part)
 endforeach

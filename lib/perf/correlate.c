@@ -21,6 +21,8 @@
 #define TRIES 16
 /* A signal handler's own mappings, or a thread that disables its events, can spoil a round. */
 #define ROUNDS 3
+/* The step of a perf clock that stood still throughout: without a counter it counts jiffies. */
+#define LONGEST_JIFFY_NS (10 * NS_PER_MS)
 
 enum {
 	RAW_ONE,
@@ -82,6 +84,9 @@ static int make_records(struct round *round)
 		int protection = i % 2 ? PROT_READ : PROT_NONE;
 		long result;
 
+		/* Uneven pauses, so that the pace of the tries does not pass for a clock's step. */
+		for (volatile int pause = 0; pause < i; pause++)
+			continue;
 		round->user[i] = timecorr_clock_ns(CLOCK_MONOTONIC_RAW);
 		result = timecorr_sys_call(SYS_mprotect, (long)round->scratch, 1, protection, 0, 0);
 		if (result < 0)
@@ -171,6 +176,27 @@ static bool find_namespace_offset(const struct round *round, uint64_t *offset)
 	return allows(seen, -*offset);
 }
 
+/* The step of a coarse perf clock: what divides all its advances, or its only one. */
+static uint64_t perf_step(const uint64_t *stamps)
+{
+	uint64_t divisor = 0, smallest = LONGEST_JIFFY_NS;
+	bool stood_still = false;
+
+	for (int i = 1; i < TRIES; i++) {
+		uint64_t advance = stamps[i] - stamps[i - 1];
+
+		stood_still |= advance == 0;
+		smallest = advance ? min_u64(smallest, advance) : smallest;
+		while (advance != 0) {
+			uint64_t rest = divisor % advance;
+
+			divisor = advance;
+			advance = rest;
+		}
+	}
+	return stood_still ? smallest : divisor;
+}
+
 /*
  * Coarse or drifting clocks can leave no offset that all tries allow. Then `low` passes `high`,
  * and their distance is how far the offset moved.
@@ -189,7 +215,8 @@ static void conclude(const struct round *round, struct timecorr_correlation *cor
 	width = (uint64_t)range.high - (uint64_t)range.low;
 	correlation->offset_ns =
 		range.origin + (uint64_t)range.low + (uint64_t)((int64_t)width / 2);
-	correlation->error_ns = range.low <= range.high ? width / 2 + 1 : -width + 1;
+	correlation->error_ns =
+		(range.low <= range.high ? width / 2 : -width) + perf_step(round->stamps[PERF]);
 	correlation->raw_ns = round->user[0];
 }
 

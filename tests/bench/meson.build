@@ -1,0 +1,16 @@
+# The hot path is measured as a consumer has it: through the shared library's headers and symbols.
+bench_sources = files('accuracy.c', 'arrays.c', 'main.c', 'measure.c', 'reads.c', 'slow_paths.c')
+bench_dependencies = [libtimecorr_shared_dep, threads]
+bench_args = []
+
+if not meson.is_cross_build()
+  abseil = dependency('absl_time', required: false)
+  if abseil.found() and add_languages('cpp', required: false, native: false)
+    bench_sources += files('abseil.cc')
+    bench_dependencies += abseil
+    bench_args += '-DHAVE_ABSEIL'
+  endif
+  benchmark('library', executable('bench', bench_sources, c_args: bench_args,
+                                  dependencies: bench_dependencies),
+            timeout: 600, verbose: true)
+endif

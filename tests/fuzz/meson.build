@@ -1,0 +1,20 @@
+# Each target builds everywhere as a seeded mutation test. With clang and ASan it is also a libFuzzer
+# program, guided by coverage of a copy of the library.
+guided = cc.get_id() == 'clang' and get_option('b_sanitize').contains('address')
+if guided
+  traced = static_library('traced', lib_sources, c_args: [private_args, '-fsanitize=fuzzer-no-link'],
+                          include_directories: [public_include, private_include])
+endif
+
+foreach name : ['record', 'timeline']
+  test('fuzz-' + name, executable(name, name + '.c', 'mutate.c', dependencies: private_test),
+       timeout: 300)
+  if guided
+    test('libfuzzer-' + name,
+         executable('libfuzzer-' + name, name + '.c', c_args: [private_args, '-fsanitize=fuzzer'],
+                    include_directories: [public_include, private_include],
+                    link_args: '-fsanitize=fuzzer', link_with: traced),
+         args: ['-seed=1', '-runs=20000', '-max_len=2048', '-len_control=0', '-verbosity=0'],
+         timeout: 300)
+  endif
+endforeach

@@ -5,6 +5,7 @@ foreach name : ['arch_describe', 'arch_read', 'clock_ns', 'correlate', 'file_rea
 endforeach
 simulated = declare_dependency(
   dependencies: private_test,
+  include_directories: '.',
   link_args: wraps,
   link_whole: static_library('machine', 'machine.c', 'recorded.c', dependencies: private_test),
 )

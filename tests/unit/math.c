@@ -1,0 +1,153 @@
+/* Wide arithmetic, the line fit, the counter's step and the vector path. */
+#include <inttypes.h>
+
+#include "arch/arch.h"
+#include "bignum.h"
+#include "math/crc.h"
+#include "math/fit.h"
+#include "math/granularity.h"
+#include "test.h"
+
+static uint64_t any_magnitude(uint64_t *seed)
+{
+	uint64_t bits = random_next(seed) % 64;
+
+	return random_next(seed) % 4 ? random_next(seed) >> bits
+				     : (UINT64_MAX >> bits) + random_next(seed) % 3;
+}
+
+TEST(muldiv_is_exact_or_saturated)
+{
+	uint64_t seed = test_seed();
+
+	for (int i = 0; i < 50000; i++) {
+		uint64_t a = any_magnitude(&seed), b = any_magnitude(&seed);
+		uint64_t divisor = max_u64(any_magnitude(&seed) >> 16, 1),
+			 large = any_magnitude(&seed) | 1;
+
+		CHECK(timecorr_muldiv(a, b, divisor) == exact_muldiv(a, b, divisor),
+		      "%" PRIu64 " * %" PRIu64 " / %" PRIu64, a, b, divisor);
+		assert_int_equal(timecorr_muldiv(a, large, large), a);
+	}
+	assert_int_equal(timecorr_muldiv(0, 0, 0), UINT64_MAX);
+}
+
+TEST(a_scale_is_at_most_one_below_the_exact_ratio)
+{
+	uint64_t seed = test_seed();
+
+	for (int i = 0; i < 50000; i++) {
+		uint64_t rise = any_magnitude(&seed), run = max_u64(any_magnitude(&seed) >> 16, 1);
+		uint64_t value = any_magnitude(&seed), exact = exact_muldiv(value, rise, run);
+
+		if (exact != UINT64_MAX)
+			assert_in_range(
+				exact - scale_apply(timecorr_scale_of(rise, run), value).high, 0,
+				1);
+	}
+}
+
+TEST(the_checksum_is_the_standard_one)
+{
+	assert_int_equal(timecorr_crc32((const uint8_t *)"123456789", 9), 0xcbf43926);
+}
+
+static bool fit_with(size_t first_wrong, size_t wrong_count, double by, struct timecorr_fit *fit)
+{
+	struct timecorr_point points[FIT_MOST_POINTS];
+
+	for (size_t i = 0; i < FIT_MOST_POINTS; i++) {
+		double x = 20000.0 * (double)i, noise = (double)(i * 7 % 5) / 4;
+
+		points[i] = (struct timecorr_point){
+			x, 2.5 * x + noise + (i - first_wrong < wrong_count ? by : 0)
+		};
+	}
+	return timecorr_fit_line(points, FIT_MOST_POINTS, fit);
+}
+
+TEST(wild_points_and_jumps_do_not_move_the_fit)
+{
+	struct timecorr_fit fit;
+
+	for (size_t at = 0; at < FIT_MOST_POINTS; at++) {
+		assert_true(fit_with(at, 2, 300, &fit));
+		CHECK(fit.slope > 2.499995 && fit.slope < 2.500005 && fit.error < 5e-6,
+		      "wild at %zu", at);
+		/* A move to a CPU whose counter is 1.6 s behind gives the true rate, or owns up. */
+		if (fit_with(at, FIT_MOST_POINTS - at, -4e9, &fit) && fit.error < 1)
+			CHECK(fit.slope > 2.49999 && fit.slope < 2.50001, "jump at %zu", at);
+	}
+}
+
+#define STEP_OF(...)                                                                               \
+	timecorr_granularity((uint32_t[]){ __VA_ARGS__ }, sizeof((uint32_t[]){ __VA_ARGS__ }) / 4)
+
+TEST(the_step_is_not_the_cost_of_a_read)
+{
+	assert_int_equal(STEP_OF(74, 25, 49, 24, 73, 90000), 25);
+	assert_int_equal(STEP_OF(0, 0, 42, 0, 41, 83), 42);
+	assert_int_equal(STEP_OF(36, 38, 44, 40), 2);
+	assert_int_equal(STEP_OF(31, 33, 32, 57), 1);
+	assert_int_equal(STEP_OF(0, 0, 1, 0), 1);
+	assert_int_equal(STEP_OF(0, 0, 4000000), 4000000);
+	assert_int_equal(STEP_OF(0, 0, 0), 0);
+}
+
+static struct timecorr_window any_window(uint64_t *seed)
+{
+	return (struct timecorr_window){
+		.first = any_magnitude(seed),
+		.width = (uint32_t)any_magnitude(seed),
+		.start = { any_magnitude(seed), any_magnitude(seed) },
+		.scale = { (uint32_t)any_magnitude(seed), any_magnitude(seed) },
+	};
+}
+
+TEST(the_vector_path_equals_the_scalar_one_and_stays_in_its_window)
+{
+	enum {
+		COUNT = 24,
+		INSIDE = 16
+	};
+	uint64_t seed = test_seed();
+
+	for (int round = 0; round < 5000; round++) {
+		const uint64_t strays[] = { UINT64_MAX, UINT64_C(1) << 32, UINT64_C(1) << 63 };
+		struct timecorr_window window = any_window(&seed);
+		_Alignas(32) uint64_t values[COUNT], results[COUNT] = { 0 };
+		size_t done;
+
+		for (size_t i = 0; i < COUNT; i++)
+			values[i] = window.first +
+				    (i % 3 ? random_between(&seed, 0, window.width) : window.width);
+		values[INSIDE + round % 2] =
+			window.first +
+			(round % 4 < 3 ? strays[round % 4] : window.width + UINT64_C(1));
+		done = timecorr_arch_convert(&window, values, COUNT, results, round % 5 == 0);
+		if (done == 0 && round == 0)
+			skip_for_want_of("vector", "this CPU or backend has no vector path");
+		assert_int_equal(done, INSIDE);
+		for (size_t i = 0; i < COUNT; i++) {
+			struct timecorr_wide sum =
+				scale_apply(window.scale, values[i] - window.first);
+
+			sum.high += window.start.high + (sum.low + window.start.low < sum.low);
+			assert_int_equal(results[i], i < INSIDE ? sum.high : 0);
+		}
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(muldiv_is_exact_or_saturated),
+		cmocka_unit_test(a_scale_is_at_most_one_below_the_exact_ratio),
+		cmocka_unit_test(the_checksum_is_the_standard_one),
+		cmocka_unit_test(wild_points_and_jumps_do_not_move_the_fit),
+		cmocka_unit_test(the_step_is_not_the_cost_of_a_read),
+		cmocka_unit_test(the_vector_path_equals_the_scalar_one_and_stays_in_its_window),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
