@@ -1,7 +1,6 @@
 #include "os/lock.h"
 
 #include <linux/futex.h>
-#include <pthread.h>
 #include <stdint.h>
 #include <sys/syscall.h>
 
@@ -17,28 +16,15 @@ enum {
 	AWAITED
 };
 
-/* Blocking a signal that an instruction raises would kill a host that handles it. */
-static void block_signals(sigset_t *previous)
-{
-	static const int synchronous[] = { SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP };
-	sigset_t blocked;
-
-	sigfillset(&blocked);
-	for (size_t i = 0; i < sizeof(synchronous) / sizeof(*synchronous); i++)
-		sigdelset(&blocked, synchronous[i]);
-	sigemptyset(previous);
-	pthread_sigmask(SIG_BLOCK, &blocked, previous);
-}
-
 bool timecorr_try_lock(struct timecorr_hold *hold, atomic_uint *lock)
 {
 	unsigned expected = FREE;
 
 	hold->lock = lock;
-	block_signals(&hold->signals);
+	timecorr_signals_block(&hold->signals);
 	if (atomic_compare_exchange_strong(lock, &expected, HELD))
 		return true;
-	pthread_sigmask(SIG_SETMASK, &hold->signals, NULL);
+	timecorr_signals_restore(&hold->signals);
 	return false;
 }
 
@@ -58,5 +44,5 @@ void timecorr_unlock(struct timecorr_hold *hold)
 {
 	if (atomic_exchange(hold->lock, FREE) == AWAITED)
 		timecorr_sys_call(SYS_futex, (long)hold->lock, FUTEX_WAKE_PRIVATE, INT32_MAX, 0, 0);
-	pthread_sigmask(SIG_SETMASK, &hold->signals, NULL);
+	timecorr_signals_restore(&hold->signals);
 }

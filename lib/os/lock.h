@@ -5,13 +5,14 @@
 #ifndef TIMECORR_OS_LOCK_H
 #define TIMECORR_OS_LOCK_H
 
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "os/signals.h"
+
 struct timecorr_hold {
 	atomic_uint *lock;
-	sigset_t signals;
+	struct timecorr_signals signals;
 };
 
 void timecorr_lock(struct timecorr_hold *hold, atomic_uint *lock);

@@ -1,0 +1,35 @@
+/*
+ * Not by pthread_sigmask, which leaves open the signal that cancels a thread. Cancellation is
+ * asynchronous in any handler that interrupts a cancellation point, and would strand a lock.
+ */
+#include "os/signals.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "os/sys.h"
+
+#define WORD_BITS (sizeof(long) * CHAR_BIT)
+
+/* Blocking a signal that an instruction raises would kill a host that handles it. */
+void timecorr_signals_block(struct timecorr_signals *previous)
+{
+	static const unsigned synchronous[] = { SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP };
+	struct timecorr_signals blocked;
+
+	memset(&blocked, 0xff, sizeof(blocked));
+	for (size_t i = 0; i < sizeof(synchronous) / sizeof(*synchronous); i++) {
+		unsigned bit = synchronous[i] - 1;
+
+		blocked.words[bit / WORD_BITS] &= ~(1ul << bit % WORD_BITS);
+	}
+	*previous = (struct timecorr_signals){ 0 };
+	timecorr_sys_call(SYS_rt_sigprocmask, SIG_BLOCK, (long)&blocked, (long)previous,
+			  sizeof(blocked), 0);
+}
+
+void timecorr_signals_restore(const struct timecorr_signals *previous)
+{
+	timecorr_sys_call(SYS_rt_sigprocmask, SIG_SETMASK, (long)previous, 0, sizeof(*previous), 0);
+}
