@@ -6,6 +6,7 @@
 #include "clock/source.h"
 #include "os/clock.h"
 #include "os/process.h"
+#include "os/signals.h"
 #include "perf/conv.h"
 #include "perf/event.h"
 #include "perf/page.h"
@@ -72,12 +73,16 @@ static int try_renewal(void)
 	struct timecorr_correlation correlation;
 	struct timecorr_timeline *timeline;
 	struct timecorr_anchor before, after;
+	struct timecorr_signals signals;
 	struct timecorr_tsc_conv conv;
 	struct timecorr_hold hold;
 	int result;
 
 	timecorr_source_anchor(timecorr_source(), &before);
+	/* A handler that forked would leave its child to read perf pages that it has not got. */
+	timecorr_signals_block(&signals);
 	result = measure(&conv, &correlation);
+	timecorr_signals_restore(&signals);
 	timeline = timecorr_live_open(&hold);
 	live_anchor(&after);
 	if (result >= 0 && offset_changed(&before, &after, BOOT, MONO))
