@@ -56,6 +56,7 @@ static int open_ring(struct round *round, int ring)
 	struct perf_event_attr attr = timecorr_event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 
 	attr.mmap_data = 1;
+	attr.mmap = 1; /* under READ_IMPLIES_EXEC a readable page is code */
 	attr.sample_id_all = 1;
 	attr.sample_type = PERF_SAMPLE_TIME;
 	if (ring != PERF) {
