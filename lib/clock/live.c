@@ -71,6 +71,7 @@ static unsigned append(const struct timecorr_anchor *anchor, bool forked)
 
 static void start(const struct timecorr_source *source)
 {
+	anchoring_epoch = source->epoch;
 	live.entries = entries;
 	live.info = (struct timecorr_info){
 		.backend = source->backend,
@@ -96,7 +97,7 @@ static void make_ready(const struct timecorr_source *source, unsigned epoch)
 	if (live.count == 0)
 		start(source);
 	/* A child may have other clocks than its parent, which its first anchor shows. */
-	if (anchoring_epoch != 0 && anchoring_epoch != epoch) {
+	if (anchoring_epoch != epoch) {
 		timecorr_source_anchor(source, &anchor);
 		append(&anchor, true);
 	}

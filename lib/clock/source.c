@@ -9,6 +9,7 @@
 #include "clock/calibrate.h"
 #include "clock/observe.h"
 #include "os/clock.h"
+#include "os/process.h"
 
 /* Threads and handlers that race for first use each measure, and then copy into a slot. */
 #define SLOTS 8
@@ -86,6 +87,7 @@ static void choose(struct timecorr_source *source, unsigned flags)
 	bool traps = timecorr_clock_counter_traps();
 	struct timecorr_counter counter = timecorr_arch_describe(traps);
 
+	source->epoch = timecorr_process_epoch();
 	source->backend = counter.backend;
 	source->clocksource = counter.clocksource;
 	source->stated_hz = counter.stated_hz;

@@ -28,6 +28,7 @@ struct timecorr_source {
 	uint64_t hz, stated_hz, error_ppb, resolution_ns;
 	struct timecorr_scale ns_per_tick;
 	struct timecorr_anchor first_anchors[2]; /* either side of the calibration */
+	unsigned epoch;                          /* of the process that took them */
 };
 
 /* Chooses at the first call, as TIMECORR_SOURCE says. */
