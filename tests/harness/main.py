@@ -8,6 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatch
 from functools import partial
+from pathlib import Path
 from typing import Callable
 
 import jobs
@@ -31,7 +32,9 @@ def all_jobs() -> dict[str, Job]:
     plain = ["--no-suite", "packaging"]
     sanitized = [*plain, "--no-suite", "no-sanitizer", "--timeout-multiplier", "4"]
     native = {"gcc": plain, "asan": sanitized, "tsan": sanitized, "clang": plain, "generic": plain}
+    # Jobs start in this order. The long ones come first, so that none runs alone at the end.
     return {
+        **{f"lint-{check}": partial(jobs.lint, check) for check in LINT},
         **{name: partial(jobs.meson_tests, name, name, *native[name]) for name in native},
         "packaging": partial(jobs.meson_tests, "packaging", "gcc", "--suite", "packaging"),
         **{f"build-{name}": partial(jobs.meson_tests, "package", name, "--suite", "package")
@@ -39,13 +42,13 @@ def all_jobs() -> dict[str, Job]:
         **{row.name: row.run for row in jobs.read_rows()},
         "harness": lambda: [jobs.execute("selftest", sys.executable, "-B",
                                          "tests/harness/selftest.py")],
-        **{f"lint-{check}": partial(jobs.lint, check) for check in LINT},
     }
 
 
 def install(packages: list[str]) -> None:
-    # Ubuntu's perf comes in a package for each kernel, so there its tests skip unless it is present.
-    if "ID=debian" in open("/etc/os-release", encoding="utf-8").read().split():
+    # Ubuntu has a perf package for each kernel, so there its tests skip unless it is present.
+    release = Path("/etc/os-release")
+    if release.exists() and "ID=debian" in release.read_text().split():
         packages = [*packages, "linux-perf"]
     helper = jobs.ROOT / "tests/harness/packages.sh"
     if subprocess.run(["sh", "-c", '. "$0" && need_packages "$@"', helper, *packages]).returncode:

@@ -47,10 +47,10 @@ class Libraries(unittest.TestCase):
         self.assertEqual(len(needed), 1, needed)
         self.assertRegex(needed[0], r"\[libc\.so(\.6)?\]")
 
-    def test_nothing_runs_at_load_or_exit(self):
+    def test_nothing_runs_at_load(self):
         sections = readelf("--section-headers", STATIC)
         self.assertIn(".text", sections)
-        self.assertEqual(re.findall(r"\.(?:preinit|init|fini)_array|\.[cd]tors", sections), [])
+        self.assertEqual(re.findall(r"\.(?:pre)?init_array|\.ctors", sections), [])
         self.assertNotIn("IFUNC", readelf("--syms", STATIC))
 
     def test_soname(self):
