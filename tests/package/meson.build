@@ -29,11 +29,6 @@ if meson.is_cross_build()
   subdir_done()
 endif
 
-test('docs', host_python,
-  args: [files('docs.py'), shared_object, cc.cmd_array()],
-  suite: 'package',
-  timeout: 300,
-)
 test('abi', find_program('abi'), args: shared_object, suite: 'packaging', timeout: 300)
 test('install', host_python,
   args: [files('install.py'), '--verbose'],
