@@ -12,7 +12,8 @@ struct timecorr_counter {
 	enum timecorr_tick_source instruction; /* TIMECORR_SOURCE_SYSTEM if there is none */
 	const char *clocksource;               /* the kernel's name for this counter */
 	bool invariant;                        /* promised to keep one rate */
-	uint64_t stated_hz;                    /* 0 if nothing is stated */
+	bool steadies_perf; /* unless it is stable, each CPU keeps its own perf clock */
+	uint64_t stated_hz; /* 0 if nothing is stated */
 	enum timecorr_frequency_origin stated_by;
 };
 

@@ -50,27 +50,52 @@ void timecorr_perf_release(void)
 		timecorr_event_unmap(keeper, 0);
 }
 
+/* -EOPNOTSUPP without a system call after the first, as a kernel never starts to publish. */
+static int fetch_page(struct timecorr_tsc_conv *conv)
+{
+	static atomic_uint unpublished;
+	int result = atomic_load(&unpublished) ? -EOPNOTSUPP : timecorr_page_fetch(conv);
+
+	if (result == -EOPNOTSUPP)
+		atomic_store(&unpublished, 1);
+	return result;
+}
+
+/*
+ * Without a stable counter, x86 rebuilds each CPU's perf clock at its timer ticks and clamps it
+ * between them, so it strays by up to a jiffy however well it is correlated. A page proves it
+ * stable.
+ */
+static uint64_t perf_jitter(const struct timecorr_source *source, struct timecorr_tsc_conv *conv)
+{
+	bool unstable = source->steadies_perf &&
+			timecorr_trust_read(source->clocksource) == TRUST_NONE &&
+			fetch_page(conv) < 0;
+
+	return unstable ? timecorr_clock_jiffy_ns() : 0;
+}
+
 /* Returns 1 with the kernel's conversion, 0 with a correlation, or an error. */
 static int measure(struct timecorr_tsc_conv *conv, struct timecorr_correlation *correlation)
 {
-	static atomic_uint unpublished; /* a kernel never starts to publish */
 	const struct timecorr_source *source = timecorr_source();
+	uint64_t jitter_ns;
+	int result;
 
 	keep_an_event_open();
-	if (uses_counter(source) && !counter_lost(source) && !atomic_load(&unpublished)) {
-		int result = timecorr_page_fetch(conv);
-
-		if (result != -EOPNOTSUPP)
-			return result < 0 ? result : 1;
-		atomic_store(&unpublished, 1);
-	}
-	return timecorr_correlate(correlation);
+	result = uses_counter(source) && !counter_lost(source) ? fetch_page(conv) : -EOPNOTSUPP;
+	if (result != -EOPNOTSUPP)
+		return result < 0 ? result : 1;
+	jitter_ns = perf_jitter(source, conv);
+	result = timecorr_correlate(correlation);
+	correlation->error_ns += jitter_ns;
+	return result;
 }
 
 /* -EAGAIN if the machine slept between the measurement and its anchor. */
 static int try_renewal(void)
 {
-	struct timecorr_correlation correlation;
+	struct timecorr_correlation correlation = { 0 };
 	struct timecorr_timeline *timeline;
 	struct timecorr_anchor before, after;
 	struct timecorr_signals signals;

@@ -90,6 +90,7 @@ static void choose(struct timecorr_source *source, unsigned flags)
 	source->epoch = timecorr_process_epoch();
 	source->backend = counter.backend;
 	source->clocksource = counter.clocksource;
+	source->steadies_perf = counter.steadies_perf;
 	source->stated_hz = counter.stated_hz;
 	if (traps || counter.instruction == TIMECORR_SOURCE_SYSTEM) {
 		source->verdict = traps ? VERDICT_TRAPS : VERDICT_ABSENT;

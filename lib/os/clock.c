@@ -50,3 +50,13 @@ uint64_t timecorr_clock_ns(clockid_t clock)
 		errno = saved;
 	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
 }
+
+uint64_t timecorr_clock_jiffy_ns(void)
+{
+	struct timespec period = { 0, 10 * NS_PER_MS }; /* the longest that a kernel uses */
+	int saved = errno;
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &period);
+	errno = saved;
+	return (uint64_t)period.tv_nsec;
+}

@@ -15,4 +15,7 @@ bool timecorr_clock_counter_traps(void);
 /* 0 if the kernel refuses. */
 uint64_t timecorr_clock_ns(clockid_t clock);
 
+/* The period of the kernel's timer tick. */
+uint64_t timecorr_clock_jiffy_ns(void);
+
 #endif

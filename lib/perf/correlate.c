@@ -21,8 +21,6 @@
 #define TRIES 16
 /* A signal handler's own mappings, or a thread that disables its events, can spoil a round. */
 #define ROUNDS 3
-/* The step of a perf clock that stood still throughout: without a counter it counts jiffies. */
-#define LONGEST_JIFFY_NS (10 * NS_PER_MS)
 
 enum {
 	RAW_ONE,
@@ -177,10 +175,10 @@ static bool find_namespace_offset(const struct round *round, uint64_t *offset)
 	return allows(seen, -*offset);
 }
 
-/* The step of a coarse perf clock: what divides all its advances, or its only one. */
+/* The step of a coarse perf clock: what divides its advances, the least of them, or a jiffy. */
 static uint64_t perf_step(const uint64_t *stamps)
 {
-	uint64_t divisor = 0, smallest = LONGEST_JIFFY_NS;
+	uint64_t divisor = 0, smallest = timecorr_clock_jiffy_ns();
 	bool stood_still = false;
 
 	for (int i = 1; i < TRIES; i++) {

@@ -211,8 +211,8 @@ struct timecorr_counter __wrap_timecorr_arch_describe(bool traps)
 	if (machine.real_describe)
 		return __real_timecorr_arch_describe(traps);
 	return (struct timecorr_counter){
-		TIMECORR_BACKEND_X86, TIMECORR_SOURCE_RDTSC, "tsc",
-		!machine.variant,     machine.stated_hz,     TIMECORR_ORIGIN_CNTFRQ
+		TIMECORR_BACKEND_X86, TIMECORR_SOURCE_RDTSC, "tsc", !machine.variant, true,
+		machine.stated_hz,    TIMECORR_ORIGIN_CNTFRQ
 	};
 }
 

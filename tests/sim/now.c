@@ -219,6 +219,17 @@ CHILD_TEST(the_perf_clock_stays_true_while_the_clocks_drift_apart)
 	assert_in_range(perf_clock_miss(0), 0, 1000);
 }
 
+CHILD_TEST(an_unstable_perf_clock_is_bounded_by_a_timer_tick)
+{
+	struct machine description = usual_machine();
+	struct timecorr_tsc_conv conv;
+
+	description.current = "hpet\n";
+	boot(description);
+	assert_int_equal(timecorr_tsc_conv_read(&conv, NULL), TIMECORR_ESTIMATED);
+	assert_in_range(conv.error_ns, NS_PER_MS, 11 * NS_PER_MS);
+}
+
 CHILD_TEST(a_failed_renewal_extrapolates_and_is_tried_again)
 {
 	uint64_t ns = 7;
@@ -264,6 +275,7 @@ int main(void)
 		cmocka_unit_test(reads_the_system_clocks_once_the_kernel_drops_the_counter),
 		cmocka_unit_test(follows_into_a_time_namespace),
 		cmocka_unit_test(the_perf_clock_stays_true_while_the_clocks_drift_apart),
+		cmocka_unit_test(an_unstable_perf_clock_is_bounded_by_a_timer_tick),
 		cmocka_unit_test(a_failed_renewal_extrapolates_and_is_tried_again),
 		cmocka_unit_test(the_kernels_formula_is_exact_across_a_suspend),
 	};

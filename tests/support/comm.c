@@ -9,6 +9,12 @@
 
 #include "test.h"
 
+/*
+ * No test half fills this. That would wake readers, by an interrupt that a lone CPU of QEMU's
+ * vexpress boards never gets, and the kernel would spin when the event closes.
+ */
+#define DATA_PAGES 16
+
 struct perf_event_mmap_page *comm_open(void)
 {
 	struct perf_event_attr attr = {
@@ -25,7 +31,8 @@ struct perf_event_mmap_page *comm_open(void)
 
 	if (fd < 0)
 		skip_for_want_of("perf", strerror(errno));
-	page = mmap(NULL, 2 * (size_t)getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	page = mmap(NULL, (1 + DATA_PAGES) * (size_t)getpagesize(), PROT_READ | PROT_WRITE,
+		    MAP_SHARED, fd, 0);
 	CHECK(page != MAP_FAILED, "mmap: %s", strerror(errno));
 	close(fd);
 	return page;
@@ -46,7 +53,8 @@ uint64_t comm_take(struct perf_event_mmap_page *page)
 	} record;
 
 	CHECK(*(volatile __u64 *)&page->data_head > page->data_tail, "no record");
-	memcpy(&record, (char *)page + size + page->data_tail % size, sizeof(record));
+	memcpy(&record, (char *)page + size + page->data_tail % (DATA_PAGES * size),
+	       sizeof(record));
 	CHECK(record.header.type == PERF_RECORD_COMM && record.header.size == sizeof(record),
 	      "a record of type %u", record.header.type);
 	page->data_tail += sizeof(record);

@@ -70,6 +70,11 @@ uint64_t __wrap_timecorr_clock_ns(clockid_t clock)
 	return time_ns + (uint64_t)kernel.namespace_ns;
 }
 
+uint64_t __wrap_timecorr_clock_jiffy_ns(void)
+{
+	return 10 * NS_PER_MS;
+}
+
 long __wrap_timecorr_file_read(const char *path, char *text, size_t size)
 {
 	assert_string_equal(path, "/proc/self/timens_offsets");

@@ -3,7 +3,7 @@ fixture = custom_target('fixture.h', input: ['../fixtures/version-1.timeline', '
   output: 'fixture.h', capture: true, command: [find_program('embed'), '@INPUT@'])
 
 scripted_kernel = []
-foreach name : ['clock_ns', 'event_map', 'event_unmap', 'file_read', 'sys_call']
+foreach name : ['clock_jiffy_ns', 'clock_ns', 'event_map', 'event_unmap', 'file_read', 'sys_call']
   scripted_kernel += '-Wl,--wrap=timecorr_' + name
 endforeach
 

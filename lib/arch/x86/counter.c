@@ -39,7 +39,9 @@ static void find_stated_rate(struct timecorr_counter *counter, bool virtual_mach
 
 struct timecorr_counter timecorr_arch_describe(bool traps)
 {
-	struct timecorr_counter counter = { .backend = TIMECORR_BACKEND_X86, .clocksource = "tsc" };
+	struct timecorr_counter counter = { .backend = TIMECORR_BACKEND_X86,
+					    .clocksource = "tsc",
+					    .steadies_perf = true };
 	struct timecorr_leaf features;
 
 	if (traps || !timecorr_x86_has_cpuid())
