@@ -137,7 +137,7 @@ TIMECORR_API uint64_t timecorr_ticks_to_ns(uint64_t ticks);
  * clocks.
  *
  * It makes no perf system call: TIMECORR_PERF is extrapolated from the correlations so far, and is
- * 0 before the first. An unknown clock is 0.
+ * 0 before the first. After a suspend it is right again with the next one. An unknown clock is 0.
  * Inline unless TIMECORR_NO_INLINE is defined. Signal-safe, first use included.
  */
 TIMECORR_API uint64_t timecorr_now(enum timecorr_clock clock);
@@ -151,7 +151,7 @@ TIMECORR_API uint64_t timecorr_now(enum timecorr_clock clock);
  *
  * Errors, until one correlation has succeeded: those of perf_event_open(2) and mmap(2), such as
  * -EACCES, -EPERM, -ENOSYS and -EMFILE, which timecorr_probe() explains; -ENODATA if the kernel
- * wrote no records. The next call tries again.
+ * wrote no records; -EAGAIN if the machine slept through every try. The next call tries again.
  */
 TIMECORR_API int timecorr_perf_clock(uint64_t *ns);
 
@@ -251,9 +251,9 @@ TIMECORR_API int timecorr_sync(const enum timecorr_clock *clocks, uint64_t *valu
  * over 10 s apart, for ticks of a counter that had lost the kernel's trust, and where a step or a
  * suspend leaves several answers or none: then the latest is taken and the bound covers all.
  *
- * On a loaded timeline order is kept, steps aside, and results repeat. On the live one they may
- * move within their bounds, and a value past the last anchor takes a new one first. For the perf
- * clock that can be a correlation, so convert fresh stamps in batches.
+ * On a loaded timeline order is kept, except around such a break, and results repeat. On the live
+ * one they may move within their bounds, and a value past the last anchor takes a new one first.
+ * For the perf clock that can be a correlation, so convert fresh stamps in batches.
  *
  * Errors: -ENODATA for a clock that a loaded timeline lacks; for the perf clock on the live
  * timeline, those of timecorr_perf_clock().

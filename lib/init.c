@@ -6,6 +6,7 @@
 #include "clock/perf_clock.h"
 #include "clock/source.h"
 #include "clock/ticks.h"
+#include "insn/insn.h"
 
 #define SOURCE_FLAGS (TIMECORR_INIT_SYSTEM | TIMECORR_INIT_COUNTER)
 
@@ -29,11 +30,12 @@ int timecorr_init(unsigned flags)
 	timecorr_live_open(&hold);
 	timecorr_unlock(&hold);
 	if (result == 0 && flags & TIMECORR_INIT_PERF)
-		result = timecorr_perf_renew_if_due();
+		result = timecorr_perf_clock(&(uint64_t){ 0 });
 	return result < 0 ? result : 0;
 }
 
 void timecorr_release(void)
 {
 	timecorr_perf_release();
+	timecorr_insn_release();
 }

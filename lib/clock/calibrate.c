@@ -9,7 +9,6 @@
 #include "math/granularity.h"
 #include "os/clock.h"
 
-#define DURATION_NS (500 * NS_PER_US)
 /* A fit is tried again if it is this unsure, as when the counter jumps half way through. */
 #define MOST_ERROR 0.005
 #define ATTEMPTS 3
@@ -19,6 +18,13 @@
 #define MOST_READS 20000
 #define STEP_SAMPLES 96
 #define WIDTH_SAMPLES 16
+
+void timecorr_spin_past(uint64_t start_ns, uint64_t ns)
+{
+	for (uint64_t left = ns; left > 0; left--)
+		if (timecorr_clock_ns(CLOCK_MONOTONIC_RAW) - start_ns >= ns)
+			return;
+}
 
 static uint64_t read_ticks(bool counter)
 {
@@ -75,7 +81,7 @@ static bool sample_point(const struct sampler *sampler, struct timecorr_point *p
 	uint64_t start = timecorr_clock_ns(CLOCK_MONOTONIC_RAW), before = timecorr_arch_read();
 	uint64_t sum_ns = 0, sum_ticks = 0, ns = start, count = 0;
 
-	for (int i = 0; i < MOST_READS && ns - start < DURATION_NS / FIT_MOST_POINTS; i++) {
+	for (int i = 0; i < MOST_READS && ns - start < CALIBRATION_NS / FIT_MOST_POINTS; i++) {
 		uint64_t after;
 
 		ns = timecorr_clock_ns(CLOCK_MONOTONIC_RAW);

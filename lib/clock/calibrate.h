@@ -3,7 +3,14 @@
 #define TIMECORR_CLOCK_CALIBRATE_H
 
 #include <stdbool.h>
-#include <stdint.h>
+
+#include "math/wide.h"
+
+/* How long a measurement takes, and so how far apart the first two anchors are. */
+#define CALIBRATION_NS (500 * NS_PER_US)
+
+/* Returns once the raw clock is `ns` past `start_ns`, or seems to have stopped. */
+void timecorr_spin_past(uint64_t start_ns, uint64_t ns);
 
 /* The step in which a counter, or else the raw clock, moves. At least 1. */
 uint64_t timecorr_measure_step(bool counter);

@@ -6,13 +6,33 @@
 #include "clock/perf_clock.h"
 #include "timeline/array.h"
 
+/* Returns how the perf column stands: 0, TIMECORR_ESTIMATED or an error. */
+static int take_anchor(bool perf_named, struct timecorr_anchor *anchor)
+{
+	struct timecorr_hold hold;
+	const struct timecorr_perf_model *model = &timecorr_live_open(&hold)->perf;
+	bool in_use = timecorr_perf_in_use();
+	int result = 0;
+
+	live_anchor(anchor);
+	if (in_use ? !model->known || anchor->value[RAW] >= model->due_raw_ns : perf_named) {
+		timecorr_unlock(&hold);
+		result = timecorr_perf_renew();
+		*anchor = *last_anchor(timecorr_live_open(&hold));
+	}
+	timecorr_perf_model_at(model, anchor->value[TICKS], anchor->value[RAW],
+			       &anchor->value[PERF]);
+	if (result == 0 && model->failed)
+		result = TIMECORR_ESTIMATED;
+	timecorr_unlock(&hold);
+	return result;
+}
+
 int timecorr_sync(const enum timecorr_clock *clocks, uint64_t *values, size_t count)
 {
-	struct timecorr_timeline *timeline;
 	struct timecorr_anchor anchor;
-	struct timecorr_hold hold;
 	bool perf_named = false;
-	int result = 0;
+	int result;
 
 	if (count > 0 && (!clocks || !values))
 		return -EINVAL;
@@ -21,19 +41,12 @@ int timecorr_sync(const enum timecorr_clock *clocks, uint64_t *values, size_t co
 			return -EINVAL;
 		perf_named |= clocks[i] == TIMECORR_PERF;
 	}
-	if (perf_named || timecorr_perf_in_use())
-		result = timecorr_perf_renew_if_due();
-	if (perf_named && result < 0)
-		return result;
-	timeline = timecorr_live_open(&hold);
-	live_anchor(&anchor);
-	if (perf_named)
-		timecorr_perf_model_at(&timeline->perf, anchor.value[TICKS], anchor.value[RAW],
-				       &anchor.value[PERF]);
-	timecorr_unlock(&hold);
-	for (size_t i = 0; i < count; i++)
+	result = take_anchor(perf_named, &anchor);
+	if (!perf_named)
+		result = 0;
+	for (size_t i = 0; result >= 0 && i < count; i++)
 		values[i] = anchor.value[column_of(clocks[i])];
-	return perf_named ? result : 0;
+	return result;
 }
 
 static bool needs_perf(const struct timecorr_route *route)

@@ -1,14 +1,16 @@
 #include "clock/live.h"
 
+#include "clock/calibrate.h"
 #include "clock/source.h"
 #include "os/cell.h"
-#include "os/clock.h"
 #include "os/process.h"
 #include "timeline/append.h"
 #include "timeline/perf_fill.h"
 
 /* After a counter break, a second anchor this much later tells the new rate. */
 #define RELEARN_NS (200 * NS_PER_US)
+/* A change to a clocksource that is as fast leaves no sign, so the kernel is asked this often. */
+#define TRUST_CHECK_NS NS_PER_S
 
 static struct timecorr_timeline live;
 static struct timecorr_entry entries[MOST_ANCHORS];
@@ -17,7 +19,8 @@ static atomic_uint ever_correlated;
 
 /* Under the lock, which a child starts without. */
 static unsigned anchoring_epoch; /* of the process that took the last anchor */
-static volatile bool changing;   /* seen by a child only if it was forked in mid-change */
+static uint64_t trust_checked_ns;
+static volatile bool changing; /* seen by a child only if it was forked in mid-change */
 
 _Static_assert(sizeof(live) + sizeof(entries) + sizeof(models) < 1024 * 1024, "the stated cap");
 
@@ -72,6 +75,7 @@ static unsigned append(const struct timecorr_anchor *anchor, bool forked)
 static void start(const struct timecorr_source *source)
 {
 	anchoring_epoch = source->epoch;
+	trust_checked_ns = source->first_anchors[0].value[RAW];
 	live.entries = entries;
 	live.info = (struct timecorr_info){
 		.backend = source->backend,
@@ -118,21 +122,23 @@ struct timecorr_timeline *timecorr_live_open(struct timecorr_hold *hold)
 void timecorr_live_reach(int column, uint64_t value, struct timecorr_anchor *anchor)
 {
 	const struct timecorr_source *source = timecorr_source();
-	uint64_t start_ns;
 
 	timecorr_source_anchor(source, anchor);
+	if (anchor->value[RAW] - trust_checked_ns >= TRUST_CHECK_NS) {
+		trust_checked_ns = anchor->value[RAW];
+		timecorr_source_recheck(source);
+		timecorr_source_anchor(source, anchor);
+	}
 	if (value <= last_anchor(&live)->value[column] &&
 	    anchor->value[RAW] >= last_anchor(&live)->value[RAW] &&
 	    !timecorr_timeline_breaks_to(&live, anchor))
 		return;
 	if (!(append(anchor, false) & BREAK_COUNTER))
 		return;
-	start_ns = anchor->value[RAW];
-	timecorr_source_suspect(source, start_ns);
+	timecorr_source_suspect(source, anchor->value[RAW]);
 	if (counter_lost(source))
 		return;
-	while (timecorr_clock_ns(CLOCK_MONOTONIC_RAW) - start_ns < RELEARN_NS)
-		continue;
+	timecorr_spin_past(anchor->value[RAW], RELEARN_NS);
 	timecorr_source_anchor(source, anchor);
 	append(anchor, false);
 }

@@ -18,6 +18,8 @@
 
 /* The timeline gets one of the track's anchors this often, and every one that brings news. */
 #define RECORD_EVERY_NS (100 * NS_PER_MS)
+/* Without a track, every 2^26 ns: 67 ms, and no division. */
+#define DIRECT_PERIOD_SHIFT 26
 /* Ticks this little before a segment come from another CPU's counter, and are no jump. */
 #define SKEW_NS NS_PER_US
 /* With no slot free for this long, the value is returned without being published. */
@@ -135,6 +137,22 @@ static bool draw_next(const struct call *call, const struct timecorr_segment *ol
 	return true;
 }
 
+/* The kernel's clock. No segment runs out here, so its value says when to take an anchor. */
+static uint64_t read_directly(const struct call *call)
+{
+	static atomic_uint anchored_period[COLUMNS];
+	uint64_t ns = timecorr_clock_ns((clockid_t)clock_of(call->column));
+	unsigned period = (unsigned)(ns >> DIRECT_PERIOD_SHIFT);
+	struct timecorr_anchor anchor;
+
+	if (atomic_load_explicit(&anchored_period[call->column], memory_order_relaxed) != period &&
+	    atomic_exchange(&anchored_period[call->column], period) != period) {
+		timecorr_source_anchor(call->source, &anchor);
+		timecorr_live_offer(NULL, &anchor);
+	}
+	return ns;
+}
+
 /* False if the segment has run out. */
 static bool read_segment(const struct call *call, const struct timecorr_segment *segment,
 			 uint64_t *ns)
@@ -142,7 +160,7 @@ static bool read_segment(const struct call *call, const struct timecorr_segment 
 	uint64_t distance;
 
 	if (segment->kind == SEGMENT_DIRECT) {
-		*ns = timecorr_clock_ns((clockid_t)clock_of(call->column));
+		*ns = read_directly(call);
 		if (*ns >= segment->kernel_ns)
 			*ns = max_u64(*ns, segment->ns);
 		return true;
@@ -193,7 +211,7 @@ __attribute__((noinline)) uint64_t timecorr_now_slow(enum timecorr_clock clock)
 		return timecorr_ticks_slow();
 	call.source = timecorr_source();
 	if (!uses_counter(call.source) && call.column != PERF)
-		return timecorr_clock_ns((clockid_t)clock);
+		return read_directly(&call);
 	call.epoch = timecorr_process_epoch();
 	return follow_chain(&call);
 }

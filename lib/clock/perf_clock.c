@@ -10,6 +10,7 @@
 #include "perf/conv.h"
 #include "perf/event.h"
 #include "perf/page.h"
+#include "timeline/slack.h"
 
 /* After a failure, and while another thread renews, the next try waits this long. */
 #define RETRY_NS (10 * NS_PER_MS)
@@ -155,9 +156,11 @@ static bool claim_renewal(uint64_t raw_ns)
 /* Also gives the model as it stands afterwards. */
 static int keep_true(struct timecorr_perf_model *model)
 {
-	uint64_t raw_ns = timecorr_now(TIMECORR_MONOTONIC_RAW); /* which notices a suspend */
+	uint64_t raw_ns;
 	int result = 0;
 
+	timecorr_now(TIMECORR_PERF); /* which notices a suspend, on any source of ticks */
+	raw_ns = timecorr_now(TIMECORR_MONOTONIC_RAW);
 	timecorr_live_perf_model(model);
 	if (!model->known || !timecorr_perf_in_use() ||
 	    (raw_ns >= model->due_raw_ns && claim_renewal(raw_ns))) {
@@ -165,13 +168,6 @@ static int keep_true(struct timecorr_perf_model *model)
 		timecorr_live_perf_model(model);
 	}
 	return result == 0 && model->failed ? TIMECORR_ESTIMATED : result;
-}
-
-int timecorr_perf_renew_if_due(void)
-{
-	struct timecorr_perf_model model;
-
-	return keep_true(&model);
 }
 
 /* timecorr_now() never goes back, so it is preferred unless it is working off an old error. */
@@ -202,27 +198,42 @@ int timecorr_perf_clock(uint64_t *ns)
 	return result;
 }
 
-static struct timecorr_tsc_conv derive_conv(const struct timecorr_perf_model *model)
+/* With the lock held. */
+static struct timecorr_tsc_conv derive_conv(const struct timecorr_timeline *timeline)
 {
-	const struct timecorr_source *source = timecorr_source();
-	uint64_t horizon_ticks = timecorr_muldiv(CONV_HORIZON_NS, source->hz, NS_PER_S);
-	struct timecorr_anchor anchor;
+	const struct timecorr_perf_model *model = &timeline->perf;
+	const struct timecorr_anchor *last = last_anchor(timeline);
+	const struct timecorr_anchor *far =
+		anchor_at(timeline, timecorr_flank_end(timeline, timeline->count - 1, EARLIER,
+						       NS_PER_S, TICKS));
+	const struct timecorr_info *info = &timeline->info;
+	uint64_t hz = info->frequency_hz;
+	uint64_t rate_error_ns = CONV_HORIZON_NS * (2 * info->frequency_error_ppb + 1) / NS_PER_S;
 	struct timecorr_tsc_conv conv;
 
-	timecorr_source_anchor(source, &anchor);
-	conv = timecorr_conv_through(anchor.value[TICKS],
-				     timecorr_perf_model_predict(model, anchor.value[RAW]),
-				     source->hz, timecorr_perf_model_scale(model, NS_PER_S));
-	conv.error_ns = timecorr_perf_model_error(model, anchor.value[RAW] + CONV_HORIZON_NS) +
-			anchor.error[RAW] + source->resolution_ns +
-			CONV_HORIZON_NS * (2 * source->error_ppb + 1) / NS_PER_S +
-			(horizon_ticks >> conv.time_shift) + 3; /* and what three divisions drop */
+	/* The rate at first use is the best until anchors span a while, or the counter has broken.
+	 */
+	if (advance(far, last, RAW) >= NS_PER_S / 2 ||
+	    (entry_at(timeline, timeline->count - 1)->stretch > 0 && far != last)) {
+		hz = max_u64(timecorr_forecast(far, last, RAW, TICKS, NS_PER_S).advance, 1);
+		rate_error_ns = timecorr_forecast(far, last, RAW, TICKS, CONV_HORIZON_NS).noise_ns;
+	}
+	conv = timecorr_conv_through(last->value[TICKS],
+				     timecorr_perf_model_predict(model, last->value[RAW]), hz,
+				     timecorr_perf_model_scale(model, NS_PER_S));
+	conv.error_ns = timecorr_perf_model_error(model, last->value[RAW] + CONV_HORIZON_NS) +
+			last->error[RAW] + info->resolution_ns + rate_error_ns +
+			(timecorr_muldiv(CONV_HORIZON_NS, hz, NS_PER_S) >> conv.time_shift) +
+			3; /* what three divisions drop */
+	if (last->flags & ANCHOR_DISTRUSTED)
+		conv.error_ns += CONV_HORIZON_NS;
 	return conv;
 }
 
 int timecorr_tsc_conv_read(struct timecorr_tsc_conv *conv, const struct perf_event_mmap_page *page)
 {
-	struct timecorr_perf_model model;
+	struct timecorr_timeline *timeline;
+	struct timecorr_hold hold;
 	int result;
 
 	if (!conv)
@@ -232,11 +243,13 @@ int timecorr_tsc_conv_read(struct timecorr_tsc_conv *conv, const struct perf_eve
 	result = timecorr_perf_renew();
 	if (result < 0)
 		return result;
-	timecorr_live_perf_model(&model);
-	if (result == 0 && model.conv.time_mult != 0) {
-		*conv = model.conv;
-		return 0;
+	timeline = timecorr_live_open(&hold);
+	if (result == 0 && timeline->perf.conv.time_mult != 0) {
+		*conv = timeline->perf.conv;
+	} else {
+		*conv = derive_conv(timeline);
+		result = TIMECORR_ESTIMATED;
 	}
-	*conv = derive_conv(&model);
-	return TIMECORR_ESTIMATED;
+	timecorr_unlock(&hold);
+	return result;
 }

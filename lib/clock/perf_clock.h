@@ -10,9 +10,6 @@
  */
 int timecorr_perf_renew(void);
 
-/* The same, but only if it is due. */
-int timecorr_perf_renew_if_due(void);
-
 /* Whether this process has asked for the perf clock, and not released it since. */
 bool timecorr_perf_in_use(void);
 void timecorr_perf_release(void);

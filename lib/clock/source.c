@@ -80,6 +80,8 @@ static void adopt_system_clock(struct timecorr_source *source)
 	timecorr_observe(false, &source->first_anchors[0]);
 	source->hz = NS_PER_S;
 	source->resolution_ns = timecorr_measure_step(false);
+	/* The first two anchors are all that tells the steered clocks' first rate. */
+	timecorr_spin_past(source->first_anchors[0].value[RAW], CALIBRATION_NS);
 }
 
 static void choose(struct timecorr_source *source, unsigned flags)

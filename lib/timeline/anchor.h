@@ -33,7 +33,8 @@ enum timecorr_anchor_flag {
 	BREAK_TAI = 1 << 6,
 	BREAK_SEVERAL = 1 << 7, /* no one event explains them all */
 	BREAKS = BREAK_COUNTER | BREAK_BOOT | BREAK_REAL | BREAK_TAI | BREAK_SEVERAL,
-	ANCHOR_FLAGS = 0xff
+	ANCHOR_SPARSE = 1 << 8, /* some of that time had no anchor for over 10 s */
+	ANCHOR_FLAGS = 0x1ff
 };
 
 struct timecorr_anchor {
@@ -68,11 +69,14 @@ static inline int curve_of(int column)
 	return column < CURVES ? column : MONO;
 }
 
-/* The break at which a column jumps against the raw clock; 0 if it never does. */
+/* The breaks at which a column may jump against the raw clock; 0 if it never does. */
 static inline unsigned break_of(int column)
 {
 	if (column >= CURVES)
 		return (unsigned)BREAK_BOOT << (column - BOOT);
+	/* The perf clock stops in most kinds of sleep, and runs on through others. */
+	if (column == PERF)
+		return BREAK_COUNTER | BREAK_BOOT;
 	return column == TICKS ? BREAK_COUNTER : 0;
 }
 

@@ -6,6 +6,8 @@
 
 /* A counter that misses its forecast by less than this part has a bend, and no break. */
 #define JUMP_DIVISOR 1024
+/* Anchors further apart than this can hide several changes of a steered clock's rate. */
+#define SPARSE_NS (10 * NS_PER_S)
 
 /* The raw time that the ticks since the last anchor stand for. False if no flank can tell. */
 static bool forecast_raw(const struct timecorr_timeline *timeline,
@@ -20,19 +22,24 @@ static bool forecast_raw(const struct timecorr_timeline *timeline,
 	return far != near;
 }
 
+static uint64_t tolerance(const struct timecorr_anchor *last, const struct timecorr_anchor *next,
+			  const struct timecorr_forecast *forecast)
+{
+	return add_capped(last->error[RAW] + next->error[RAW] + forecast->advance / JUMP_DIVISOR,
+			  forecast->noise_ns);
+}
+
 static bool counter_jumped(const struct timecorr_timeline *timeline,
 			   const struct timecorr_anchor *next)
 {
 	const struct timecorr_anchor *last = last_anchor(timeline);
-	uint64_t elapsed = advance(last, next, RAW);
-	uint64_t allowed = last->error[RAW] + next->error[RAW] + elapsed / JUMP_DIVISOR;
 	struct timecorr_forecast forecast;
 
 	if (next->value[TICKS] < last->value[TICKS])
 		return true;
-	if (!forecast_raw(timeline, next, &forecast))
-		return false;
-	return distance_u64(forecast.advance, elapsed) > add_capped(allowed, forecast.noise_ns);
+	return forecast_raw(timeline, next, &forecast) &&
+	       distance_u64(forecast.advance, advance(last, next, RAW)) >
+		       tolerance(last, next, &forecast);
 }
 
 unsigned timecorr_timeline_breaks_to(const struct timecorr_timeline *timeline,
@@ -63,14 +70,15 @@ static bool entered_namespace(const struct timecorr_timeline *timeline,
 			      const struct timecorr_anchor *next, unsigned breaks)
 {
 	const struct timecorr_anchor *last = last_anchor(timeline);
-	uint64_t raw = advance(last, next, RAW), wall = advance(last, next, REAL);
+	uint64_t gain = advance(last, next, MONO) - advance(last, next, REAL);
 	struct timecorr_forecast forecast;
 
 	if (next->value[RAW] < last->value[RAW] || next->value[MONO] < last->value[MONO])
 		return true;
-	return breaks & BREAK_COUNTER && breaks & BREAK_REAL && wall < raw &&
+	return breaks & BREAK_COUNTER && breaks & BREAK_REAL && (int64_t)gain > 0 &&
 	       forecast_raw(timeline, next, &forecast) &&
-	       distance_u64(forecast.advance, wall) <= wall / 4;
+	       distance_u64(forecast.advance, advance(last, next, RAW) - gain) <=
+		       tolerance(last, next, &forecast);
 }
 
 void timecorr_timeline_restart(struct timecorr_timeline *timeline)
@@ -101,11 +109,13 @@ unsigned timecorr_timeline_append(struct timecorr_timeline *timeline,
 			return 0;
 		} else {
 			next.flags |= breaks;
+			if (advance(last_anchor(timeline), anchor, RAW) > SPARSE_NS)
+				next.flags |= ANCHOR_SPARSE;
 			timecorr_timeline_make_room(timeline, breaks != 0);
 		}
 	}
 	timeline->info.breaks += breaks != 0;
-	if (breaks & (BREAK_COUNTER | BREAK_BOOT)) {
+	if (breaks & break_of(PERF)) {
 		timeline->perf.due_raw_ns = 0;
 		timeline->perf.conv.time_mult = 0;
 	}

@@ -1,7 +1,5 @@
 #include "timeline/leg.h"
 
-/* Anchors further apart than this can hide several changes of a steered clock's rate. */
-#define SPARSE_NS (10 * NS_PER_S)
 /* The flank whose rate is carried on beyond an end. */
 #define EDGE_FLANK_NS NS_PER_S
 /* Beyond an end, by what part a rate may differ: slewed to the kernel's limit, 500 ppm, 1 ppm. */
@@ -83,12 +81,14 @@ static struct line line_within(const struct timecorr_route *route, size_t interv
 		carry_ticks_on(timeline, side == LATER ? interval : interval - 1, side,
 			       advance(a, b, RAW), &line);
 	else if (broken)
-		line.rise = advance(a, b, MONO);
+		line.rise = advance(a, b, column == PERF ? RAW : MONO);
 
 	if (column == TICKS && b->flags & ANCHOR_DISTRUSTED)
 		line.curve_slack = add_capped(line.curve_slack, advance(a, b, RAW));
 	else if (column != TICKS && !one_curve(route))
 		line.curve_slack = timecorr_slack(timeline, interval, curve_of(column));
+	if (column == PERF && broken)
+		line.curve_slack = add_capped(line.curve_slack, line.rise / UNSTEERED_DIVISOR);
 	if (column >= CURVES)
 		line.offset_slack = offset_slack(a, b, column);
 	return line;
@@ -109,7 +109,7 @@ static uint64_t graininess(const struct timecorr_route *route, bool by_formula)
 static bool less_sure(const struct timecorr_route *route, const struct timecorr_anchor *a,
 		      const struct timecorr_anchor *b)
 {
-	if (involves(route, MONO) && !one_curve(route) && advance(a, b, RAW) > SPARSE_NS)
+	if (involves(route, MONO) && !one_curve(route) && b->flags & ANCHOR_SPARSE)
 		return true;
 	if (involves(route, PERF) && !(a->flags & b->flags & ANCHOR_PERF_SPANNED))
 		return true;

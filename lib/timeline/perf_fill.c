@@ -5,39 +5,72 @@
 
 /* Of the kernel's formula, which rounds down. */
 #define FORMULA_ERROR_NS 1
+/* The kernel stops and starts the perf clock and the raw one at slightly different times. */
+#define SLEEP_SKEW_NS (10 * NS_PER_MS)
 
-/* `slack` is for the interval that ends at i. A value below the one before is raised to it. */
+static bool perf_breaks_at(const struct timecorr_timeline *timeline, size_t interval)
+{
+	return anchor_at(timeline, interval)->flags & break_of(PERF);
+}
+
+static uint64_t slept_ns(const struct timecorr_anchor *anchor)
+{
+	return anchor->value[BOOT] - anchor->value[MONO];
+}
+
+/* `slack` is for the interval that ends at i. Only a break lets the value be below the last. */
 static void set_perf(struct timecorr_timeline *timeline, size_t i, uint64_t value, uint64_t error,
 		     uint64_t slack)
 {
 	struct timecorr_entry *entry = entry_at(timeline, i);
-	uint64_t lift = i > 0 ? subtract_capped(anchor_at(timeline, i - 1)->value[PERF], value) : 0;
+	uint64_t lift = 0;
 
+	if (i > 0 && !perf_breaks_at(timeline, i))
+		lift = subtract_capped(anchor_at(timeline, i - 1)->value[PERF], value);
 	entry->anchor.value[PERF] = value + lift;
 	entry->anchor.error[PERF] = add_capped(error, lift);
 	entry->slack[PERF] = add_capped(slack, lift);
 }
 
+/* The perf clock may have run on through any sleep between an anchor and the correlation. */
+static uint64_t sleep_doubt(const struct timecorr_timeline *timeline, size_t i)
+{
+	uint64_t slept = magnitude_of(slept_ns(anchor_at(timeline, i)) - timeline->perf.slept_ns);
+
+	if (slept < NS_PER_MS && entry_at(timeline, i)->stretch == timeline->perf.stretch)
+		return 0;
+	return add_capped(slept, SLEEP_SKEW_NS);
+}
+
 void timecorr_perf_extrapolate(struct timecorr_timeline *timeline, size_t i)
 {
 	const struct timecorr_perf_model *model = &timeline->perf;
-	uint64_t raw = anchor_at(timeline, i)->value[RAW];
-	uint64_t before = anchor_at(timeline, i - (i > 0))->value[RAW];
-	uint64_t error = timecorr_perf_model_error(model, raw);
-	uint64_t slack = max_u64(error, timecorr_perf_model_error(model, before));
+	const struct timecorr_anchor *anchor = anchor_at(timeline, i);
+	uint64_t before = anchor_at(timeline, i - (i > 0))->value[RAW],
+		 doubt = sleep_doubt(timeline, i);
+	uint64_t error = timecorr_perf_model_error(model, anchor->value[RAW]);
+	uint64_t slack =
+		add_capped(max_u64(error, timecorr_perf_model_error(model, before)), doubt);
 
-	set_perf(timeline, i, timecorr_perf_model_predict(model, raw),
-		 add_capped(error, anchor_at(timeline, i)->error[RAW]),
+	set_perf(timeline, i, timecorr_perf_model_predict(model, anchor->value[RAW]),
+		 add_capped(add_capped(error, doubt), anchor->error[RAW]),
 		 add_capped(slack, i > 0 ? timecorr_slack(timeline, i, RAW) : 0));
 }
 
-/* Where the counter drives both clocks, their ratio is fixed and no bend hides in the noise. */
+/* Whether the raw clock has been a plain multiple of the counter, which is the finer axis. */
 static bool steady_since(const struct timecorr_timeline *timeline, size_t start)
 {
-	return timeline->info.tick_source != TIMECORR_SOURCE_SYSTEM &&
-	       last_anchor(timeline)->flags & ANCHOR_DRIVES_CLOCKS &&
-	       entry_at(timeline, start)->stretch ==
-		       entry_at(timeline, timeline->count - 1)->stretch;
+	for (size_t i = start + 1; i < timeline->count; i++) {
+		const struct timecorr_anchor *a = anchor_at(timeline, i - 1),
+					     *b = anchor_at(timeline, i);
+
+		if (!(b->flags & ANCHOR_DRIVES_CLOCKS) ||
+		    timecorr_slack(timeline, i, RAW) >
+			    max_u64(a->error[RAW], b->error[RAW]) +
+				    advance(a, b, RAW) / STEADY_WANDER_DIVISOR)
+			return false;
+	}
+	return timeline->info.tick_source != TIMECORR_SOURCE_SYSTEM;
 }
 
 /* Fills everything after `start`, which holds the correlation that `old` ended with. */
@@ -51,10 +84,11 @@ static void interpolate(struct timecorr_timeline *timeline, size_t start,
 	uint64_t end = now->raw_ns + now->offset_ns, rise = subtract_capped(end, a->value[PERF]);
 	uint64_t miss = distance_u64(end, timecorr_perf_model_predict(old, now->raw_ns));
 	uint64_t noise = timecorr_perf_model_error(old, now->raw_ns);
-	uint64_t slack = max_u64(a->error[PERF], now->error_ns + b->error[RAW]) + 1 +
-			 advance(a, b, RAW) / STEADY_WANDER_DIVISOR;
+	uint64_t slack =
+		max_u64(a->error[PERF], now->error_ns + b->error[RAW]) + 1 +
+		advance(a, b, RAW) / (steady ? STEADY_WANDER_DIVISOR : STEERED_WANDER_DIVISOR);
 
-	slack = add_capped(slack, steady && miss <= noise ? miss : add_capped(miss, noise));
+	slack = add_capped(slack, miss <= noise ? miss : add_capped(miss, noise));
 	for (size_t i = start + 1; i < timeline->count; i++) {
 		struct timecorr_anchor *anchor = anchor_at(timeline, i);
 		uint64_t value = a->value[PERF] + timecorr_muldiv(advance(a, anchor, axis), rise,
@@ -78,26 +112,42 @@ static void cover_forgotten(struct timecorr_timeline *timeline)
 	timeline->forgotten_high[PERF] = add_capped(first->value[PERF], first->error[PERF]);
 }
 
-/* Returns the first anchor that it filled. */
+/* The first anchor since the perf clock can last have jumped. */
+static size_t unbroken_since(const struct timecorr_timeline *timeline)
+{
+	for (size_t place = timeline->break_count; place-- > 0;)
+		if (perf_breaks_at(timeline, timeline->breaks[place]))
+			return timeline->breaks[place];
+	return 0;
+}
+
+/*
+ * Returns the first anchor that it filled. Nothing is drawn across a break: what lies before one
+ * keeps its values from the old correlation, and what lies after gets them from the new.
+ */
 static size_t learn(struct timecorr_timeline *timeline, uint64_t offset_ns, uint64_t error_ns)
 {
 	const struct timecorr_perf_model old = timeline->perf;
-	struct timecorr_correlation now = { offset_ns, error_ns,
-					    last_anchor(timeline)->value[RAW] };
-	size_t last = timeline->count - 1;
+	size_t last = timeline->count - 1, first = old.known ? unbroken_since(timeline) : 0;
 	size_t start = timecorr_timeline_search(timeline, 0, last, RAW, old.last.raw_ns);
+	struct timecorr_anchor *end = last_anchor(timeline);
 
-	timecorr_perf_model_learn(&timeline->perf, &now);
+	timecorr_perf_model_learn(&timeline->perf, &(struct timecorr_correlation){
+							   offset_ns, error_ns, end->value[RAW] });
+	timeline->perf.slept_ns = slept_ns(end);
+	timeline->perf.stretch = entry_at(timeline, last)->stretch;
 	timeline->has_perf = true;
-	if (old.known && anchor_at(timeline, start)->value[RAW] == old.last.raw_ns) {
+	if (old.known && start >= first &&
+	    anchor_at(timeline, start)->value[RAW] == old.last.raw_ns) {
 		interpolate(timeline, start, &old);
 		return start + 1;
 	}
-	for (size_t i = 0; i <= last; i++)
+	for (size_t i = first; i <= last; i++)
 		timecorr_perf_extrapolate(timeline, i);
-	last_anchor(timeline)->flags |= ANCHOR_PERF_SPANNED;
-	cover_forgotten(timeline);
-	return 0;
+	end->flags |= ANCHOR_PERF_SPANNED;
+	if (first == 0)
+		cover_forgotten(timeline);
+	return first;
 }
 
 void timecorr_perf_correlated(struct timecorr_timeline *timeline,
@@ -123,7 +173,7 @@ void timecorr_perf_published(struct timecorr_timeline *timeline,
 		learn(timeline, timecorr_conv_apply(conv, last->value[TICKS]) - last->value[RAW],
 		      last->error[RAW] + FORMULA_ERROR_NS);
 	size_t end = timeline->count - 1;
-	size_t stretch = timecorr_flank_end(timeline, end, EARLIER, UINT64_MAX, TICKS);
+	size_t stretch = unbroken_since(timeline);
 	bool held = true;
 
 	timeline->perf.conv = *conv;

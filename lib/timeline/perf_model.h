@@ -14,6 +14,7 @@ struct timecorr_perf_model {
 	uint64_t era;   /* changes when the raw clock has been replaced, as by a time namespace */
 	struct timecorr_correlation last;
 	struct timecorr_correlation base; /* from which the drift is being measured */
+	uint64_t slept_ns, stretch; /* BOOT less MONO, and the timeline's stretch, at `last` */
 	int64_t drift;
 	uint64_t drift_error;
 	uint64_t surprised; /* the last correlation was not where it had been predicted */

@@ -8,6 +8,8 @@
 /* No leg of a break reaches further than this many ticks, or ns, for each ns of its interval. */
 #define MOST_TICKS_PER_NS 256
 #define MOST_NS_PER_NS 2
+/* A value this near beyond an end may be of that time, even if history has held it too. */
+#define NEAR_END_S 10
 
 struct search {
 	const struct timecorr_route *route;
@@ -138,24 +140,41 @@ static void take_skipped(struct search *search)
 	take_range(search, b->value[route->to], a->value[route->to], margin_ns);
 }
 
+/* Tries the time beyond one end, for values up to `reach` from it. */
+static void try_beyond(struct search *search, enum timecorr_side side, uint64_t reach)
+{
+	const struct timecorr_route *route = search->route;
+	const struct timecorr_timeline *timeline = route->timeline;
+	uint64_t edge =
+		anchor_at(timeline, side == LATER ? timeline->count - 1 : 0)->value[route->from];
+
+	if (side == LATER ? edge < UINT64_MAX && holds(search, edge + 1, add_capped(edge, reach))
+			  : edge > 0 && holds(search, subtract_capped(edge, reach), edge - 1))
+		try_leg(search, timecorr_leg_beyond(route, side, search->value));
+}
+
 struct timecorr_piece timecorr_piece_find(const struct timecorr_route *route, uint64_t value)
 {
 	const struct timecorr_timeline *timeline = route->timeline;
 	struct search search = { .route = route, .value = value, .last = UINT64_MAX };
+	uint64_t near = route->from == TICKS ? NEAR_END_S * timeline->info.frequency_hz
+					     : NEAR_END_S * NS_PER_S;
 
 	if (timeline->has_forgotten && holds(&search, timeline->forgotten_low[route->from],
 					     timeline->forgotten_high[route->from]))
 		take_range(&search, timeline->forgotten_high[route->to],
 			   timeline->forgotten_low[route->to], 0);
+	try_beyond(&search, EARLIER, near);
 	try_history(&search);
-	if (!search.found && search.skipped) {
+	try_beyond(&search, LATER, near);
+	if (!search.found && search.skipped)
 		take_skipped(&search);
-	} else if (!search.found) {
-		bool past_end =
-			holds(&search, last_anchor(timeline)->value[route->from], UINT64_MAX);
-
-		try_leg(&search, timecorr_leg_beyond(route, past_end ? LATER : EARLIER, value));
+	if (!search.found) {
+		try_beyond(&search, EARLIER, UINT64_MAX);
+		try_beyond(&search, LATER, UINT64_MAX);
 	}
+	if (!search.found) /* a lone anchor, and its own value */
+		try_leg(&search, timecorr_leg_beyond(route, LATER, value));
 	piece_clip(&search.piece, search.first, search.last);
 	return search.piece;
 }

@@ -1,5 +1,6 @@
 #include "timeline/thin.h"
 
+#include "timeline/shed.h"
 #include "timeline/slack.h"
 
 /* The newest anchors are left alone, since their slacks still wait for later flanks. */
@@ -98,37 +99,8 @@ static void merge_around(struct timecorr_timeline *timeline, size_t i)
 		end->anchor.error[column] = max_u64(
 			end->anchor.error[column],
 			middle->error[column] + offset_shift(middle, &end->anchor, column, MONO));
+	end->anchor.flags |= middle->flags & ANCHOR_SPARSE;
 	timecorr_timeline_drop(timeline, i, 1);
-}
-
-/* Keeps only the range that each clock covered, so that such values are still flagged. */
-static void forget_oldest_break(struct timecorr_timeline *timeline)
-{
-	size_t end = timeline->breaks[0];
-	const struct timecorr_anchor *before = anchor_at(timeline, end - 1);
-	const struct timecorr_anchor *after = anchor_at(timeline, end);
-	uint64_t gap = 2 * advance(before, after, RAW);
-
-	for (int column = 0; column < COLUMNS; column++) {
-		uint64_t margin =
-			column != TICKS
-				? gap
-				: timecorr_muldiv(gap, timeline->info.frequency_hz, NS_PER_S);
-		uint64_t low = min_u64(anchor_at(timeline, 0)->value[column],
-				       subtract_capped(after->value[column], margin));
-		uint64_t high = after->value[column];
-
-		if (after->flags & break_of(column))
-			high = max_u64(high, add_capped(before->value[column], margin));
-		if (timeline->has_forgotten) {
-			low = min_u64(low, timeline->forgotten_low[column]);
-			high = max_u64(high, timeline->forgotten_high[column]);
-		}
-		timeline->forgotten_low[column] = low;
-		timeline->forgotten_high[column] = high;
-	}
-	timeline->has_forgotten = true;
-	timecorr_timeline_drop(timeline, 0, end);
 }
 
 void timecorr_timeline_make_room(struct timecorr_timeline *timeline, bool for_break)
@@ -137,7 +109,7 @@ void timecorr_timeline_make_room(struct timecorr_timeline *timeline, bool for_br
 	if (timeline->count > UNSETTLED)
 		settle(timeline, timeline->count - UNSETTLED);
 	if (for_break && timeline->break_count == MOST_BREAKS)
-		forget_oldest_break(timeline);
+		timecorr_timeline_shed_break(timeline);
 	if (timeline->count == MOST_ANCHORS)
 		merge_around(timeline, choose_victim(timeline));
 }

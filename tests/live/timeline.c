@@ -87,9 +87,6 @@ CHILD_TEST(a_program_that_only_calls_now_is_anchored)
 		timecorr_now(TIMECORR_MONOTONIC_RAW);
 	}
 	assert_int_equal(timecorr_timeline_info(timecorr_timeline_self(), &info, sizeof(info)), 0);
-	if (info.tick_source == TIMECORR_SOURCE_SYSTEM)
-		skip_for_want_of("counter",
-				 "the fallback reads the system clocks, and takes no anchor");
 	assert_true(info.anchors >= 5);
 	assert_true(info.first_raw_ns <= start && info.last_raw_ns >= start + 330 * NS_PER_MS);
 }

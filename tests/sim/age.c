@@ -37,7 +37,7 @@ static uint64_t bound_of(const struct instant *instant, int to)
 static void run_disciplined(uint64_t duration_ns, uint64_t period_ns, uint64_t *seed)
 {
 	static uint64_t due_ns;
-	static int64_t slew_ppb = 12000;
+	static int64_t slew_ppb;
 
 	for (uint64_t left = duration_ns / period_ns; left > 0; left--) {
 		machine_run(period_ns / 2);
@@ -133,11 +133,34 @@ CHILD_TEST(more_breaks_than_are_held_leave_old_values_flagged)
 	timecorr_timeline_free(loaded);
 }
 
+CHILD_TEST(small_steps_by_the_thousand_cost_no_history_and_thinning_flags_nothing)
+{
+	uint64_t seed = test_seed(), error_ns;
+
+	machine_boot(usual_machine(), seed);
+	assert_int_equal(timecorr_init(TIMECORR_INIT_PERF), 0);
+	for (int i = 0; i < KEPT; i++) {
+		run_disciplined(10 * NS_PER_S, NS_PER_S, &seed);
+		machine_set_time((int64_t)random_between(&seed, 0, 2 * NS_PER_MS) - 1000000);
+		machine_run(random_between(&seed, 0, 2 * NS_PER_MS));
+		kept[i] = machine_now();
+	}
+	check_kept(timecorr_timeline_self());
+	for (int i = 0; i < KEPT; i++) {
+		assert_int_equal(check_conversion(timecorr_timeline_self(), &kept[i], TICKS, MONO,
+						  &error_ns),
+				 0);
+		assert_in_range(error_ns, 1, 2000);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_year_fits_and_its_bounds_hold),
 		cmocka_unit_test(a_burst_of_anchors_does_not_erase_the_past),
+		cmocka_unit_test(
+			small_steps_by_the_thousand_cost_no_history_and_thinning_flags_nothing),
 		cmocka_unit_test(more_breaks_than_are_held_leave_old_values_flagged),
 	};
 

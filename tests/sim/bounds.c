@@ -75,13 +75,18 @@ static void disturb(struct scenario *scenario)
 		machine_slew((int64_t)pick(scenario, 452000000) - 226000000);
 		break;
 	case 2:
-		machine_slew(0);
+		if (pick(scenario, 4) || machine.current[0] != 't')
+			machine_slew(0);
+		else /* too little to be a break */
+			machine_jump_counter((int64_t)scenario->period_ns / 1500 + 20000,
+					     machine.hz);
 		break;
 	case 3:
 		machine_set_time(llabs(any_size(scenario, 41)));
 		break;
 	case 4:
-		machine_suspend(asleep_ns, COUNTER_RUNS_ON);
+		machine_suspend(asleep_ns,
+				pick(scenario, 2) ? COUNTER_RUNS_ON : COUNTER_AND_PERF_RUN_ON);
 		break;
 	case 5:
 		machine_suspend(asleep_ns, COUNTER_STOPS);

@@ -245,6 +245,116 @@ CHILD_TEST(perf_times_before_the_first_correlation_are_flagged)
 	assert_int_equal(machine_perf_calls, 0);
 }
 
+static void perf_through_sleep(const void *variant)
+{
+	struct machine description = usual_machine();
+	int kind = *(const int *)variant;
+	struct instant early, late;
+	uint64_t ns = 0;
+
+	description.has_page = kind == 1;
+	machine_boot(description, test_seed());
+	assert_int_equal(timecorr_init((kind == 2 ? 0 : TIMECORR_INIT_PERF) |
+				       (kind == 3 ? TIMECORR_INIT_SYSTEM : 0)),
+			 0);
+	early = pass(25);
+	machine_suspend(600 * NS_PER_S, COUNTER_AND_PERF_RUN_ON);
+	machine_run(10 * NS_PER_MS);
+	assert_int_equal(timecorr_perf_clock(&ns), 0);
+	assert_in_range(distance_u64(ns, machine_now().value[PERF]), 0, 1000);
+	late = pass(3);
+	expect(LIVE, &late, PERF, MONO, 0, 2000);
+	expect(LIVE, &early, RAW, PERF, TIMECORR_ESTIMATED, kind == 2 ? 601 * NS_PER_S : 5000);
+}
+
+TEST(a_perf_clock_that_runs_on_through_sleep_is_not_drawn_across_it)
+{
+	/* By correlation, by the page, first used after the sleep, and on the fallback. */
+	for (int kind = 0; kind < 4; kind++)
+		in_child(perf_through_sleep, &kind, 300);
+}
+
+CHILD_TEST(a_deadline_just_after_a_step_back_is_not_taken_for_the_past)
+{
+	struct timecorr_timeline *loaded;
+	struct instant deadline;
+
+	begin(usual_machine());
+	pass(300);
+	machine_set_time(-20000000000);
+	pass(3);
+	loaded = reloaded();
+	machine_run(NS_PER_S);
+	deadline = machine_now();
+	expect(loaded, &deadline, REAL, MONO, TIMECORR_ESTIMATED, 21 * NS_PER_S);
+	timecorr_timeline_free(loaded);
+}
+
+CHILD_TEST(a_counter_jump_with_a_small_step_is_no_time_namespace)
+{
+	struct instant early = begin(usual_machine());
+
+	machine_jump_counter(-5000000, machine.hz);
+	machine_set_time(-1000);
+	pass(3);
+	expect(LIVE, &early, TICKS, REAL, 0, TIGHT_NS);
+}
+
+CHILD_TEST(a_quiet_change_of_clocksource_is_found_within_a_second)
+{
+	struct instant late;
+
+	begin(usual_machine());
+	machine.current = machine.available = "kvm-clock\n";
+	late = pass(11);
+	expect(LIVE, &late, TICKS, MONO, TIMECORR_ESTIMATED, 2 * PERIOD_NS);
+}
+
+CHILD_TEST(two_correlations_on_a_hypervisors_clock_bound_a_whole_run)
+{
+	struct machine description = usual_machine();
+	struct instant middle;
+
+	description.current = "kvm-clock\n";
+	machine_boot(description, test_seed());
+	assert_int_equal(timecorr_init(TIMECORR_INIT_PERF), 0);
+	for (int i = 0; i < 600; i++) {
+		machine_run(PERIOD_NS);
+		timecorr_now(TIMECORR_MONOTONIC);
+		if (i <= 300)
+			middle = machine_now();
+	}
+	expect(LIVE, &middle, TICKS, PERF, 0, 50 * NS_PER_US);
+}
+
+CHILD_TEST(derived_fields_follow_a_new_rate_of_the_counter)
+{
+	struct timecorr_tsc_conv conv;
+	struct instant later;
+
+	begin(usual_machine());
+	machine_jump_counter(-300000000000, 2000000000);
+	assert_int_equal(timecorr_tsc_conv_read(&conv, NULL), TIMECORR_ESTIMATED);
+	machine_run(9 * NS_PER_MS);
+	later = machine_now();
+	assert_in_range(conv.error_ns, 1, 20 * NS_PER_US);
+	assert_in_range(
+		distance_u64(timecorr_tsc_to_perf(&conv, later.value[TICKS]), later.value[PERF]), 0,
+		conv.error_ns);
+}
+
+CHILD_TEST(the_fallback_bounds_a_run_without_a_sync)
+{
+	struct instant middle;
+
+	machine_boot(usual_machine(), test_seed());
+	assert_int_equal(timecorr_init(TIMECORR_INIT_SYSTEM), 0);
+	machine_run(NS_PER_S);
+	middle = machine_now();
+	machine_run(NS_PER_S);
+	expect(LIVE, &middle, RAW, MONO, 0, NS_PER_MS);
+}
+
 static int by_value(const void *a, const void *b)
 {
 	return (*(const uint64_t *)a > *(const uint64_t *)b) -
@@ -355,6 +465,13 @@ int main(void)
 		cmocka_unit_test(values_beyond_the_ends_are_flagged_and_saturate),
 		cmocka_unit_test(the_kernels_page_leaves_only_rounding),
 		cmocka_unit_test(perf_times_before_the_first_correlation_are_flagged),
+		cmocka_unit_test(a_perf_clock_that_runs_on_through_sleep_is_not_drawn_across_it),
+		cmocka_unit_test(a_deadline_just_after_a_step_back_is_not_taken_for_the_past),
+		cmocka_unit_test(a_counter_jump_with_a_small_step_is_no_time_namespace),
+		cmocka_unit_test(a_quiet_change_of_clocksource_is_found_within_a_second),
+		cmocka_unit_test(two_correlations_on_a_hypervisors_clock_bound_a_whole_run),
+		cmocka_unit_test(derived_fields_follow_a_new_rate_of_the_counter),
+		cmocka_unit_test(the_fallback_bounds_a_run_without_a_sync),
 		cmocka_unit_test(arrays_match_single_values_through_every_kind_of_break),
 		cmocka_unit_test(order_is_kept_across_anchors_and_beyond_the_ends),
 	};

@@ -138,9 +138,13 @@ void machine_suspend(uint64_t ns, enum sleeping_counter counter)
 {
 	uint64_t ticks = machine_now().value[TICKS];
 
-	if (counter == COUNTER_RUNS_ON)
+	if (counter >= COUNTER_RUNS_ON)
 		ticks += timecorr_muldiv(ns, machine.hz, NS_PER_S);
 	restart_counter(counter == COUNTER_RESETS ? machine.hz / 100 : ticks, machine.hz);
+	if (counter == COUNTER_AND_PERF_RUN_ON) {
+		perf.y += ns;
+		page.time_zero += ns;
+	}
 	for (int column = CURVES; column < COLUMNS; column++)
 		offset[column] += ns;
 }

@@ -32,7 +32,8 @@ struct machine {
 enum sleeping_counter {
 	COUNTER_RESETS,
 	COUNTER_STOPS,
-	COUNTER_RUNS_ON
+	COUNTER_RUNS_ON,
+	COUNTER_AND_PERF_RUN_ON /* as in suspend-to-idle on x86 */
 };
 
 /* Every clock at one instant. */

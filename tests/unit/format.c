@@ -120,7 +120,7 @@ TEST(contents_that_cannot_be_are_refused)
 	assert_int_equal(result_with(40, 0), -EBADMSG);
 	assert_int_equal(result_with(96, 4), -EBADMSG);
 	assert_int_equal(result_with(HEADER_SIZE + FLAGS_OFFSET, BREAK_REAL), -EBADMSG);
-	assert_int_equal(result_with(HEADER_SIZE + ANCHOR_SIZE + FLAGS_OFFSET, 0x100), -EBADMSG);
+	assert_int_equal(result_with(HEADER_SIZE + ANCHOR_SIZE + FLAGS_OFFSET, 0x200), -EBADMSG);
 	for (size_t column = 0; column < COLUMNS; column++)
 		assert_int_equal(result_with(HEADER_SIZE + 8 * column + 4, UINT32_MAX), -EBADMSG);
 }
