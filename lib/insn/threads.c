@@ -8,6 +8,7 @@
 #include "insn/insn.h"
 #include "os/lock.h"
 #include "os/process.h"
+#include "os/signals.h"
 #include "os/sys.h"
 
 #define THREADS_PER_BLOCK 31
@@ -34,20 +35,18 @@ static void each_thread(void (*visit)(struct timecorr_thread *thread, unsigned e
 			visit(&block->threads[i], epoch);
 }
 
-/* The lock is nobody else's: all it does is keep this thread's signal handlers out. */
 static void close_tally(struct timecorr_thread *thread, bool give_up)
 {
-	struct timecorr_hold hold;
-	atomic_uint lock = 0;
+	struct timecorr_signals signals;
 
-	timecorr_lock(&hold, &lock);
+	timecorr_signals_block(&signals);
 	atomic_store(&thread->page_owner, 0);
 	timecorr_tally_close(&thread->tally);
 	if (give_up) {
 		atomic_store(&thread->owner, 0);
 		atomic_store(&thread->epoch, 0);
 	}
-	timecorr_unlock(&hold);
+	timecorr_signals_restore(&signals);
 }
 
 /*
@@ -78,7 +77,7 @@ static bool is_mine(const struct timecorr_thread *thread)
 	       atomic_load(&thread->owner) == pmu_thread();
 }
 
-static struct timecorr_thread *find_mine(void)
+struct timecorr_thread *timecorr_thread_find(void)
 {
 	unsigned key = atomic_load(&key_plus_one);
 	struct timecorr_thread *thread;
@@ -169,19 +168,18 @@ static int attach(struct timecorr_thread **thread)
 
 int timecorr_thread_get(struct timecorr_thread **thread)
 {
-	struct timecorr_hold hold;
-	atomic_uint lock = 0;
+	struct timecorr_signals signals;
 	int saved, result = 0;
 
-	*thread = find_mine();
+	*thread = timecorr_thread_find();
 	if (*thread)
 		return 0;
 	saved = errno;
-	timecorr_lock(&hold, &lock);
-	*thread = find_mine(); /* a handler may have come first */
+	timecorr_signals_block(&signals);
+	*thread = timecorr_thread_find(); /* a handler may have come first */
 	if (!*thread)
 		result = attach(thread);
-	timecorr_unlock(&hold);
+	timecorr_signals_restore(&signals);
 	errno = saved;
 	return result;
 }
@@ -189,7 +187,7 @@ int timecorr_thread_get(struct timecorr_thread **thread)
 /* The thread keeps its record, so that its next call is still signal-safe. */
 void timecorr_insn_release(void)
 {
-	struct timecorr_thread *thread = find_mine();
+	struct timecorr_thread *thread = timecorr_thread_find();
 
 	if (thread)
 		close_tally(thread, false);

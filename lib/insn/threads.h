@@ -12,7 +12,10 @@ struct timecorr_thread {
 	struct timecorr_tally tally;
 };
 
-/* The calling thread's, made if need be. Signal-safe once the thread has had one. */
+/* The calling thread's, or NULL. Signal-safe. */
+struct timecorr_thread *timecorr_thread_find(void);
+
+/* The same, made if need be. Signal-safe once the thread has had one. */
 int timecorr_thread_get(struct timecorr_thread **thread);
 
 #endif

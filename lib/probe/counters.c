@@ -1,7 +1,7 @@
-/* Hardware counters, tried on events of the probe's own. */
+/* Hardware counters, tried on events that count. */
 #include <errno.h>
 
-#include "insn/tally.h"
+#include "insn/threads.h"
 #include "math/wide.h"
 #include "probe/probe.h"
 
@@ -83,18 +83,27 @@ int timecorr_probe_hw_counters(const struct timecorr_answer *answer)
 	return explain(answer, result);
 }
 
-int timecorr_probe_instructions(const struct timecorr_answer *answer)
+/* A counter that the thread has open is the one that matters: a second may fare worse. */
+static int try_tally(const struct timecorr_answer *answer,
+		     int (*attempt)(const struct timecorr_answer *, struct timecorr_tally *))
 {
-	struct timecorr_tally tally = { 0 };
-	struct timecorr_total total;
-	int result = timecorr_tally_read(&tally, &total);
-	bool several = tally.events.count > 1;
+	struct timecorr_thread *thread = timecorr_thread_find();
+	struct timecorr_tally own = { 0 };
+	int result = attempt(answer, thread && thread->tally.started ? &thread->tally : &own);
 
-	timecorr_tally_close(&tally);
+	timecorr_tally_close(&own);
+	return result;
+}
+
+static int try_instructions(const struct timecorr_answer *answer, struct timecorr_tally *tally)
+{
+	struct timecorr_total total;
+	int result = timecorr_tally_read(tally, &total);
+
 	if (result < 0)
 		return explain(answer, result);
 	return timecorr_answer(answer, true, "Instructions are counted for each thread%s%s.",
-			       several ? ", summed over core types" : "",
+			       tally->events.count > 1 ? ", summed over core types" : "",
 			       total.missed_ns != 0 ? ", but not all the time, so check missed_ns"
 						    : "");
 }
@@ -103,8 +112,9 @@ static int try_user_read(const struct timecorr_answer *answer, struct timecorr_t
 {
 	struct timecorr_total total;
 	int result = timecorr_tally_read(tally, &total);
+	uint64_t give_up_ns = result == 0 ? total.missed_ns + PATIENCE_NS : 0;
 
-	while (result == 0 && tally->page && total.missed_ns < PATIENCE_NS) {
+	while (result == 0 && tally->page && !tally->in_gap && total.missed_ns < give_up_ns) {
 		uint64_t missed_ns = total.missed_ns;
 
 		if (timecorr_tally_read_page(tally, &total))
@@ -128,7 +138,12 @@ static int try_user_read(const struct timecorr_answer *answer, struct timecorr_t
 				       "types are unknown; mount /sys.");
 	if (tally->events.user_read == USER_READ_SAFE && tally->page_error < 0)
 		return timecorr_answer_refusal(answer, tally->page_error);
-	if (tally->page && total.missed_ns >= PATIENCE_NS)
+	if (tally->in_gap || tally->page_is_stale)
+		return timecorr_answer(
+			answer, false,
+			"The program has disabled this thread's counter or closed its "
+			"descriptor; call timecorr_release() to start afresh.");
+	if (tally->page && total.missed_ns >= give_up_ns)
 		return explain(answer, -EBUSY);
 	return timecorr_answer(
 		answer, false,
@@ -136,11 +151,12 @@ static int try_user_read(const struct timecorr_answer *answer, struct timecorr_t
 		"the counter; " PMU_USER_REMEDY ".");
 }
 
+int timecorr_probe_instructions(const struct timecorr_answer *answer)
+{
+	return try_tally(answer, try_instructions);
+}
+
 int timecorr_probe_user_read(const struct timecorr_answer *answer)
 {
-	struct timecorr_tally tally = { 0 };
-	int result = try_user_read(answer, &tally);
-
-	timecorr_tally_close(&tally);
-	return result;
+	return try_tally(answer, try_user_read);
 }
