@@ -1,0 +1,82 @@
+insn_include = include_directories('.')
+insn_args = get_option('b_sanitize') == 'none' ? [] : ['-DSANITIZED']
+insn_support = static_library('insn-support', 'counting.c', 'cpu.c',
+  c_args: insn_args,
+  dependencies: test_support,
+  include_directories: public_include,
+)
+
+# A recorded machine under the library. The probe's suites use it too.
+recorded_wraps = []
+foreach name : ['clock_ns', 'directory_each', 'file_read', 'sys_call', 'sys_close', 'sys_ioctl',
+                'sys_map', 'sys_perf_open', 'sys_read', 'sys_unmap']
+  recorded_wraps += '-Wl,--wrap=timecorr_' + name
+endforeach
+recorded_machine = declare_dependency(
+  dependencies: private_test,
+  include_directories: insn_include,
+  link_args: recorded_wraps,
+  sources: files('machine.c'),
+)
+
+foreach name : ['recorded', host_machine.cpu_family() == 'riscv64' and backend == 'riscv' ? 'instret'
+                                                                                         : 'page']
+  test('insn-' + name,
+    executable(name, name + '.c', dependencies: recorded_machine, link_with: insn_support),
+    suite: 'insn',
+    timeout: 300,
+  )
+endforeach
+
+# Only a guest with --icount can run this one.
+executable('exact', 'exact.c', dependencies: public_test, link_with: insn_support)
+
+# Each of these is built twice: for a PMU, and with the task clock in its place.
+stand_in = declare_dependency(
+  dependencies: private_test,
+  link_args: ['-Wl,--wrap=timecorr_sys_perf_open', '-Wl,--wrap=timecorr_directory_each'],
+  sources: files('stand_in.c'),
+)
+insn_wraps = {
+  'threads': [],
+  'resources': ['-Wl,--wrap=timecorr_sys_map', '-Wl,--wrap=pthread_key_create',
+                '-Wl,--wrap=pthread_setspecific', '-Wl,--wrap=pthread_atfork'],
+}
+foreach name, wraps : insn_wraps
+  foreach suffix, event : {'': private_test, '-stand-in': stand_in}
+    program = executable(name + suffix, name + '.c',
+      build_by_default: suffix != '',
+      c_args: insn_args,
+      dependencies: event,
+      link_args: wraps,
+      link_with: insn_support,
+    )
+  endforeach
+  test('insn-' + name, program, suite: 'insn', timeout: 300)
+endforeach
+
+# Dynamically linked even in a cross build, whose guest is given the toolchain's C library.
+insn_plugin = shared_module('plugin', 'plugin.c',
+  meson.is_cross_build() ? [] : 'stand_in.c',
+  c_args: private_args,
+  dependencies: libtimecorr_static_dep,
+  include_directories: private_include,
+  link_args: ['-Wl,--exclude-libs=ALL'] + (meson.is_cross_build() ? [] : [
+    '-Wl,--wrap=timecorr_sys_perf_open', '-Wl,--wrap=timecorr_directory_each']),
+)
+guest_link_args = []
+if meson.is_cross_build() and host_machine.cpu_family() == 'aarch64'
+  guest_link_args = ['-Wl,--dynamic-linker=/usr/aarch64-linux-gnu/lib/ld-linux-aarch64.so.1',
+                     '-Wl,--disable-new-dtags', '-Wl,-rpath,/usr/aarch64-linux-gnu/lib',
+                     '-Wl,-rpath,' + meson.project_build_root() / 'lib']
+endif
+loaded = executable('loaded', 'loaded.c',
+  c_args: '-DPLUGIN="@0@"'.format(insn_plugin.full_path()),
+  dependencies: [test_support, libtimecorr_shared_dep, cc.find_library('dl', required: false)],
+  link_args: guest_link_args,
+  link_depends: insn_plugin,
+  link_with: insn_support,
+)
+if not meson.is_cross_build()
+  test('insn-loaded', loaded, suite: 'insn')
+endif

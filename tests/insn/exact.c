@@ -1,0 +1,207 @@
+/*
+ * Counts against loops of known length, for guests whose PMU is exact.
+ * EXPECT_USER_READ=yes: reads make no system call. With the argument "long": past 2^32 too.
+ */
+#include <errno.h>
+#include <inttypes.h>
+#include <linux/seccomp.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "counting.h"
+
+/* More than the library's calls and the checks around a loop retire. */
+#define OVERHEAD 3000
+
+static void need_exact_counts(void)
+{
+	if (!expected("EXPECT_EXACT"))
+		skip_for_want_of("exact-pmu", "it takes a guest with --icount");
+	need_counts();
+}
+
+static void *count_from_zero(void *unused)
+{
+	struct count first = count_now();
+
+	assert_in_range(first.instructions, 1, OVERHEAD);
+	assert_int_equal(first.missed_ns, 0);
+	expect_loops_counted();
+	return unused;
+}
+
+static void count_from_zero_in_child(const void *unused)
+{
+	count_from_zero((void *)unused);
+}
+
+CHILD_TEST(each_thread_and_child_counts_its_own_loops)
+{
+	uint64_t before;
+
+	need_exact_counts();
+	count_from_zero(NULL);
+	before = count_now().instructions;
+	run_thread(count_from_zero, NULL);
+	in_child(count_from_zero_in_child, NULL, 60);
+	/* Each of them retired a million. */
+	assert_in_range(count_now().instructions - before, 1, 50000);
+	expect_loops_counted();
+}
+
+CHILD_TEST(release_starts_the_count_again)
+{
+	need_exact_counts();
+	count_from_zero(NULL);
+	timecorr_release();
+	assert_int_equal(perf_descriptors(NULL) + perf_pages(), 0);
+	count_from_zero(NULL);
+}
+
+CHILD_TEST(a_count_passes_32_bits)
+{
+	const uint32_t turns = 110000000;
+	uint64_t start;
+
+	need_exact_counts();
+	start = count_now().instructions;
+	for (uint64_t round = 1; round <= 20; round++) {
+		uint64_t loops = round * turns * INSTRUCTIONS_PER_TURN;
+
+		spin(turns);
+		assert_in_range(count_now().instructions - start, loops, loops + round * OVERHEAD);
+	}
+	CHECK(count_now().instructions > UINT32_MAX, "too short");
+	expect_loops_counted();
+}
+
+struct kernel_count {
+	uint64_t instructions, enabled_ns, running_ns;
+};
+
+static struct kernel_count read_kernel(int fd)
+{
+	struct kernel_count count;
+
+	CHECK(read(fd, &count, sizeof(count)) == sizeof(count), "errno %d", errno);
+	return count;
+}
+
+static void expect_agreement(int fd, int rounds)
+{
+	for (int i = 0; i < rounds; i++) {
+		struct kernel_count before = read_kernel(fd);
+		struct count count = count_now();
+		struct kernel_count after = read_kernel(fd);
+
+		assert_in_range(count.instructions, before.instructions, after.instructions);
+		assert_in_range(count.missed_ns, before.enabled_ns - before.running_ns,
+				after.enabled_ns - after.running_ns);
+		spin(50000);
+		if (i % 100 == 99)
+			sleep_ns(1000);
+	}
+}
+
+static int library_descriptor(void)
+{
+	int fd = -1;
+
+	count_now();
+	assert_int_equal(perf_descriptors(&fd), 1);
+	return fd;
+}
+
+CHILD_TEST(counts_agree_with_read)
+{
+	need_exact_counts();
+	expect_agreement(library_descriptor(), 500);
+	assert_int_equal(count_now().missed_ns, 0);
+}
+
+/* With 24 events on 6 counters each runs a quarter of the time, and a loop retires 1 a ns. */
+CHILD_TEST(multiplexing_is_reported_and_never_scaled)
+{
+	const uint32_t turns = 100000000;
+	const uint64_t length = (uint64_t)turns * INSTRUCTIONS_PER_TURN;
+	struct count before, after;
+	int fd;
+
+	need_exact_counts();
+	fd = library_descriptor();
+	for (int i = 0; i < 23; i++)
+		open_counter();
+	before = count_now();
+	spin(turns);
+	after = count_now();
+	after.instructions -= before.instructions;
+	after.missed_ns -= before.missed_ns;
+	printf("of %" PRIu64 ": %" PRIu64 " counted, %" PRIu64 " ns missed\n", length,
+	       after.instructions, after.missed_ns);
+	assert_in_range(after.instructions, length / 8, length / 2);
+	/* The kernel's own ticks take the rest. */
+	assert_in_range(after.instructions + after.missed_ns, length, length + length / 50);
+	expect_agreement(fd, 1500);
+}
+
+/* A mapped event outlives its descriptor; the loss shows once it is off its counter. */
+CHILD_TEST(a_descriptor_lost_while_multiplexed_loses_no_count)
+{
+	struct count before, after;
+
+	need_exact_counts();
+	close(library_descriptor());
+	expect_loops_counted();
+	before = count_now();
+	take_all_counters();
+	spin(1000000);
+	after = count_now();
+	assert_in_range(after.instructions - before.instructions, 0, 100000);
+	CHECK(after.missed_ns - before.missed_ns >= 1000000, "%" PRIu64, after.missed_ns);
+	give_counters_back();
+	expect_loops_counted();
+}
+
+/* Strict seccomp would allow read(), but not the ioctl that comes first. */
+TEST(user_reads_make_no_system_call)
+{
+	int status = 0;
+	pid_t child;
+
+	need_exact_counts();
+	child = fork();
+	if (child == 0) {
+		uint64_t count;
+		int result = timecorr_instructions(&count, NULL);
+
+		/* A parent that wakes every millisecond makes the kernel refresh the page. */
+		result |= prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT, 0, 0, 0);
+		for (int i = 0; i < 300000; i++)
+			result |= timecorr_instructions(&count, NULL);
+		syscall(SYS_exit, result != 0);
+	}
+	while (waitpid(child, &status, WNOHANG) == 0)
+		sleep_ns(1000000);
+	assert_int_equal(status, expected("EXPECT_USER_READ") ? 0 : SIGKILL);
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(each_thread_and_child_counts_its_own_loops),
+		cmocka_unit_test(release_starts_the_count_again),
+		cmocka_unit_test(counts_agree_with_read),
+		cmocka_unit_test(multiplexing_is_reported_and_never_scaled),
+		cmocka_unit_test(a_descriptor_lost_while_multiplexed_loses_no_count),
+		cmocka_unit_test(user_reads_make_no_system_call),
+	};
+	const struct CMUnitTest long_tests[] = { cmocka_unit_test(a_count_passes_32_bits) };
+
+	(void)argv;
+	return argc > 1 ? cmocka_run_group_tests(long_tests, NULL, NULL)
+			: cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,62 @@
+/* The RISC-V read against a scripted page. No QEMU traps rdinstret, so the real one is read. */
+#include <timecorr.h>
+
+#include "machines.h"
+#include "test.h"
+
+static uint64_t instret(void)
+{
+	uint64_t value;
+
+	__asm__ __volatile__("rdinstret %0" : "=r"(value));
+	return value;
+}
+
+static void expect_read(void)
+{
+	unsigned reads = truth.reads;
+	uint64_t count;
+
+	assert_int_equal(timecorr_instructions(&count, NULL), 0);
+	CHECK(truth.reads > reads && count == truth.counted, "it did not use read()");
+}
+
+CHILD_TEST(instret_is_added_to_the_offset)
+{
+	unsigned reads;
+
+	machine_start(&(struct machine){ ONE_PMU, .user_access = true, .index = 3, .width = 64 });
+	expect_read();
+	machine_run(0, UINT64_C(1) << 50);
+	machine_switch(0);
+	reads = truth.reads;
+	for (int i = 0; i < 3; i++) {
+		uint64_t before = instret(), count;
+
+		assert_int_equal(timecorr_instructions(&count, NULL), 0);
+		assert_in_range(count - truth.counted, before, instret());
+	}
+	assert_int_equal(truth.reads, reads);
+	machine.index = 4;
+	machine_switch(0);
+	expect_read();
+}
+
+CHILD_TEST(the_level_that_can_fault_gets_read)
+{
+	machine_start(&(struct machine){
+		.files = { DEVICES "cpu/type=4", "/proc/sys/kernel/perf_user_access=1" },
+		READABLE });
+	expect_read();
+	expect_read();
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(instret_is_added_to_the_offset),
+		cmocka_unit_test(the_level_that_can_fault_gets_read),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
