@@ -41,7 +41,7 @@ __attribute__((noinline)) static int read_the_long_way(uint64_t *count, uint64_t
 	if (result < 0)
 		return result;
 	/* Only with a new shortcut, or threads that share a slot would write it at every call. */
-	if (thread->tally.page && thread->tally.shortcut.lock != lock) {
+	if (thread->tally.page && (thread->tally.shortcut.lock != lock || !thread->page_owner)) {
 		atomic_store(&thread->page_owner, pmu_thread());
 		atomic_store(hint_for(pmu_thread()), thread);
 	}
