@@ -28,7 +28,14 @@ extern __typeof__(pthread_atfork) __wrap_pthread_atfork, __real_pthread_atfork;
 /* The library's allocations, its own and the C library's for it. The one that reaches 0 fails. */
 static int allocations_left = -1;
 
-static bool allocation_fails(void)
+/* A sanitizer's runtime uses keys too, before it is ready for instrumented code. */
+#if __has_attribute(disable_sanitizer_instrumentation)
+#define PLAIN __attribute__((disable_sanitizer_instrumentation))
+#else
+#define PLAIN
+#endif
+
+PLAIN static bool allocation_fails(void)
 {
 	return allocations_left >= 0 && allocations_left-- == 0;
 }
@@ -39,12 +46,12 @@ int __wrap_timecorr_sys_map(void **address, size_t size, int protection, int fla
 				  : __real_timecorr_sys_map(address, size, protection, flags, fd);
 }
 
-int __wrap_pthread_key_create(pthread_key_t *key, void (*destructor)(void *))
+PLAIN int __wrap_pthread_key_create(pthread_key_t *key, void (*destructor)(void *))
 {
 	return allocation_fails() ? ENOMEM : __real_pthread_key_create(key, destructor);
 }
 
-int __wrap_pthread_setspecific(pthread_key_t key, const void *value)
+PLAIN int __wrap_pthread_setspecific(pthread_key_t key, const void *value)
 {
 	return allocation_fails() ? ENOMEM : __real_pthread_setspecific(key, value);
 }
@@ -206,15 +213,15 @@ CHILD_TEST(and_also_if_they_are_on_again_by_the_next_call)
 	}
 }
 
-static rlim_t set_limit(int resource, rlim_t value)
+static rlim_t limit_descriptors(rlim_t value)
 {
 	struct rlimit limit;
 	rlim_t previous;
 
-	assert_int_equal(getrlimit(resource, &limit), 0);
+	assert_int_equal(getrlimit(RLIMIT_NOFILE, &limit), 0);
 	previous = limit.rlim_cur;
 	limit.rlim_cur = value;
-	assert_int_equal(setrlimit(resource, &limit), 0);
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &limit), 0);
 	return previous;
 }
 
@@ -225,14 +232,14 @@ CHILD_TEST(no_free_descriptor_is_an_error_that_passes)
 	need_counts();
 	close(lowest);
 	for (rlim_t spare = 0; spare < 4; spare++) {
-		rlim_t limit = set_limit(RLIMIT_NOFILE, (rlim_t)lowest + spare);
+		rlim_t limit = limit_descriptors((rlim_t)lowest + spare);
 		uint64_t count;
 
 		if (spare == 0 || timecorr_instructions(&count, NULL) < 0) {
 			expect_error(EMFILE);
 			expect_cause(TIMECORR_FEATURE_INSTRUCTIONS, "ulimit -n");
 		}
-		set_limit(RLIMIT_NOFILE, limit);
+		limit_descriptors(limit);
 		expect_loops_counted();
 		timecorr_release();
 		assert_int_equal(perf_descriptors(NULL) + perf_pages(), 0);
@@ -247,11 +254,11 @@ CHILD_TEST(a_failed_reopening_keeps_the_count)
 
 	close(library_descriptor(&before));
 	prctl(PR_TASK_PERF_EVENTS_DISABLE); /* or a mapped event would go on */
-	limit = set_limit(RLIMIT_NOFILE, 0);
+	limit = limit_descriptors(0);
 	expect_error(EMFILE);
 	gap_ns = timed_spin();
 	expect_error(EMFILE);
-	set_limit(RLIMIT_NOFILE, limit);
+	limit_descriptors(limit);
 	expect_gap(before, gap_ns);
 	expect_loops_counted();
 }
@@ -323,7 +330,7 @@ CHILD_TEST(no_locked_memory_leaves_read)
 
 	become_nobody(2);
 	need_counts();
-	set_limit(RLIMIT_MEMLOCK, 0);
+	assert_int_equal(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 0 }), 0);
 	for (;;) {
 		int fd = open_dummy();
 		void *page = mmap(NULL, page_size, PROT_READ, MAP_SHARED, fd, 0);

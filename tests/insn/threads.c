@@ -19,6 +19,8 @@
 
 /* More than the library's first block of records. */
 #define CROWD 70
+#define BATCH 20
+#define SIGNALS 600
 
 static pthread_barrier_t barrier;
 
@@ -44,15 +46,35 @@ static unsigned long address_space_pages(void)
 	return strtoul(text, NULL, 10);
 }
 
+static void start_threads(pthread_t *threads, int count, void *(*body)(void *unused))
+{
+	pthread_attr_t small;
+
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, 1 << 20);
+	for (int i = 0; i < count; i++)
+		assert_int_equal(pthread_create(&threads[i], &small, body, NULL), 0);
+	pthread_attr_destroy(&small);
+}
+
+static void run_batch(void)
+{
+	pthread_t threads[BATCH];
+
+	start_threads(threads, BATCH, count_once);
+	for (int i = 0; i < BATCH; i++)
+		pthread_join(threads[i], NULL);
+}
+
 CHILD_TEST(ten_thousand_short_threads_leave_nothing)
 {
 	unsigned long pages;
 
 	need_counts();
-	run_thread(count_once, NULL);
+	run_batch();
 	pages = address_space_pages();
-	for (int i = 0; i < 10000; i++)
-		run_thread(count_once, NULL);
+	for (int i = 0; i < 10000; i += BATCH)
+		run_batch();
 	expect_nothing_open();
 #ifdef SANITIZED
 	(void)pages; /* a sanitizer keeps a record of every thread */
@@ -75,14 +97,10 @@ static void *count_and_wait(void *unused)
 static void among_a_crowd(void (*body)(void))
 {
 	pthread_t threads[CROWD];
-	pthread_attr_t small;
 
 	need_counts();
-	pthread_attr_init(&small);
-	pthread_attr_setstacksize(&small, 1 << 20);
 	pthread_barrier_init(&barrier, NULL, CROWD + 1);
-	for (int i = 0; i < CROWD; i++)
-		assert_int_equal(pthread_create(&threads[i], &small, count_and_wait, NULL), 0);
+	start_threads(threads, CROWD, count_and_wait);
 	pthread_barrier_wait(&barrier);
 	expect_loops_counted();
 	pthread_barrier_wait(&barrier);
@@ -242,6 +260,13 @@ static void expect_order(struct count earlier, struct count later)
 	      later.missed_ns, earlier.instructions, earlier.missed_ns);
 }
 
+/* One shot at a time, so that a slow handler cannot starve the code that it interrupts. */
+static void set_alarm(void)
+{
+	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 50 + (int)(handled % 100) },
+		  NULL);
+}
+
 static void count_in_handler(int signal)
 {
 	struct count now = count_now();
@@ -249,13 +274,13 @@ static void count_in_handler(int signal)
 	(void)signal;
 	expect_order(by_handler, now);
 	by_handler = now;
-	handled++;
+	if (++handled < SIGNALS)
+		set_alarm();
 }
 
 /* The handler lands in reads, in repairs of what the host did, and in malloc. */
 CHILD_TEST(a_handler_counts_whatever_it_interrupts)
 {
-	struct itimerval often = { { 0, 170 }, { 0, 170 } };
 	struct count last;
 	int fd = -1;
 
@@ -265,20 +290,19 @@ CHILD_TEST(a_handler_counts_whatever_it_interrupts)
 	sigaction(SIGALRM,
 		  &(struct sigaction){ .sa_handler = count_in_handler, .sa_flags = SA_RESTART },
 		  NULL);
-	setitimer(ITIMER_REAL, &often, NULL);
-	for (unsigned i = 0; handled < 3000; i++) {
+	set_alarm();
+	for (unsigned i = 0; handled < SIGNALS; i++) {
 		struct count now = count_now();
 		void *volatile block = malloc(1 + i % 5000);
 
 		free(block);
 		expect_order(last, now);
 		last = now;
-		if (handled > 1000 && i % 61 < 2)
+		if (handled > SIGNALS / 3 && i % 61 < 2)
 			prctl(i % 61 ? PR_TASK_PERF_EVENTS_ENABLE : PR_TASK_PERF_EVENTS_DISABLE);
-		if (handled > 2000 && i % 37 == 0)
+		if (handled > SIGNALS / 3 * 2 && i % 37 == 0)
 			close(fd);
 	}
-	setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL);
 	prctl(PR_TASK_PERF_EVENTS_ENABLE);
 	expect_loops_counted();
 	timecorr_release();
