@@ -55,7 +55,11 @@ enum timecorr_clock {
 
 /**
  * Does now the work that first use would do: it chooses the tick source and measures its
- * frequency, in under a millisecond and without sleeping. Optional and repeatable.
+ * frequency, in under a millisecond and without sleeping. Optional and repeatable. It returns 0 or
+ * an error.
+ *
+ * Pass TIMECORR_INIT_PERF before taking stamps that are to meet perf time: earlier ones can only be
+ * estimated. That can take 10 ms more, if no perf event is open on the machine.
  *
  * With neither source flag, TIMECORR_SOURCE=system or TIMECORR_SOURCE=counter in the environment
  * stands in for one. Other values are ignored, as is the variable in a set-user-ID program.
@@ -133,7 +137,7 @@ TIMECORR_API uint64_t timecorr_ticks_to_ns(uint64_t ticks);
  * clocks.
  *
  * It makes no perf system call: TIMECORR_PERF is extrapolated from the correlations so far, and is
- * 0 before the first. An unknown clock is 0.
+ * 0 before the first. After a suspend it is right again with the next one. An unknown clock is 0.
  * Inline unless TIMECORR_NO_INLINE is defined. Signal-safe, first use included.
  */
 TIMECORR_API uint64_t timecorr_now(enum timecorr_clock clock);
@@ -147,7 +151,7 @@ TIMECORR_API uint64_t timecorr_now(enum timecorr_clock clock);
  *
  * Errors, until one correlation has succeeded: those of perf_event_open(2) and mmap(2), such as
  * -EACCES, -EPERM, -ENOSYS and -EMFILE, which timecorr_probe() explains; -ENODATA if the kernel
- * wrote no records. The next call tries again.
+ * wrote no records; -EAGAIN if the machine slept through every try. The next call tries again.
  */
 TIMECORR_API int timecorr_perf_clock(uint64_t *ns);
 
@@ -166,10 +170,10 @@ struct timecorr_tsc_conv {
 /**
  * Reads the conversion in a perf page that the caller has mapped, under the page's lock protocol.
  *
- * With a NULL `page` the fields convert what timecorr_ticks() returns. Then 0 means the kernel's
- * own fields and the hardware counter, the only case in which a jitdump may carry ticks, and
- * TIMECORR_ESTIMATED means fields derived from a correlation, good to `error_ns` for 10 ms either
- * side of the call.
+ * With a NULL `page` it opens perf events of its own, and the fields convert what timecorr_ticks()
+ * returns. Then 0 means the kernel's own fields and the hardware counter, the only case in which a
+ * jitdump may carry ticks, and TIMECORR_ESTIMATED means fields derived from a correlation, good to
+ * `error_ns` for 10 ms either side of the call.
  *
  * Errors: -EOPNOTSUPP if the page holds no conversion; -EAGAIN if it stays locked; with a NULL
  * `page`, those of timecorr_perf_clock().
@@ -214,7 +218,8 @@ TIMECORR_API int timecorr_tsc_conv_decode(struct timecorr_tsc_conv *conv, const 
  * when the thread exits. Signal-safe after a thread's first successful call.
  *
  * `missed_ns` may be NULL. It is the time that the thread ran uncounted, so a difference of counts
- * is exact while it is unchanged. Once it is not 0 the call returns TIMECORR_ESTIMATED.
+ * is exact while it is unchanged. Once it is not 0 every call returns TIMECORR_ESTIMATED, so a
+ * retry compares `missed_ns`, not the result.
  *
  * Errors: those of perf_event_open(2), such as -ENOENT where there is no PMU, which
  * timecorr_probe() explains; -ENODATA for a counter that opens and stays at zero; -ENOMEM.
@@ -228,7 +233,7 @@ struct timecorr_timeline;
 
 /**
  * Takes an anchor now, with the perf clock if that is named, or in use and due. A program that
- * only reads ticks calls this every few seconds, or more often for tighter bounds.
+ * only reads ticks calls this at least every few seconds; every 100 ms gives the tightest bounds.
  *
  * `values` gets the `count` named clocks at that one instant. With a `count` of 0 both arrays may
  * be NULL. It returns TIMECORR_ESTIMATED if a named perf clock could not be renewed when due.
@@ -246,8 +251,9 @@ TIMECORR_API int timecorr_sync(const enum timecorr_clock *clocks, uint64_t *valu
  * over 10 s apart, for ticks of a counter that had lost the kernel's trust, and where a step or a
  * suspend leaves several answers or none: then the latest is taken and the bound covers all.
  *
- * On a loaded timeline order is kept, steps aside, and results repeat. On the live one they may
- * move within their bounds, and a value past the last anchor takes a new one first.
+ * On a loaded timeline order is kept, except around such a break, and results repeat. On the live
+ * one they may move within their bounds, and a value past the last anchor takes a new one first.
+ * For the perf clock that can be a correlation, so convert fresh stamps in batches.
  *
  * Errors: -ENODATA for a clock that a loaded timeline lacks; for the perf clock on the live
  * timeline, those of timecorr_perf_clock().
@@ -340,7 +346,8 @@ TIMECORR_API int timecorr_timeline_save(const struct timecorr_timeline *timeline
 
 /**
  * Loads the block at the start of `size` bytes, which need not be aligned; what follows the block
- * is ignored. The caller frees `*timeline` with timecorr_timeline_free().
+ * is ignored. The block's length is the 32-bit little-endian number at its byte 12. The caller
+ * frees `*timeline` with timecorr_timeline_free().
  *
  * Errors: -ENOMSG if it is no timeline; -EBADMSG if it is cut short or damaged; -EPROTONOSUPPORT
  * for a later format version; -EFBIG past the format's limits; -ENOMEM.
