@@ -114,7 +114,7 @@ bool emulate_counter_reads(uint64_t (*read)(uint32_t index))
 
 #define TRAP_FLAG 0x100
 
-static void (*volatile each_step)(void);
+static bool (*volatile each_step)(void);
 static volatile sig_atomic_t stepping;
 
 static void on_step(int signal, siginfo_t *info, void *context)
@@ -123,12 +123,10 @@ static void on_step(int signal, siginfo_t *info, void *context)
 
 	(void)signal;
 	(void)info;
-	*flags = stepping ? *flags | TRAP_FLAG : *flags & ~TRAP_FLAG;
-	if (stepping)
-		each_step();
+	*flags = stepping && each_step() ? *flags | TRAP_FLAG : *flags & ~TRAP_FLAG;
 }
 
-bool single_step(void (*body)(void), void (*step)(void))
+bool single_step(void (*body)(void), bool (*step)(void))
 {
 	struct sigaction action = { .sa_sigaction = on_step, .sa_flags = SA_SIGINFO };
 
@@ -143,7 +141,7 @@ bool single_step(void (*body)(void), void (*step)(void))
 
 #else
 
-bool single_step(void (*body)(void), void (*step)(void))
+bool single_step(void (*body)(void), bool (*step)(void))
 {
 	(void)body;
 	(void)step;

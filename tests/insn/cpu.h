@@ -15,7 +15,7 @@ bool emulate_counter_reads(uint64_t (*read)(uint32_t index));
 /* Page indexes that this CPU has an instruction for, up to the first 0. */
 extern const uint32_t counter_indexes[];
 
-/* Calls `step` after each instruction of `body`. False if this CPU or build cannot. */
-bool single_step(void (*body)(void), void (*step)(void));
+/* Calls `step` after each instruction of `body` while it says so. False if it cannot here. */
+bool single_step(void (*body)(void), bool (*step)(void));
 
 #endif

@@ -244,7 +244,7 @@ uint64_t __wrap_timecorr_clock_ns(clockid_t clock)
 {
 	if (clock != CLOCK_THREAD_CPUTIME_ID)
 		return __real_timecorr_clock_ns(clock);
-	pass(MACHINE_CALL_NS, 0);
+	pass(MACHINE_CALL_NS + machine.ns_per_clock_read, 0);
 	return cpu_ns;
 }
 

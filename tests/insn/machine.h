@@ -30,6 +30,7 @@ struct machine {
 	uint16_t width;
 	bool publishes_time;
 	uint64_t sample_abi;
+	uint64_t ns_per_clock_read; /* makes a wait on the CPU clock short */
 };
 
 /* What the machine knows to be true. */

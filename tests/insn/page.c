@@ -100,16 +100,17 @@ static void preempt(void)
 	machine_switch(-(truth.counted * 7 % 100000));
 }
 
-static void preempt_at_the_chosen_step(void)
+static bool preempt_at_the_chosen_step(void)
 {
 	uint64_t seen;
 
-	if (steps_left-- != 1)
-		return;
+	if (--steps_left > 0)
+		return true;
 	preempt();
 	if (handler_counts)
 		CHECK(timecorr_instructions(&seen, NULL) == 0 && seen == truth.counted,
 		      "in a handler");
+	return false;
 }
 
 static void read_count(void)
@@ -134,7 +135,7 @@ static void preempt_everywhere(bool page_is_new)
 		      "step %u gave %" PRIu64 ", not %" PRIu64, step, count, before);
 		expect_count(false);
 		expect_count(false);
-	} while (steps_left == 0 || steps_left > step);
+	} while (steps_left == 0);
 	CHECK(step > 30, "only %u steps", step);
 }
 

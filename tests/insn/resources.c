@@ -56,7 +56,7 @@ PLAIN int __wrap_pthread_setspecific(pthread_key_t key, const void *value)
 	return allocation_fails() ? ENOMEM : __real_pthread_setspecific(key, value);
 }
 
-int __wrap_pthread_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void))
+PLAIN int __wrap_pthread_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void))
 {
 	return allocation_fails() ? ENOMEM : __real_pthread_atfork(prepare, parent, child);
 }

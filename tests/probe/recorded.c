@@ -117,7 +117,8 @@ static const struct row {
 	  .machine = { .uname = "aarch64", .sample_abi = PERF_SAMPLE_REGS_ABI_32 } },
 	{ "arm32 translated to arm64", ASK(NATIVE_ABI, NO, "64-bit registers"),
 	  .machine = { .uname = "armv8l", .sample_abi = PERF_SAMPLE_REGS_ABI_64 } },
-	{ "arm32 without samples", ASK(NATIVE_ABI, -ENODATA, ""), .machine = { .uname = "aarch64" } },
+	{ "arm32 without samples", ASK(NATIVE_ABI, -ENODATA, ""),
+	  .machine = { .uname = "aarch64", .ns_per_clock_read = 10000000 } },
 	{ "arm32 without perf", ASK(NATIVE_ABI, -EACCES, ""), .machine = { .uname = "aarch64", .open_error = EACCES } },
 #endif
 
