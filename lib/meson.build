@@ -21,9 +21,13 @@ private_args = ['-DTIMECORR_NO_INLINE', '-DTIMECORR_LARGEST_PAGE=@0@'.format(lar
 threads = dependency('threads')
 version_script = meson.current_source_dir() / 'libtimecorr.map'
 
+# clang takes malloc to leave errno alone, and would drop the code that restores it.
+code_args = cc.get_supported_arguments('-fno-plt', '-fno-semantic-interposition',
+  '-fno-builtin-calloc', '-fno-builtin-free', '-fno-builtin-malloc', '-fno-builtin-realloc')
+
 # Lazy binding would run the dynamic linker, with its deep stack, inside a signal handler.
 libtimecorr = both_libraries('timecorr', lib_sources,
-  c_args: private_args + cc.get_supported_arguments('-fno-plt', '-fno-semantic-interposition'),
+  c_args: private_args + code_args,
   dependencies: threads,
   gnu_symbol_visibility: 'hidden',
   include_directories: [public_include, private_include],
