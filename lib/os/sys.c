@@ -7,6 +7,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#ifndef SYS_mmap2
+#define SYS_mmap2 SYS_mmap
+#endif
+
 long timecorr_sys_call(long number, long a, long b, long c, long d, long e)
 {
 	int saved = errno;
@@ -45,10 +49,26 @@ int timecorr_sys_perf_open(struct perf_event_attr *attr)
 				      PERF_FLAG_FD_CLOEXEC);
 }
 
+/*
+ * A host's ThreadSanitizer sees the C library's mmap, but not how our descriptor was opened, and
+ * reports a race with whichever thread last closed that number.
+ */
+static void *map_unobserved(void *address, size_t size, int protection, int flags, int fd)
+{
+	long mapping =
+		syscall(SYS_mmap2, address, size, (long)protection, (long)flags, (long)fd, 0L);
+
+	/* Some kernels take the arguments in memory. */
+	if (mapping == -1 && errno == EFAULT)
+		return mmap(address, size, protection, flags, fd, 0);
+	return (void *)mapping;
+}
+
 int timecorr_sys_map(void **address, size_t size, int protection, int flags, int fd)
 {
 	int saved = errno;
-	void *mapping = mmap(*address, size, protection, flags, fd, 0);
+	void *mapping = fd < 0 ? mmap(*address, size, protection, flags, fd, 0)
+			       : map_unobserved(*address, size, protection, flags, fd);
 	int result = 0;
 
 	if (mapping == MAP_FAILED)

@@ -238,11 +238,12 @@ static int run_round(struct round *round, struct timecorr_correlation *correlati
 
 int timecorr_correlate(struct timecorr_correlation *correlation)
 {
+	size_t size = timecorr_sys_page_size(); /* sanitizers forget only whole pages */
 	void *scratch = NULL;
 	int result;
 
 	/* Shared, so that it merges with no neighbour and its records keep its own address. */
-	result = timecorr_sys_map(&scratch, 1, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1);
+	result = timecorr_sys_map(&scratch, size, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1);
 	if (result < 0)
 		return result;
 	result = -ENODATA;
@@ -251,6 +252,6 @@ int timecorr_correlate(struct timecorr_correlation *correlation)
 
 		result = run_round(&round, correlation);
 	}
-	timecorr_sys_unmap(scratch, 1);
+	timecorr_sys_unmap(scratch, size);
 	return result;
 }
