@@ -1,0 +1,377 @@
+/*
+ * The lock-free publication, instruction by instruction. At each boundary of a call a copy of the
+ * process lets something else happen. No read may be wrong, or below an earlier one, in any copy.
+ */
+#include "stepper.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "os/cell.h"
+#include "os/process.h"
+#include "timeline/timeline.h"
+
+/* Beyond any segment. */
+#define EXPIRY_NS (5 * MS)
+/* For how long the clock runs slow in any copy, and so may stray from the anchors. */
+#define LONGEST_COPY_NS (50 * MS)
+/* The error of an anchor on this machine. */
+#define NOISE_NS (3 * US)
+/* A tenth, for the 10 ms that it may take to follow. */
+#define OVERSHOOT_NS MS
+/* More than a read has in its replacements of a track and a segment. */
+#define BOUNDARIES_IN_CELLS 60
+#define ADDRESS_BITS 16
+
+static uint64_t highest; /* of the reads that have returned */
+
+static uint64_t checked(uint64_t floor, uint64_t began, uint64_t value)
+{
+	CHECK(value >= floor, "%" PRIu64 " ns back", floor - value);
+	CHECK(value + NOISE_NS >= began && value <= machine_monotonic() + OVERSHOOT_NS,
+	      "%" PRId64 " ns off", (int64_t)(value - began));
+	highest = value > highest ? value : highest;
+	return value;
+}
+
+static uint64_t read_now(void)
+{
+	uint64_t floor = highest, began = machine_monotonic();
+
+	return checked(floor, began, timecorr_now(TIMECORR_MONOTONIC));
+}
+
+static void read_for(uint64_t ns, uint64_t every_ns)
+{
+	for (uint64_t passed = 0; passed < ns; passed += every_ns) {
+		read_now();
+		machine_wait(every_ns);
+	}
+	read_now();
+}
+
+static void check_timeline(void)
+{
+	uint64_t ticks = timecorr_ticks(), truth = machine_monotonic(), ns, error;
+
+	assert_true(timecorr_convert(timecorr_timeline_self(), TIMECORR_TICKS, ticks,
+				     TIMECORR_MONOTONIC, &ns, &error) >= 0);
+	assert_in_range(error, 0, LONGEST_COPY_NS / 5);
+	assert_in_range(ns, truth - error, truth + error);
+}
+
+/* The end of every copy. The clock must also have caught up, so a held one cannot pass. */
+static _Noreturn void finish(bool with_timeline)
+{
+	read_for(12 * MS, 2 * MS);
+	CHECK(read_now() <= machine_monotonic() + NOISE_NS, "still ahead");
+	if (with_timeline)
+		check_timeline();
+	_exit(0);
+}
+
+/* The call under test. What it returns is checked once it is no longer stepped. */
+static uint64_t stepped_value;
+
+static void call_now(void)
+{
+	stepped_value = timecorr_now(TIMECORR_MONOTONIC);
+}
+
+static void call_sync(void)
+{
+	timecorr_sync(&(enum timecorr_clock){ TIMECORR_MONOTONIC }, &stepped_value, 1);
+}
+
+static bool in_copy;
+static unsigned boundaries, most_visits;
+
+/* The loops of a calibration or of the timeline are left alone after their first turns. */
+static bool is_worth_a_visit(const struct boundary *boundary)
+{
+	static unsigned visits[1 << ADDRESS_BITS];
+	bool worth = visits[boundary->address % COUNT_OF(visits)]++ < most_visits;
+
+	boundaries += worth;
+	return worth;
+}
+
+/* Stops where the clock is working off a lead, so that a stale segment would lose the floor. */
+static void read_until_held(void)
+{
+	int64_t lead = 0, greatest = 0;
+
+	machine_slow_down();
+	while (lead >= greatest || greatest < (int64_t)(10 * NOISE_NS)) {
+		greatest = lead > greatest ? lead : greatest;
+		machine_wait(20 * US);
+		lead = (int64_t)read_now();
+		lead -= (int64_t)machine_monotonic();
+	}
+}
+
+/* Another thread or a handler, at once; and for so long that every slot and segment is reused. */
+static void compete(void)
+{
+	if (branch(false)) {
+		read_now();
+		in_copy = true;
+	} else if (branch(false)) {
+		read_for(3 * EXPIRY_NS + MS, MS);
+		read_until_held();
+		in_copy = true;
+	}
+}
+
+static void interfere(const struct boundary *boundary)
+{
+	if (!is_worth_a_visit(boundary))
+		return;
+	compete();
+	if (in_copy)
+		return;
+	/* The call never resumes. Only a debugger can do that to the holder of the lock. */
+	if (branch(false))
+		finish(!boundary->signals_blocked);
+	/* Another thread forks. */
+	if (branch(true))
+		finish(true);
+	/* A handler forks, and its child reads and then returns into the call. */
+	if (!boundary->signals_blocked && branch(true)) {
+		read_for(100 * US, 50 * US);
+		in_copy = true;
+	}
+}
+
+static void explore(void (*call)(void), void (*visit)(const struct boundary *boundary))
+{
+	uint64_t floor = call == call_now ? highest : 0, began = machine_monotonic();
+	struct walk walk;
+
+	start_walk(&walk, visit);
+	call();
+	end_walk(&walk);
+	if (call == call_now)
+		checked(floor, began, stepped_value);
+	else
+		assert_in_range(stepped_value, began, machine_monotonic());
+	if (!in_copy) {
+		print_message("%u boundaries\n", boundaries);
+		fflush(stdout);
+		assert_true(boundaries >= 5);
+	}
+	finish(true);
+}
+
+/* Leaves a segment of full length that has just begun, and that the clock is falling behind. */
+static void settle(unsigned visits)
+{
+	uint64_t *base = &timecorr_unshared.view.clocks[TIMECORR_MONOTONIC].base_ticks, old;
+
+	most_visits = visits;
+	machine_start();
+	assert_int_equal(timecorr_init(TIMECORR_INIT_COUNTER), 0);
+	read_for(20 * MS, 100 * US);
+	for (old = *base; *base == old; read_now())
+		machine_wait(100 * US);
+	machine_slow_down();
+}
+
+/* Reads up to the segment's end, where its overshoot is greatest. */
+static void run_out(void)
+{
+	const struct timecorr_view_clock *line = &timecorr_unshared.view.clocks[TIMECORR_MONOTONIC];
+
+	machine_wait((line->base_ticks + line->span_ticks - timecorr_ticks()) / 2 - 10);
+	read_now();
+	machine_wait(20);
+}
+
+CHILD_TEST(an_inline_read)
+{
+	settle(UINT32_MAX);
+	machine_wait(3 * MS);
+	read_now();
+	explore(call_now, interfere);
+}
+
+CHILD_TEST(a_read_that_draws_the_next_segment)
+{
+	settle(UINT32_MAX);
+	run_out();
+	explore(call_now, interfere);
+}
+
+CHILD_TEST(first_use)
+{
+	most_visits = 2;
+	machine_start();
+	explore(call_now, interfere);
+}
+
+CHILD_TEST(a_sync)
+{
+	settle(2);
+	machine_wait(EXPIRY_NS);
+	explore(call_sync, interfere);
+}
+
+/* The loader refuses anchors that are out of order, twice there, or at odds with their breaks. */
+static void fork_and_save(const struct boundary *boundary)
+{
+	struct timecorr_timeline *loaded;
+	size_t size;
+	void *block;
+
+	if (!is_worth_a_visit(boundary) || !branch(true))
+		return;
+	assert_int_equal(timecorr_timeline_save(timecorr_timeline_self(), &block, &size), 0);
+	assert_int_equal(timecorr_timeline_load(&loaded, block, size), 0);
+	finish(true);
+}
+
+CHILD_TEST(a_fork_while_the_timeline_is_thinned)
+{
+	struct timecorr_info info = { 0 };
+
+	most_visits = 2;
+	machine_start();
+	while (info.anchors < MOST_ANCHORS) {
+		call_sync();
+		timecorr_timeline_info(timecorr_timeline_self(), &info, sizeof(info));
+	}
+	explore(call_sync, fork_and_save);
+}
+
+static sigjmp_buf abandoned;
+
+/* After each of the writer's stores to the view, it stops for good and the reader goes on. */
+static void stop_writer(const struct boundary *boundary __attribute__((unused)))
+{
+	static struct timecorr_view_clock seen;
+	const struct timecorr_view_clock *line = &timecorr_unshared.view.clocks[TIMECORR_MONOTONIC];
+
+	if (memcmp(&seen, line, sizeof(seen)) == 0)
+		return;
+	seen = *line;
+	boundaries++;
+	if (branch(false))
+		siglongjmp(abandoned, 1);
+}
+
+static void start_writer(const struct boundary *boundary __attribute__((unused)))
+{
+	boundaries++;
+	if (!branch(false))
+		return;
+	in_copy = true;
+	boundaries = 0;
+	machine_wait(EXPIRY_NS);
+	if (sigsetjmp(abandoned, 1) == 0) {
+		struct walk walk;
+
+		start_walk(&walk, stop_writer);
+		call_now();
+		end_walk(&walk);
+		assert_true(boundaries >= 5);
+		_exit(0);
+	}
+}
+
+CHILD_TEST(a_reader_and_a_writer_both_stopped_in_the_view)
+{
+	settle(0);
+	machine_wait(MS);
+	explore(call_now, start_writer);
+}
+
+/* From the writer's claim on, each of its stores is followed by a reader and by another writer. */
+static void crowd_writer(const struct boundary *boundary __attribute__((unused)))
+{
+	if (boundaries == 0 && timecorr_unshared.view.clocks[TIMECORR_MONOTONIC].sequence % 2 != 0)
+		return;
+	boundaries++;
+	read_now();
+	machine_wait(EXPIRY_NS);
+	read_now();
+}
+
+CHILD_TEST(other_writers_between_one_writers_stores)
+{
+	settle(0);
+	run_out();
+	explore(call_now, crowd_writer);
+}
+
+__typeof__(timecorr_cell_replace) __real_timecorr_cell_replace, __wrap_timecorr_cell_replace;
+
+static unsigned boundaries_left;
+
+static void jump_out(const struct boundary *boundary __attribute__((unused)))
+{
+	if (--boundaries_left == 0)
+		siglongjmp(abandoned, 1);
+}
+
+/* Only the replacement is stepped, for speed. Thread-local, to add no boundary to other cases. */
+static _Thread_local bool abandoning;
+
+int __wrap_timecorr_cell_replace(struct timecorr_cell *cell, atomic_ulong *words,
+				 unsigned long version, const void *value, size_t size)
+{
+	bool stepped = abandoning;
+	struct walk walk;
+	int result;
+
+	if (stepped)
+		start_walk(&walk, jump_out);
+	result = __real_timecorr_cell_replace(cell, words, version, value, size);
+	if (stepped)
+		end_walk(&walk);
+	return result;
+}
+
+static void abandon_after(unsigned count)
+{
+	boundaries_left = count;
+	machine_wait(EXPIRY_NS);
+	abandoning = true;
+	if (sigsetjmp(abandoned, 1) == 0)
+		call_now();
+	abandoning = false;
+}
+
+/* As handlers that longjmp do, in one process, until the writers that are gone hold every slot. */
+CHILD_TEST(calls_abandoned_one_after_another)
+{
+	uint64_t took_ns = 0;
+
+	settle(0);
+	for (unsigned i = 0; took_ns < MS; i++) {
+		CHECK(i < 100 * CELL_SLOTS, "the slots never ran out");
+		abandon_after(1 + i % BOUNDARIES_IN_CELLS);
+		took_ns = machine_monotonic();
+		read_now();
+		took_ns = machine_monotonic() - took_ns;
+	}
+	read_for(12 * MS, 2 * MS);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(an_inline_read),
+		cmocka_unit_test(a_read_that_draws_the_next_segment),
+		cmocka_unit_test(first_use),
+		cmocka_unit_test(a_sync),
+		cmocka_unit_test(a_fork_while_the_timeline_is_thinned),
+		cmocka_unit_test(a_reader_and_a_writer_both_stopped_in_the_view),
+		cmocka_unit_test(other_writers_between_one_writers_stores),
+		cmocka_unit_test(calls_abandoned_one_after_another),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

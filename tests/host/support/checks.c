@@ -1,0 +1,259 @@
+#include "host.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+const enum timecorr_clock system_clocks[SYSTEM_CLOCKS] = {
+	TIMECORR_REALTIME, TIMECORR_MONOTONIC, TIMECORR_MONOTONIC_RAW,
+	TIMECORR_BOOTTIME, TIMECORR_TAI,
+};
+
+/* Atomic for the thread's own signal handlers. */
+static _Thread_local _Atomic uint64_t latest[READS_PER_ROUND];
+
+static unsigned outside(const char *what, enum timecorr_clock clock, uint64_t value, uint64_t low,
+			uint64_t high, uint64_t error)
+{
+	uint64_t miss = value < low ? low - value : value > high ? value - high : 0;
+
+	if (miss > error)
+		dprintf(STDERR_FILENO,
+			"%s: clock %d is %" PRIu64 ", not %" PRIu64 " to %" PRIu64
+			" within %" PRIu64 "\n",
+			what, (int)clock, value, low, high, error);
+	return miss > error;
+}
+
+unsigned steps_back(void)
+{
+	unsigned count = 0;
+
+	for (size_t i = 0; i < READS_PER_ROUND; i++) {
+		enum timecorr_clock clock = i < SYSTEM_CLOCKS    ? system_clocks[i]
+					    : i == SYSTEM_CLOCKS ? TIMECORR_PERF
+								 : TIMECORR_TICKS;
+		uint64_t floor = atomic_load_explicit(&latest[i], memory_order_acquire);
+		uint64_t value =
+			clock == TIMECORR_TICKS ? timecorr_ticks_ordered() : timecorr_now(clock);
+
+		count += outside("step back", clock, value, floor, UINT64_MAX, 0);
+		atomic_store_explicit(&latest[i], value, memory_order_release);
+	}
+	return count;
+}
+
+void forget_reads(void)
+{
+	for (size_t i = 0; i < READS_PER_ROUND; i++)
+		latest[i] = 0;
+}
+
+/* By a real system call, which works where the counter traps. */
+static uint64_t true_ns(enum timecorr_clock clock)
+{
+#ifdef SYS_clock_gettime64
+	const long number = SYS_clock_gettime64;
+#else
+	const long number = SYS_clock_gettime;
+#endif
+	int64_t now[2] = { 0 };
+
+	CHECK(syscall(number, clock, now) == 0, "%s", strerror(errno));
+	return (uint64_t)now[0] * SECOND + (uint64_t)now[1];
+}
+
+unsigned wrong_clocks(void)
+{
+	unsigned count = 0;
+
+	for (size_t i = 0; i < SYSTEM_CLOCKS; i++) {
+		enum timecorr_clock clock = system_clocks[i];
+		uint64_t before = true_ns(clock), value = timecorr_now(clock);
+
+		count += outside("now", clock, value, before, true_ns(clock), NOW_SLACK_NS);
+	}
+	return count;
+}
+
+/* Whether the ticks convert to something that cannot be from `low` to `high`. */
+static unsigned disproved(uint64_t ticks, enum timecorr_clock clock, uint64_t low, uint64_t high)
+{
+	uint64_t value, error;
+	int result = timecorr_convert(timecorr_timeline_self(), TIMECORR_TICKS, ticks, clock,
+				      &value, &error);
+
+	CHECK(result >= 0, "to clock %d: %s", (int)clock, strerror(-result));
+	CHECK(error < SECOND, "a bound of %" PRIu64 " ns to clock %d", error, (int)clock);
+	return outside("bound", clock, value, low, high, error);
+}
+
+unsigned broken_bounds(void)
+{
+	unsigned count = 0;
+
+	for (size_t i = 0; i < SYSTEM_CLOCKS; i++) {
+		enum timecorr_clock clock = system_clocks[i];
+		uint64_t before = true_ns(clock), ticks = timecorr_ticks_ordered();
+
+		count += disproved(ticks, clock, before, true_ns(clock));
+	}
+	return count;
+}
+
+static int open_comm_event(void)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_type = PERF_SAMPLE_TIME,
+		.exclude_kernel = 1,
+		.comm = 1,
+		.sample_id_all = 1,
+	};
+
+	return (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+bool perf_allowed(void)
+{
+	int fd = open_comm_event();
+
+	return fd >= 0 && close(fd) == 0;
+}
+
+void need_perf(void)
+{
+	if (!perf_allowed())
+		skip_for_want_of("perf", strerror(errno));
+}
+
+/* Two stamps by the kernel, either side of a read of the ticks and of the perf clock. */
+static void stamp_around(uint64_t stamps[2], uint64_t *ticks, uint64_t *perf_ns)
+{
+	size_t page = (size_t)getpagesize();
+	int fd = open_comm_event();
+	char *ring = mmap(NULL, 2 * page, PROT_READ, MAP_SHARED, fd, 0), *at, name[16];
+
+	CHECK(fd >= 0 && ring != MAP_FAILED, "%s", strerror(errno));
+	prctl(PR_GET_NAME, name);
+	prctl(PR_SET_NAME, name);
+	*ticks = timecorr_ticks_ordered();
+	CHECK(timecorr_perf_clock(perf_ns) >= 0, "the perf clock failed");
+	prctl(PR_SET_NAME, name);
+	at = ring + page;
+	for (int i = 0; i < 2; i++) {
+		struct perf_event_header header;
+
+		memcpy(&header, at, sizeof(header));
+		CHECK(header.type == PERF_RECORD_COMM, "a record of type %u", header.type);
+		at += header.size;
+		memcpy(&stamps[i], at - sizeof(*stamps), sizeof(*stamps));
+	}
+	munmap(ring, 2 * page);
+	close(fd);
+}
+
+unsigned broken_perf_bounds(void)
+{
+	uint64_t stamps[2], ticks, ns;
+
+	stamp_around(stamps, &ticks, &ns);
+	return outside("perf_clock", TIMECORR_PERF, ns, stamps[0], stamps[1], NOW_SLACK_NS) +
+	       disproved(ticks, TIMECORR_PERF, stamps[0], stamps[1]);
+}
+
+void check_clocks(void)
+{
+	CHECK(wrong_clocks() + steps_back() + broken_bounds() == 0, "see above");
+}
+
+void check_perf_clock(void)
+{
+	CHECK(broken_perf_bounds() == 0, "see above");
+}
+
+void check_saving(void)
+{
+	uint64_t before = true_ns(TIMECORR_MONOTONIC), ticks = timecorr_ticks_ordered();
+	uint64_t after = true_ns(TIMECORR_MONOTONIC), ns, error;
+	struct timecorr_timeline *loaded;
+	size_t size;
+	void *block;
+
+	assert_int_equal(timecorr_timeline_save(timecorr_timeline_self(), &block, &size), 0);
+	assert_int_equal(timecorr_timeline_load(&loaded, block, size), 0);
+	CHECK(timecorr_convert(loaded, TIMECORR_TICKS, ticks, TIMECORR_MONOTONIC, &ns, &error) >= 0,
+	      "on a loaded timeline");
+	CHECK(!outside("loaded", TIMECORR_MONOTONIC, ns, before, after, error), "see above");
+	timecorr_timeline_free(loaded);
+	free(block);
+}
+
+void check_everything(void)
+{
+	check_clocks();
+	if (perf_allowed())
+		check_perf_clock();
+	check_saving();
+}
+
+/* Runs a call with a mark in errno, which must outlast it. */
+#define KEEPING_ERRNO(call)                                                                        \
+	do {                                                                                       \
+		errno = EDOM;                                                                      \
+		(void)(call);                                                                      \
+		CHECK(errno == EDOM, "%s left errno %d", #call, errno);                            \
+	} while (0)
+
+static void make_timeline_calls(void)
+{
+	static const enum timecorr_clock clocks[] = { TIMECORR_TICKS, TIMECORR_PERF };
+	const struct timecorr_timeline *self = timecorr_timeline_self();
+	struct timecorr_timeline *loaded = NULL;
+	struct timecorr_info info;
+	uint64_t values[256], ns;
+	void *block = NULL;
+	size_t size = 0;
+
+	KEEPING_ERRNO(timecorr_sync(clocks, values, COUNT_OF(clocks)));
+	for (size_t i = 0; i < COUNT_OF(values); i++)
+		values[i] = timecorr_ticks();
+	KEEPING_ERRNO(timecorr_convert(self, TIMECORR_TICKS, values[0], TIMECORR_PERF, &ns, NULL));
+	KEEPING_ERRNO(timecorr_convert_array(self, TIMECORR_TICKS, values, COUNT_OF(values),
+					     TIMECORR_REALTIME, values, NULL));
+	KEEPING_ERRNO(timecorr_timeline_info(self, &info, sizeof(info)));
+	KEEPING_ERRNO(timecorr_timeline_save(self, &block, &size));
+	KEEPING_ERRNO(timecorr_timeline_load(&loaded, block, size));
+	KEEPING_ERRNO(timecorr_timeline_free(loaded));
+	free(block);
+}
+
+void make_every_call(void)
+{
+	struct timecorr_tsc_conv conv;
+	char why[TIMECORR_WHY_SIZE];
+	uint64_t value;
+	bool present;
+
+	KEEPING_ERRNO(timecorr_ticks_to_ns(timecorr_ticks()));
+	KEEPING_ERRNO(timecorr_now(TIMECORR_MONOTONIC));
+	KEEPING_ERRNO(timecorr_init(TIMECORR_INIT_PERF));
+	KEEPING_ERRNO(timecorr_perf_clock(&value));
+	KEEPING_ERRNO(timecorr_now(TIMECORR_PERF));
+	KEEPING_ERRNO(timecorr_tsc_conv_read(&conv, NULL));
+	KEEPING_ERRNO(timecorr_instructions(&value, NULL));
+	make_timeline_calls();
+	for (int feature = 0; feature <= TIMECORR_FEATURE_EMULATOR; feature++)
+		KEEPING_ERRNO(
+			timecorr_probe((enum timecorr_feature)feature, &present, why, sizeof(why)));
+	KEEPING_ERRNO(timecorr_release());
+}
