@@ -94,8 +94,12 @@ CHILD_TEST(time_namespaces_may_nest)
 static void move_by_setns(const void *argument)
 {
 	const struct offsets *offsets = argument;
+	struct timecorr_info info;
 	int fd;
 
+	assert_int_equal(timecorr_timeline_info(timecorr_timeline_self(), &info, sizeof(info)), 0);
+	if (info.tick_source == TIMECORR_SOURCE_SYSTEM)
+		skip_for_want_of("counter", "ticks from the system clock move with the namespace");
 	offset_children(offsets->monotonic_ns, offsets->boottime_ns);
 	check_everything();
 	fd = open("/proc/self/ns/time_for_children", O_RDONLY | O_CLOEXEC);
