@@ -114,6 +114,8 @@ static void reopens_after_an_empty_read(const struct row *row)
 
 	(void)row;
 	expect_exact();
+	machine_run(0, SLICE);
+	expect_exact();
 	before = count;
 	machine_run(0, SLICE);
 	machine.empty_reads = 2;
