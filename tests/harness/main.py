@@ -40,6 +40,7 @@ def all_jobs() -> dict[str, Job]:
         **{f"build-{name}": partial(jobs.meson_tests, "package", name, "--suite", "package")
            for name in CROSS},
         **{row.name: row.run for row in jobs.read_rows()},
+        "jit-in-guest": lambda: [jobs.execute("jit", "tests/examples/jit-in-guest")],
         "harness": lambda: [jobs.execute("selftest", sys.executable, "-B",
                                          "tests/harness/selftest.py")],
     }
