@@ -7,7 +7,7 @@
 #include "math/wide.h"
 
 /* How long a measurement takes, and so how far apart the first two anchors are. */
-#define CALIBRATION_NS (500 * NS_PER_US)
+#define CALIBRATION_NS (360 * NS_PER_US)
 
 /* Returns once the raw clock is `ns` past `start_ns`, or seems to have stopped. */
 void timecorr_spin_past(uint64_t start_ns, uint64_t ns);

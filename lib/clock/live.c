@@ -102,7 +102,7 @@ static void make_ready(const struct timecorr_source *source, unsigned epoch)
 		start(source);
 	/* A child may have other clocks than its parent, which its first anchor shows. */
 	if (anchoring_epoch != epoch) {
-		timecorr_source_anchor(source, &anchor);
+		timecorr_source_anchor(source, EFFORT_TIGHT, &anchor);
 		append(&anchor, true);
 	}
 	anchoring_epoch = epoch;
@@ -123,11 +123,11 @@ void timecorr_live_reach(int column, uint64_t value, struct timecorr_anchor *anc
 {
 	const struct timecorr_source *source = timecorr_source();
 
-	timecorr_source_anchor(source, anchor);
+	timecorr_source_anchor(source, EFFORT_TIGHT, anchor);
 	if (anchor->value[RAW] - trust_checked_ns >= TRUST_CHECK_NS) {
 		trust_checked_ns = anchor->value[RAW];
 		timecorr_source_recheck(source);
-		timecorr_source_anchor(source, anchor);
+		timecorr_source_anchor(source, EFFORT_TIGHT, anchor);
 	}
 	if (value <= last_anchor(&live)->value[column] &&
 	    anchor->value[RAW] >= last_anchor(&live)->value[RAW] &&
@@ -139,7 +139,7 @@ void timecorr_live_reach(int column, uint64_t value, struct timecorr_anchor *anc
 	if (counter_lost(source))
 		return;
 	timecorr_spin_past(anchor->value[RAW], RELEARN_NS);
-	timecorr_source_anchor(source, anchor);
+	timecorr_source_anchor(source, EFFORT_TIGHT, anchor);
 	append(anchor, false);
 }
 
@@ -164,27 +164,21 @@ static bool is_newest(const struct timecorr_anchor *anchor)
 	       anchor->value[MONO] - anchor->error[MONO] > last->value[MONO] + last->error[MONO];
 }
 
-bool timecorr_live_offer(const struct timecorr_anchor *previous,
-			 const struct timecorr_anchor *anchor)
+bool timecorr_live_offer(const struct timecorr_anchor *earlier)
 {
 	const struct timecorr_source *source = timecorr_source();
 	unsigned epoch = timecorr_process_epoch();
-	struct timecorr_anchor fresh;
+	struct timecorr_anchor anchor;
 	struct timecorr_hold hold;
 
 	if (!timecorr_try_lock(&hold, &timecorr_unshared.timeline_lock))
 		return false;
-	if (anchoring_epoch != epoch) {
+	if (anchoring_epoch != epoch) /* and `earlier` may be the parent's */
 		make_ready(source, epoch);
-		previous = NULL; /* it may be the parent's */
-	}
-	if (previous && is_newest(previous))
-		append(previous, false);
-	if (!is_newest(anchor)) {
-		timecorr_source_anchor(source, &fresh);
-		anchor = &fresh;
-	}
-	append(anchor, false);
+	else if (earlier && is_newest(earlier))
+		append(earlier, false);
+	timecorr_source_anchor(source, EFFORT_TIGHT, &anchor);
+	append(&anchor, false);
 	timecorr_unlock(&hold);
 	return true;
 }

@@ -29,9 +29,8 @@ void timecorr_live_learn_perf(const struct timecorr_tsc_conv *conv,
 /* With the lock held: lets readers without it see a change to the timeline's perf model. */
 void timecorr_live_publish(void);
 
-/* Adds anchors taken without the lock, if that is free. `previous` may be NULL. Signal-safe. */
-bool timecorr_live_offer(const struct timecorr_anchor *previous,
-			 const struct timecorr_anchor *anchor);
+/* If the lock is free, adds `earlier` unless that is NULL, and a new anchor. Signal-safe. */
+bool timecorr_live_offer(const struct timecorr_anchor *earlier);
 
 /* These two need no lock, and are signal-safe. */
 void timecorr_live_perf_model(struct timecorr_perf_model *model);

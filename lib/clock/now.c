@@ -16,7 +16,7 @@
 #include "os/clock.h"
 #include "os/process.h"
 
-/* The timeline gets one of the track's anchors this often, and every one that brings news. */
+/* The timeline gets an anchor from here this often, and whenever there is news. */
 #define RECORD_EVERY_NS (100 * NS_PER_MS)
 /* Without a track, every 2^26 ns: 67 ms, and no division. */
 #define DIRECT_PERIOD_SHIFT 26
@@ -39,35 +39,39 @@ static uint64_t read_ticks(bool on_raw)
 	return on_raw ? timecorr_clock_ns(CLOCK_MONOTONIC_RAW) : timecorr_arch_read();
 }
 
-static void refresh(const struct call *call, struct timecorr_track *track, unsigned long version)
+/* Moves the track on, and from the counter to the raw clock once the counter is of no use. */
+static enum timecorr_news advance_track(const struct timecorr_source *source,
+					struct timecorr_track *track)
 {
-	const struct timecorr_source *source = call->source;
-	struct timecorr_anchor previous = track->anchor, anchor;
-	enum timecorr_news news = NEWS_NONE;
-	bool had_anchor = track->span_ticks != 0 && track->on_raw == !uses_counter(source);
-	struct timecorr_anchor tracked;
+	struct timecorr_anchor anchor;
 
-	timecorr_source_anchor(source, &anchor);
-	tracked = anchor;
-	if (!track->on_raw && uses_counter(source)) {
-		news = timecorr_track_advance(track, &anchor, source->hz);
+	timecorr_source_anchor(source, EFFORT_QUICK, &anchor);
+	if (uses_counter(source) && !track->on_raw) {
+		enum timecorr_news news = timecorr_track_advance(track, &anchor, source->hz);
+
 		if (news == NEWS_COUNTER)
 			timecorr_source_suspect(source, anchor.value[RAW]);
+		if (!counter_lost(source))
+			return news;
+		track->span_ticks = 0;
 	}
-	if (!uses_counter(source) || counter_lost(source)) {
-		track->span_ticks = track->on_raw ? track->span_ticks : 0;
-		track->on_raw = 1;
-		tracked.value[TICKS] = anchor.value[RAW];
-		news = timecorr_track_advance(track, &tracked, NS_PER_S);
-	}
-	if (news != NEWS_NONE || track->epoch != call->epoch ||
-	    anchor.value[RAW] - track->recorded_raw_ns >= RECORD_EVERY_NS) {
-		/* The anchor before the news confines it to one span. */
-		bool recorded = timecorr_live_offer(
-			news != NEWS_NONE && had_anchor ? &previous : NULL, &anchor);
+	track->on_raw = 1;
+	anchor.value[TICKS] = anchor.value[RAW];
+	return timecorr_track_advance(track, &anchor, NS_PER_S);
+}
 
-		track->recorded_raw_ns = recorded ? anchor.value[RAW] : 0;
-	}
+static void refresh(const struct call *call, struct timecorr_track *track, unsigned long version)
+{
+	struct timecorr_anchor previous = track->anchor;
+	bool has_real_ticks = track->on_raw == !uses_counter(call->source);
+	bool news = advance_track(call->source, track) != NEWS_NONE;
+	uint64_t raw_ns = track->anchor.value[RAW];
+
+	/* The anchor from before the news confines it to one span. */
+	if (news || track->epoch != call->epoch ||
+	    raw_ns - track->recorded_raw_ns >= RECORD_EVERY_NS)
+		track->recorded_raw_ns =
+			timecorr_live_offer(news && has_real_ticks ? &previous : NULL) ? raw_ns : 0;
 	track->epoch = call->epoch;
 	CELL_REPLACE(&tracks, version, track); /* if another was first, theirs is as good */
 }
@@ -143,13 +147,10 @@ static uint64_t read_directly(const struct call *call)
 	static atomic_uint anchored_period[COLUMNS];
 	uint64_t ns = timecorr_clock_ns((clockid_t)clock_of(call->column));
 	unsigned period = (unsigned)(ns >> DIRECT_PERIOD_SHIFT);
-	struct timecorr_anchor anchor;
 
 	if (atomic_load_explicit(&anchored_period[call->column], memory_order_relaxed) != period &&
-	    atomic_exchange(&anchored_period[call->column], period) != period) {
-		timecorr_source_anchor(call->source, &anchor);
-		timecorr_live_offer(NULL, &anchor);
-	}
+	    atomic_exchange(&anchored_period[call->column], period) != period)
+		timecorr_live_offer(NULL);
 	return ns;
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "math/wide.h"
 #include "os/sys.h"
@@ -24,6 +25,18 @@ bool timecorr_event_is_ours(const struct timecorr_event *event)
 	return event_id(event->fd, &id) == 0 && id == event->id;
 }
 
+/* A daemon that has closed its standard streams expects its next files to take their numbers. */
+static int off_standard_streams(int fd)
+{
+	int moved;
+
+	if (fd < 0 || fd > STDERR_FILENO)
+		return fd;
+	moved = timecorr_sys_duplicate(fd, STDERR_FILENO + 1);
+	timecorr_sys_close(fd);
+	return moved;
+}
+
 static int add_event(struct timecorr_events *events, uint32_t type, uint64_t config)
 {
 	struct perf_event_attr attr = timecorr_event_attr(type, config);
@@ -33,7 +46,7 @@ static int add_event(struct timecorr_events *events, uint32_t type, uint64_t con
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	if (events->user_read == USER_READ_SAFE)
 		attr.config1 = PMU_USER_CONFIG1;
-	event->fd = timecorr_sys_perf_open(&attr);
+	event->fd = off_standard_streams(timecorr_sys_perf_open(&attr));
 	if (event->fd < 0)
 		return event->fd;
 	result = event_id(event->fd, &event->id);

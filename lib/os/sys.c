@@ -43,6 +43,15 @@ void timecorr_sys_close(int fd)
 	timecorr_sys_call(SYS_close, fd, 0, 0, 0, 0);
 }
 
+int timecorr_sys_duplicate(int fd, int least)
+{
+#ifdef SYS_fcntl64
+	return (int)timecorr_sys_call(SYS_fcntl64, fd, F_DUPFD_CLOEXEC, least, 0, 0);
+#else
+	return (int)timecorr_sys_call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, least, 0, 0);
+#endif
+}
+
 int timecorr_sys_perf_open(struct perf_event_attr *attr)
 {
 	return (int)timecorr_sys_call(SYS_perf_event_open, (long)attr, 0, -1, -1,

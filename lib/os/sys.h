@@ -17,6 +17,8 @@ int timecorr_sys_open(const char *path, int flags);
 long timecorr_sys_read(int fd, void *buffer, size_t size);
 int timecorr_sys_ioctl(int fd, unsigned long request, void *argument);
 void timecorr_sys_close(int fd);
+/* A close-on-exec copy, numbered `least` or more. */
+int timecorr_sys_duplicate(int fd, int least);
 
 /* An event on the calling thread, on any CPU, close-on-exec. */
 int timecorr_sys_perf_open(struct perf_event_attr *attr);

@@ -57,6 +57,13 @@ void timecorr_perf_extrapolate(struct timecorr_timeline *timeline, size_t i)
 		 add_capped(slack, i > 0 ? timecorr_slack(timeline, i, RAW) : 0));
 }
 
+static bool one_counter_drives(const struct timecorr_timeline *timeline,
+			       const struct timecorr_anchor *anchor)
+{
+	return timeline->info.tick_source != TIMECORR_SOURCE_SYSTEM &&
+	       anchor->flags & ANCHOR_DRIVES_CLOCKS;
+}
+
 /* Whether the raw clock has been a plain multiple of the counter, which is the finer axis. */
 static bool steady_since(const struct timecorr_timeline *timeline, size_t start)
 {
@@ -64,13 +71,13 @@ static bool steady_since(const struct timecorr_timeline *timeline, size_t start)
 		const struct timecorr_anchor *a = anchor_at(timeline, i - 1),
 					     *b = anchor_at(timeline, i);
 
-		if (!(b->flags & ANCHOR_DRIVES_CLOCKS) ||
+		if (!one_counter_drives(timeline, b) ||
 		    timecorr_slack(timeline, i, RAW) >
 			    max_u64(a->error[RAW], b->error[RAW]) +
 				    advance(a, b, RAW) / STEADY_WANDER_DIVISOR)
 			return false;
 	}
-	return timeline->info.tick_source != TIMECORR_SOURCE_SYSTEM;
+	return true;
 }
 
 /* Fills everything after `start`, which holds the correlation that `old` ended with. */
@@ -88,7 +95,11 @@ static void interpolate(struct timecorr_timeline *timeline, size_t start,
 		max_u64(a->error[PERF], now->error_ns + b->error[RAW]) + 1 +
 		advance(a, b, RAW) / (steady ? STEADY_WANDER_DIVISOR : STEERED_WANDER_DIVISOR);
 
-	slack = add_capped(slack, miss <= noise ? miss : add_capped(miss, noise));
+	/* Where one counter drives both clocks, a miss within the noise is only noise. */
+	if (miss > noise)
+		slack = add_capped(slack, add_capped(miss, noise));
+	else if (!steady)
+		slack += miss;
 	for (size_t i = start + 1; i < timeline->count; i++) {
 		struct timecorr_anchor *anchor = anchor_at(timeline, i);
 		uint64_t value = a->value[PERF] + timecorr_muldiv(advance(a, anchor, axis), rise,
@@ -156,13 +167,17 @@ void timecorr_perf_correlated(struct timecorr_timeline *timeline,
 	struct timecorr_perf_model aged = timeline->perf;
 	uint64_t raw = last_anchor(timeline)->value[RAW];
 	uint64_t elapsed = distance_u64(raw, correlation->raw_ns);
+	uint64_t error;
 
 	/* The offset may have drifted between the records and the anchor. */
 	aged.last = *correlation;
+	error = timecorr_perf_model_error(&aged, raw) +
+		distance_u64(timecorr_perf_model_scale(&aged, elapsed), elapsed);
+	/* A coarse raw clock may have stood still for the stamps, unless the perf clock did too. */
+	if (!one_counter_drives(timeline, last_anchor(timeline)))
+		error += timeline->info.resolution_ns;
 	timeline->perf.conv.time_mult = 0;
-	learn(timeline, correlation->offset_ns,
-	      timecorr_perf_model_error(&aged, raw) + timeline->info.resolution_ns +
-		      distance_u64(timecorr_perf_model_scale(&aged, elapsed), elapsed));
+	learn(timeline, correlation->offset_ns, error);
 }
 
 void timecorr_perf_published(struct timecorr_timeline *timeline,

@@ -13,8 +13,34 @@
 #define LONGEST_NS 4096
 
 struct first_use {
-	double ms, ppm;
+	double ms, ppm, warm_refresh_us;
 };
+
+/* Times one call, with the cost of an ordered read, and tells if it drew a new segment. */
+static bool timed_call_refreshes(uint64_t *ns)
+{
+	const volatile uint32_t *sequence = &timecorr_view_1->clocks[TIMECORR_MONOTONIC].sequence;
+	uint32_t seen = *sequence;
+	uint64_t before = timecorr_ticks_ordered();
+
+	timecorr_now(TIMECORR_MONOTONIC);
+	*ns = timecorr_ticks_to_ns(timecorr_ticks_ordered() - before);
+	return *sequence != seen;
+}
+
+/* A process's first segments are short, so their refreshes find the caches warm. */
+static double warm_refresh_us(void)
+{
+	double us[7] = { 0 };
+	size_t count = 0;
+	uint64_t ns;
+
+	timecorr_now(TIMECORR_MONOTONIC);
+	for (int calls = 0; count < COUNT_OF(us) && calls < 1000000; calls++)
+		if (timed_call_refreshes(&ns))
+			us[count++] = (double)ns / 1e3;
+	return quantile(us, COUNT_OF(us), 0.5);
+}
 
 /* Ticks less the raw clock, by the narrowest of many brackets. */
 static void pair_with_raw(uint64_t *ticks, uint64_t *ns)
@@ -42,6 +68,7 @@ int measure_first_use(void)
 	start = kernel_ns(CLOCK_MONOTONIC);
 	require(timecorr_init(0) == 0, "init");
 	result.ms = (double)(kernel_ns(CLOCK_MONOTONIC) - start) / 1e6;
+	result.warm_refresh_us = warm_refresh_us();
 	pair_with_raw(&ticks[0], &ns[0]);
 	sleep_ns(100 * NS_PER_MS);
 	pair_with_raw(&ticks[1], &ns[1]);
@@ -54,12 +81,12 @@ int measure_first_use(void)
 
 void bench_init(void)
 {
-	double ms[PROCESSES], ppm[PROCESSES];
+	double ms[PROCESSES], ppm[PROCESSES], us[PROCESSES];
 	int ends[2];
 
 	require(pipe(ends) == 0, "pipe");
 	for (int i = 0; i < PROCESSES; i++) {
-		struct first_use result = { 0, 0 };
+		struct first_use result = { 0 };
 		int status = 1;
 		pid_t child = fork();
 
@@ -73,11 +100,13 @@ void bench_init(void)
 			"a fresh process");
 		ms[i] = result.ms;
 		ppm[i] = result.ppm;
+		us[i] = result.warm_refresh_us;
 	}
 	close(ends[0]);
 	close(ends[1]);
 	report("timecorr_init(0) in a fresh process", ms, PROCESSES, "ms");
 	report("its frequency, off the raw clock's by", ppm, PROCESSES, "ppm");
+	report("the call that refreshes a segment, warm", us, PROCESSES, "us");
 }
 
 static uint64_t histogram[LONGEST_NS];
@@ -109,27 +138,38 @@ static void rare_calls(void)
 	report("clock_gettime, after a second's sleep", kernels, COUNT_OF(kernels), "us");
 }
 
-/* A refresh shows as a new sequence in the view. Every figure includes an ordered read's cost. */
+/* Between refreshes a virtual machine's timer tick can leave the kernel's own clock cold too. */
+static void kernel_calls_a_segment_apart(void)
+{
+	double us[201];
+
+	for (size_t i = 0; i < COUNT_OF(us); i++) {
+		uint64_t start = timecorr_ticks();
+
+		while (timecorr_ticks() - start < timecorr_frequency() / 250)
+			continue;
+		start = timecorr_ticks_ordered();
+		kernel_ns(CLOCK_MONOTONIC);
+		us[i] = (double)timecorr_ticks_to_ns(timecorr_ticks_ordered() - start) / 1e3;
+	}
+	report("clock_gettime, called every 4 ms", us, COUNT_OF(us), "us");
+}
+
 void bench_refresh(void)
 {
 	static double refresh_us[MOST_REFRESHES];
-	const volatile uint32_t *sequence = &timecorr_view_1->clocks[TIMECORR_MONOTONIC].sequence;
-	uint64_t end = timecorr_ticks() + 4 * timecorr_frequency(), calls = 0, after = 0;
+	uint64_t end = timecorr_ticks() + 4 * timecorr_frequency(), calls = 0, ns;
 	size_t refreshes = 0;
 
-	for (; after < end; calls++) {
-		uint32_t seen = *sequence;
-		uint64_t before = timecorr_ticks_ordered(), ns;
-
-		timecorr_now(TIMECORR_MONOTONIC);
-		after = timecorr_ticks_ordered();
-		ns = timecorr_ticks_to_ns(after - before);
-		histogram[ns < LONGEST_NS ? ns : LONGEST_NS - 1]++;
-		if (*sequence != seen && refreshes < MOST_REFRESHES)
+	for (; timecorr_ticks() < end; calls++) {
+		if (timed_call_refreshes(&ns) && refreshes < MOST_REFRESHES)
 			refresh_us[refreshes++] = (double)ns / 1e3;
+		histogram[ns < LONGEST_NS ? ns : LONGEST_NS - 1]++;
 	}
 	if (refreshes > 0)
-		report("the call that refreshes a segment", refresh_us, refreshes, "us");
+		report("the call that refreshes a segment, every 4 ms", refresh_us, refreshes,
+		       "us");
+	kernel_calls_a_segment_apart();
 	printf("  all calls, timed one by one: median %u ns, p99.99 %u ns; %zu of %llu refreshed\n",
 	       share_of_calls(calls, 0.5), share_of_calls(calls, 0.9999), refreshes,
 	       (unsigned long long)calls);

@@ -143,6 +143,14 @@ CHILD_TEST(a_closed_descriptor_is_reopened_and_the_count_carried_on)
 	expect_recovery(before);
 }
 
+CHILD_TEST(the_numbers_of_the_standard_streams_stay_free)
+{
+	need_counts();
+	close(STDIN_FILENO);
+	expect_loops_counted();
+	assert_int_equal(open("/", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+}
+
 static void expect_left_alone(int hosts)
 {
 	struct count before;
@@ -378,6 +386,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_null_count_is_refused_and_opens_nothing),
 		cmocka_unit_test(a_closed_descriptor_is_reopened_and_the_count_carried_on),
+		cmocka_unit_test(the_numbers_of_the_standard_streams_stay_free),
 		cmocka_unit_test(a_file_in_the_descriptors_place_is_neither_read_nor_closed),
 		cmocka_unit_test(nor_is_a_perf_event_of_the_hosts),
 		cmocka_unit_test(disabled_events_are_reported_while_they_are_off),

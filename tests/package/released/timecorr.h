@@ -222,7 +222,9 @@ TIMECORR_API int timecorr_tsc_conv_decode(struct timecorr_tsc_conv *conv, const 
  * retry compares `missed_ns`, not the result.
  *
  * Errors: those of perf_event_open(2), such as -ENOENT where there is no PMU, which
- * timecorr_probe() explains; -ENODATA for a counter that opens and stays at zero; -ENOMEM.
+ * timecorr_probe() explains; -ENODATA for a counter that opens and stays at zero; -EIO for one that
+ * cannot be read; -ENOMEM; -ESHUTDOWN once the process is exiting and the library has been
+ * finalised.
  */
 TIMECORR_API int timecorr_instructions(uint64_t *count, uint64_t *missed_ns);
 
