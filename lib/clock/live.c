@@ -102,7 +102,7 @@ static void make_ready(const struct timecorr_source *source, unsigned epoch)
 		start(source);
 	/* A child may have other clocks than its parent, which its first anchor shows. */
 	if (anchoring_epoch != epoch) {
-		timecorr_source_anchor(source, EFFORT_TIGHT, &anchor);
+		timecorr_source_anchor(source, &anchor);
 		append(&anchor, true);
 	}
 	anchoring_epoch = epoch;
@@ -123,11 +123,11 @@ void timecorr_live_reach(int column, uint64_t value, struct timecorr_anchor *anc
 {
 	const struct timecorr_source *source = timecorr_source();
 
-	timecorr_source_anchor(source, EFFORT_TIGHT, anchor);
+	timecorr_source_anchor(source, anchor);
 	if (anchor->value[RAW] - trust_checked_ns >= TRUST_CHECK_NS) {
 		trust_checked_ns = anchor->value[RAW];
 		timecorr_source_recheck(source);
-		timecorr_source_anchor(source, EFFORT_TIGHT, anchor);
+		timecorr_source_anchor(source, anchor);
 	}
 	if (value <= last_anchor(&live)->value[column] &&
 	    anchor->value[RAW] >= last_anchor(&live)->value[RAW] &&
@@ -139,7 +139,7 @@ void timecorr_live_reach(int column, uint64_t value, struct timecorr_anchor *anc
 	if (counter_lost(source))
 		return;
 	timecorr_spin_past(anchor->value[RAW], RELEARN_NS);
-	timecorr_source_anchor(source, EFFORT_TIGHT, anchor);
+	timecorr_source_anchor(source, anchor);
 	append(anchor, false);
 }
 
@@ -177,7 +177,7 @@ bool timecorr_live_offer(const struct timecorr_anchor *earlier)
 		make_ready(source, epoch);
 	else if (earlier && is_newest(earlier))
 		append(earlier, false);
-	timecorr_source_anchor(source, EFFORT_TIGHT, &anchor);
+	timecorr_source_anchor(source, &anchor);
 	append(&anchor, false);
 	timecorr_unlock(&hold);
 	return true;

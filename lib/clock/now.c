@@ -45,7 +45,7 @@ static enum timecorr_news advance_track(const struct timecorr_source *source,
 {
 	struct timecorr_anchor anchor;
 
-	timecorr_source_anchor(source, EFFORT_QUICK, &anchor);
+	timecorr_source_anchor(source, &anchor);
 	if (uses_counter(source) && !track->on_raw) {
 		enum timecorr_news news = timecorr_track_advance(track, &anchor, source->hz);
 

@@ -52,14 +52,12 @@ static void read_nest(bool counter, struct nest *nest)
 		widest, INNER_WEIGHT * min_u64(nest->out[MONO] - nest->in[MONO], UINT32_MAX));
 }
 
-static bool read_narrow_nest(bool counter, enum timecorr_effort effort, struct nest *best)
+static bool read_narrow_nest(bool counter, struct nest *best)
 {
 	uint64_t usual = atomic_load_explicit(&usual_width, memory_order_relaxed);
 	uint64_t width;
 
 	read_nest(counter, best);
-	if (effort == EFFORT_QUICK && best->width <= 2 * usual)
-		return true;
 	for (int tries = 1; tries < MOST_TRIES; tries++) {
 		struct nest nest;
 
@@ -111,10 +109,10 @@ static void set_offsets(struct timecorr_anchor *anchor, const struct nest *nest)
 	set_offset(anchor, nest, TAI, anchor->error[REAL] == 0, wall + leap / NS_PER_S * NS_PER_S);
 }
 
-bool timecorr_observe(bool counter, enum timecorr_effort effort, struct timecorr_anchor *anchor)
+bool timecorr_observe(bool counter, struct timecorr_anchor *anchor)
 {
 	struct nest nest;
-	bool as_usual = read_narrow_nest(counter, effort, &nest);
+	bool as_usual = read_narrow_nest(counter, &nest);
 
 	*anchor = (struct timecorr_anchor){ .value[TICKS] = nest.ticks };
 	if (!counter)

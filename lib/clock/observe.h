@@ -4,15 +4,10 @@
 
 #include "timeline/anchor.h"
 
-enum timecorr_effort {
-	EFFORT_TIGHT, /* for the timeline, whose bounds rest on it */
-	EFFORT_QUICK  /* for a segment: up to twice the usual width will do */
-};
-
 /*
  * Sets every column but PERF, and no flags. Without `counter`, ticks are the raw clock. Returns
  * false if reading the clocks has suddenly become much slower, as on another clocksource.
  */
-bool timecorr_observe(bool counter, enum timecorr_effort effort, struct timecorr_anchor *anchor);
+bool timecorr_observe(bool counter, struct timecorr_anchor *anchor);
 
 #endif

@@ -104,7 +104,7 @@ static int try_renewal(void)
 	struct timecorr_hold hold;
 	int result;
 
-	timecorr_source_anchor(timecorr_source(), EFFORT_QUICK, &before);
+	timecorr_source_anchor(timecorr_source(), &before);
 	/* A handler that forked would leave its child to read perf pages that it has not got. */
 	timecorr_signals_block(&signals);
 	result = measure(&conv, &correlation);

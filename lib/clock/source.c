@@ -7,6 +7,7 @@
 
 #include "arch/arch.h"
 #include "clock/calibrate.h"
+#include "clock/observe.h"
 #include "os/clock.h"
 #include "os/process.h"
 
@@ -58,7 +59,7 @@ static bool adopt_counter(struct timecorr_source *source, const struct timecorr_
 {
 	uint64_t step = timecorr_measure_step(true), off_ppb;
 
-	timecorr_observe(true, EFFORT_TIGHT, &source->first_anchors[0]);
+	timecorr_observe(true, &source->first_anchors[0]);
 	if (!timecorr_measure_rate(step, &source->hz, &source->error_ppb))
 		return false;
 	source->instruction = counter->instruction;
@@ -76,7 +77,7 @@ static bool adopt_counter(struct timecorr_source *source, const struct timecorr_
 
 static void adopt_system_clock(struct timecorr_source *source)
 {
-	timecorr_observe(false, EFFORT_TIGHT, &source->first_anchors[0]);
+	timecorr_observe(false, &source->first_anchors[0]);
 	source->hz = NS_PER_S;
 	source->resolution_ns = timecorr_measure_step(false);
 	/* The first two anchors are all that tells the steered clocks' first rate. */
@@ -106,7 +107,7 @@ static void choose(struct timecorr_source *source, unsigned flags)
 	if (!uses_counter(source))
 		adopt_system_clock(source);
 	source->ns_per_tick = timecorr_scale_of(NS_PER_S, source->hz);
-	timecorr_observe(uses_counter(source), EFFORT_TIGHT, &source->first_anchors[1]);
+	timecorr_observe(uses_counter(source), &source->first_anchors[1]);
 	qualify(source, &source->first_anchors[0]);
 	qualify(source, &source->first_anchors[1]);
 }
@@ -182,10 +183,9 @@ void timecorr_source_suspect(const struct timecorr_source *source, uint64_t raw_
 		timecorr_source_recheck(source);
 }
 
-void timecorr_source_anchor(const struct timecorr_source *source, enum timecorr_effort effort,
-			    struct timecorr_anchor *anchor)
+void timecorr_source_anchor(const struct timecorr_source *source, struct timecorr_anchor *anchor)
 {
-	if (!timecorr_observe(uses_counter(source), effort, anchor))
+	if (!timecorr_observe(uses_counter(source), anchor))
 		timecorr_source_recheck(source);
 	qualify(source, anchor);
 }

@@ -2,8 +2,8 @@
 #ifndef TIMECORR_CLOCK_SOURCE_H
 #define TIMECORR_CLOCK_SOURCE_H
 
-#include "clock/observe.h"
 #include "clock/trust.h"
+#include "timeline/anchor.h"
 
 /* Why ticks are what they are. The first three mean the counter. */
 enum timecorr_verdict {
@@ -60,7 +60,6 @@ static inline bool counter_lost(const struct timecorr_source *source)
 }
 
 /* Takes an anchor on the source's ticks, without the perf clock. */
-void timecorr_source_anchor(const struct timecorr_source *source, enum timecorr_effort effort,
-			    struct timecorr_anchor *anchor);
+void timecorr_source_anchor(const struct timecorr_source *source, struct timecorr_anchor *anchor);
 
 #endif
