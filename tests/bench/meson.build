@@ -12,5 +12,5 @@ if not meson.is_cross_build()
   endif
   benchmark('library', executable('bench', bench_sources, c_args: bench_args,
                                   dependencies: bench_dependencies),
-            timeout: 600, verbose: true)
+            suite: 'library', timeout: 600, verbose: true)
 endif
