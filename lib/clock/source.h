@@ -24,8 +24,8 @@ struct timecorr_source {
 	enum timecorr_tick_source instruction;
 	enum timecorr_frequency_origin origin;
 	enum timecorr_trust trust; /* at the time of the choice */
-	const char *clocksource;   /* the kernel's name for the counter */
 	bool steadies_perf;
+	const char *clocksource; /* the kernel's name for the counter */
 	uint64_t hz, stated_hz, error_ppb, resolution_ns;
 	struct timecorr_scale ns_per_tick;
 	struct timecorr_anchor first_anchors[2]; /* either side of the calibration */

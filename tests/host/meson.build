@@ -35,7 +35,9 @@ failures = executable('failures', 'failures.c', dependencies: [host_support, pri
                       link_args: wraps)
 test('host-failures', failures, timeout: 600)
 
-if backend == 'x86' and host_machine.cpu_family() == 'x86_64' and not sanitized
+# The stepper finds static data by glibc's __data_start.
+if backend == 'x86' and host_machine.cpu_family() == 'x86_64' and not sanitized and (
+    cc.get_define('__GLIBC__', prefix: '#include <stdio.h>') != '')
   wraps = []
   foreach name : ['arch_read', 'cell_replace', 'clock_counter_traps', 'clock_ns', 'trust_read']
     wraps += '-Wl,--wrap=timecorr_' + name

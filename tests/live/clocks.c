@@ -114,7 +114,10 @@ CHILD_TEST(ticks_to_ns_is_exact_or_saturated)
 	}
 }
 
-/* Most reads must lie within a bracket's own width of it, whatever a read costs here. */
+/*
+ * A segment is as good as its anchor, whose raw time lies anywhere in a nest of four reads. So most
+ * values must be within such a nest's width of the kernel's, whatever a read costs here.
+ */
 CHILD_TEST(now_follows_each_clock_and_never_goes_back)
 {
 	uint64_t resolution_ns = info().resolution_ns;
@@ -124,11 +127,13 @@ CHILD_TEST(now_follows_each_clock_and_never_goes_back)
 		uint64_t last = 0, reads = 0, strays = 0, start = kernel_ns((int)clock), after;
 
 		do {
+			struct bracket nest = take_bracket();
+			uint64_t width = nest.after[BRACKET_RAW] - nest.before[BRACKET_RAW];
 			uint64_t before = kernel_ns((int)clock), now = timecorr_now(clock);
 
 			after = kernel_ns((int)clock);
 			CHECK(now >= last, "clock %d went back by %" PRIu64, clock, last - now);
-			strays += outside(now, before, after) > after - before + resolution_ns;
+			strays += outside(now, before, after) > width + resolution_ns;
 			last = now;
 		} while (++reads < 5000 || after - start < NS_PER_S / 20);
 		CHECK(strays <= reads / 10, "clock %d: %" PRIu64 " of %" PRIu64 " reads strayed",

@@ -5,6 +5,7 @@
 #include <timecorr.h>
 
 #define SYSTEM_CLOCKS 5
+#define BRACKET_RAW 3 /* its place among them */
 extern const enum timecorr_clock system_clocks[SYSTEM_CLOCKS];
 
 /* Ticks, and each system clock just before and just after them. */
