@@ -55,14 +55,17 @@ enum timecorr_clock {
 
 /**
  * Does now the work that first use would do: it chooses the tick source and measures its
- * frequency, in under a millisecond and without sleeping. Optional and repeatable. It returns 0 or
- * an error.
+ * frequency, usually in under a millisecond, and without sleeping. Optional and repeatable. It
+ * returns 0 or an error.
  *
  * Pass TIMECORR_INIT_PERF before taking stamps that are to meet perf time: earlier ones can only be
  * estimated. That can take 10 ms more, if no perf event is open on the machine.
  *
  * With neither source flag, TIMECORR_SOURCE=system or TIMECORR_SOURCE=counter in the environment
- * stands in for one. Other values are ignored, as is the variable in a set-user-ID program.
+ * stands in for one, but causes no error where it cannot be followed. Other values are ignored, as
+ * is the variable in a set-user-ID program. A counter that is forced in spite of distrust is
+ * believed: timecorr_now() uses it, conversions are not flagged, and only TIMECORR_INFO_DISTRUSTED
+ * tells.
  *
  * Errors: -EINVAL for an unknown flag or both source flags; -EBUSY if the other source is already
  * in use; -ENODEV for TIMECORR_INIT_COUNTER where the counter cannot be read; with
@@ -137,7 +140,8 @@ TIMECORR_API uint64_t timecorr_ticks_to_ns(uint64_t ticks);
  * clocks.
  *
  * It makes no perf system call: TIMECORR_PERF is extrapolated from the correlations so far, and is
- * 0 before the first. After a suspend it is right again with the next one. An unknown clock is 0.
+ * 0 before the first. After a suspend it is right again from the next correlation. An unknown
+ * clock is 0.
  * Inline unless TIMECORR_NO_INLINE is defined. Signal-safe, first use included.
  */
 TIMECORR_API uint64_t timecorr_now(enum timecorr_clock clock);
@@ -164,7 +168,7 @@ struct timecorr_tsc_conv {
 	uint64_t time_mask;
 	uint64_t cap_user_time_short;
 	uint64_t error_ns; /* 0 for the kernel's own fields */
-	uint64_t reserved; /* 0 */
+	uint64_t reserved; /* 0, also in a struct that the caller fills */
 };
 
 /**
@@ -246,12 +250,14 @@ TIMECORR_API int timecorr_sync(const enum timecorr_clock *clocks, uint64_t *valu
 
 /**
  * Converts an instant from one clock to another. The true value lies within `*error_ns` of
- * `*result`; `error_ns` may be NULL, and counts ns even when the result counts ticks. A result
- * beyond 64 bits saturates, with a bound of UINT64_MAX.
+ * `*result`, on the assumptions of docs/accuracy.md; `error_ns` may be NULL, and counts ns even
+ * when the result counts ticks. A result beyond 64 bits saturates, with a bound of UINT64_MAX.
  *
- * It returns TIMECORR_ESTIMATED outside the anchored span, for a steered clock between anchors
- * over 10 s apart, for ticks of a counter that had lost the kernel's trust, and where a step or a
- * suspend leaves several answers or none: then the latest is taken and the bound covers all.
+ * It returns TIMECORR_ESTIMATED for such a result; outside the anchored span, where the bound
+ * assumes no step; for a steered clock between anchors over 10 s apart; for perf time that no
+ * correlations span; for ticks of a counter that had lost the kernel's trust, where the bound
+ * cannot cover skew between CPUs; and where steps, suspends or dropped history leave several
+ * answers or none: then the latest is taken and the bound covers all.
  *
  * On a loaded timeline order is kept, except around such a break, and results repeat. On the live
  * one they may move within their bounds, and a value past the last anchor takes a new one first.
@@ -308,7 +314,11 @@ enum timecorr_frequency_origin {
 /** Bits of timecorr_info.flags. */
 #define TIMECORR_INFO_DISTRUSTED 0x1u /* ticks come from a counter that the kernel distrusts */
 
-/** What a timeline knows of itself. One layout on 32 and 64 bits; it grows only at the end. */
+/**
+ * What a timeline knows of itself. One layout on 32 and 64 bits; it grows only at the end. A later
+ * library, or a timeline that one saved, may hold values and bits that this header does not name:
+ * take an unknown `tick_source` for no instruction.
+ */
 struct timecorr_info {
 	uint32_t backend;             /* enum timecorr_backend */
 	uint32_t tick_source;         /* enum timecorr_tick_source */

@@ -21,7 +21,7 @@ const char *timecorr_version(void)
 int timecorr_init(unsigned flags)
 {
 	struct timecorr_hold hold;
-	int result;
+	int result, perf_result = 0;
 
 	if (flags & ~(SOURCE_FLAGS | TIMECORR_INIT_PERF) || (flags & SOURCE_FLAGS) == SOURCE_FLAGS)
 		return -EINVAL;
@@ -29,9 +29,9 @@ int timecorr_init(unsigned flags)
 	timecorr_ticks_slow();
 	timecorr_live_open(&hold);
 	timecorr_unlock(&hold);
-	if (result == 0 && flags & TIMECORR_INIT_PERF)
-		result = timecorr_perf_clock(&(uint64_t){ 0 });
-	return result < 0 ? result : 0;
+	if (flags & TIMECORR_INIT_PERF)
+		perf_result = timecorr_perf_clock(&(uint64_t){ 0 });
+	return result == 0 && perf_result < 0 ? perf_result : result;
 }
 
 void timecorr_release(void)

@@ -4,7 +4,7 @@
  */
 #include "clock/calibrate.h"
 
-#include "arch/arch.h"
+#include "clock/observe.h"
 #include "math/fit.h"
 #include "math/granularity.h"
 #include "os/clock.h"
@@ -24,11 +24,6 @@ void timecorr_spin_past(uint64_t start_ns, uint64_t ns)
 	for (uint64_t left = ns; left > 0; left--)
 		if (timecorr_clock_ns(CLOCK_MONOTONIC_RAW) - start_ns >= ns)
 			return;
-}
-
-static uint64_t read_ticks(bool counter)
-{
-	return counter ? timecorr_arch_read() : timecorr_clock_ns(CLOCK_MONOTONIC_RAW);
 }
 
 uint64_t timecorr_measure_step(bool counter)

@@ -7,8 +7,8 @@
 
 #include <errno.h>
 
-#include "arch/arch.h"
 #include "clock/live.h"
+#include "clock/observe.h"
 #include "clock/segment.h"
 #include "clock/source.h"
 #include "clock/ticks.h"
@@ -33,11 +33,6 @@ struct call {
 	int column;
 	unsigned epoch;
 };
-
-static uint64_t read_ticks(bool on_raw)
-{
-	return on_raw ? timecorr_clock_ns(CLOCK_MONOTONIC_RAW) : timecorr_arch_read();
-}
 
 /* Moves the track on, and from the counter to the raw clock once the counter is of no use. */
 static enum timecorr_news advance_track(const struct timecorr_source *source,
@@ -85,7 +80,7 @@ static uint64_t find_track(const struct call *call, const struct timecorr_segmen
 	/* An anchor below the old segment's is either older, or a step: a fresh one will tell. */
 	if (track->epoch == call->epoch &&
 	    (call->column == PERF || track->anchor.value[call->column] >= old->kernel_ns)) {
-		uint64_t ticks = read_ticks(track->on_raw);
+		uint64_t ticks = read_ticks(!track->on_raw);
 
 		if (ticks - track->anchor.value[TICKS] < track->span_ticks)
 			return ticks;
@@ -101,7 +96,7 @@ static uint64_t floor_after(const struct call *call, const struct timecorr_segme
 
 	if (old->kind != 0 && old->epoch != call->epoch)
 		distance = min_u64(distance,
-				   read_ticks(old->kind == SEGMENT_ON_RAW) - old->base_ticks);
+				   read_ticks(old->kind == SEGMENT_ON_COUNTER) - old->base_ticks);
 	return segment_at(old, distance);
 }
 
@@ -168,7 +163,7 @@ static bool read_segment(const struct call *call, const struct timecorr_segment 
 	}
 	if (segment->epoch != call->epoch)
 		return false;
-	distance = read_ticks(segment->kind == SEGMENT_ON_RAW) - segment->base_ticks;
+	distance = read_ticks(segment->kind == SEGMENT_ON_COUNTER) - segment->base_ticks;
 	if (distance >= segment->span_ticks && -distance <= call->source->hz / (NS_PER_S / SKEW_NS))
 		distance = 0;
 	*ns = segment_at(segment, distance);

@@ -7,9 +7,6 @@
 
 #include <stdatomic.h>
 
-#include "arch/arch.h"
-#include "os/clock.h"
-
 /* For a nest of the usual width, before the narrowest one so far has to do. */
 #define USUAL_TRIES 3
 /* For a nest that is far too wide, as when the thread was preempted in it. */
@@ -43,7 +40,7 @@ static void read_nest(bool counter, struct nest *nest)
 
 	for (size_t i = 0; i < NESTED; i++)
 		nest->in[inwards[i]] = read_column(inwards[i]);
-	nest->ticks = counter ? timecorr_arch_read() : read_column(RAW);
+	nest->ticks = read_ticks(counter);
 	for (size_t i = NESTED; i-- > 0;)
 		nest->out[inwards[i]] = read_column(inwards[i]);
 	for (size_t i = 0; i < NESTED; i++)

@@ -7,17 +7,13 @@
 #include "os/clock.h"
 #include "os/process.h"
 #include "os/signals.h"
-#include "perf/conv.h"
 #include "perf/event.h"
 #include "perf/page.h"
-#include "timeline/slack.h"
 
 /* After a failure, and while another thread renews, the next try waits this long. */
 #define RETRY_NS (10 * NS_PER_MS)
 /* A model that is overdue by more is not used while another thread renews it. */
 #define GRACE_NS NS_PER_S
-/* For how long either side of the call derived fields keep their bound, as the header says. */
-#define CONV_HORIZON_NS (10 * NS_PER_MS)
 #define RENEWAL_TRIES 3
 
 /*
@@ -94,7 +90,7 @@ static int measure(struct timecorr_tsc_conv *conv, struct timecorr_correlation *
 }
 
 /* -EAGAIN if the machine slept between the measurement and its anchor. */
-static int try_renewal(void)
+static int try_renewal(bool last_try)
 {
 	struct timecorr_correlation correlation = { 0 };
 	struct timecorr_timeline *timeline;
@@ -116,7 +112,7 @@ static int try_renewal(void)
 	if (result >= 0) {
 		timecorr_live_learn_perf(result == 1 ? &conv : NULL, &correlation);
 		result = 0;
-	} else if (timeline->perf.known && result != -EAGAIN) {
+	} else if (timeline->perf.known && (result != -EAGAIN || last_try)) {
 		timeline->perf.failed = 1;
 		timeline->perf.due_raw_ns = after.value[RAW] + RETRY_NS;
 		timecorr_live_publish();
@@ -132,7 +128,7 @@ int timecorr_perf_renew(void)
 
 	timecorr_process_epoch();
 	for (int i = 0; i < RENEWAL_TRIES && result == -EAGAIN; i++)
-		result = try_renewal();
+		result = try_renewal(i == RENEWAL_TRIES - 1);
 	if (result >= 0)
 		atomic_store(&timecorr_unshared.perf_in_use, 1);
 	return result;
@@ -195,61 +191,5 @@ int timecorr_perf_clock(uint64_t *ns)
 		model.conv.time_mult = 0;
 	if (!timecorr_perf_model_at(&model, timecorr_ticks_ordered(), raw_ns, ns))
 		*ns = smoothed(&model, raw_ns, *ns);
-	return result;
-}
-
-/* With the lock held. */
-static struct timecorr_tsc_conv derive_conv(const struct timecorr_timeline *timeline)
-{
-	const struct timecorr_perf_model *model = &timeline->perf;
-	const struct timecorr_anchor *last = last_anchor(timeline);
-	const struct timecorr_anchor *far =
-		anchor_at(timeline, timecorr_flank_end(timeline, timeline->count - 1, EARLIER,
-						       NS_PER_S, TICKS));
-	const struct timecorr_info *info = &timeline->info;
-	uint64_t hz = info->frequency_hz;
-	uint64_t rate_error_ns = CONV_HORIZON_NS * (2 * info->frequency_error_ppb + 1) / NS_PER_S;
-	struct timecorr_tsc_conv conv;
-
-	/* The rate at first use is the best until anchors span a while, or the counter has broken.
-	 */
-	if (advance(far, last, RAW) >= NS_PER_S / 2 ||
-	    (entry_at(timeline, timeline->count - 1)->stretch > 0 && far != last)) {
-		hz = max_u64(timecorr_forecast(far, last, RAW, TICKS, NS_PER_S).advance, 1);
-		rate_error_ns = timecorr_forecast(far, last, RAW, TICKS, CONV_HORIZON_NS).noise_ns;
-	}
-	conv = timecorr_conv_through(last->value[TICKS],
-				     timecorr_perf_model_predict(model, last->value[RAW]), hz,
-				     timecorr_perf_model_scale(model, NS_PER_S));
-	conv.error_ns = timecorr_perf_model_error(model, last->value[RAW] + CONV_HORIZON_NS) +
-			last->error[RAW] + info->resolution_ns + rate_error_ns +
-			(timecorr_muldiv(CONV_HORIZON_NS, hz, NS_PER_S) >> conv.time_shift) +
-			3; /* what three divisions drop */
-	if (last->flags & ANCHOR_DISTRUSTED)
-		conv.error_ns += CONV_HORIZON_NS;
-	return conv;
-}
-
-int timecorr_tsc_conv_read(struct timecorr_tsc_conv *conv, const struct perf_event_mmap_page *page)
-{
-	struct timecorr_timeline *timeline;
-	struct timecorr_hold hold;
-	int result;
-
-	if (!conv)
-		return -EINVAL;
-	if (page)
-		return timecorr_page_read(page, conv);
-	result = timecorr_perf_renew();
-	if (result < 0)
-		return result;
-	timeline = timecorr_live_open(&hold);
-	if (result == 0 && timeline->perf.conv.time_mult != 0) {
-		*conv = timeline->perf.conv;
-	} else {
-		*conv = derive_conv(timeline);
-		result = TIMECORR_ESTIMATED;
-	}
-	timecorr_unlock(&hold);
 	return result;
 }

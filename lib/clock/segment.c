@@ -13,8 +13,7 @@ void timecorr_segment_draw(struct timecorr_segment *segment, const struct timeco
 	segment->ns = value + (late * mult >> MULT_SHIFT);
 	segment->mult = mult;
 	if (segment->ns < floor) {
-		/* Slower, so as to meet the true line at the end; or holding, if that is too soon.
-		 */
+		/* It slows to meet the true line at the end, or holds if that is too soon. */
 		segment->ns = floor;
 		segment->mult = (subtract_capped(end, floor) << MULT_SHIFT) / segment->span_ticks;
 	}

@@ -23,8 +23,7 @@ static inline uint64_t segment_at(const struct timecorr_segment *segment, uint64
 	return segment->ns + (distance * segment->mult >> MULT_SHIFT);
 }
 
-/* The line of `value` and `mult` from the track's anchor, from `ticks` on and never below `floor`.
- */
+/* The line of `value` and `mult` at the track's anchor, from `ticks` on, and not below `floor`. */
 void timecorr_segment_draw(struct timecorr_segment *segment, const struct timecorr_track *track,
 			   uint64_t ticks, uint64_t value, uint64_t mult, uint64_t floor);
 

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "arch/arch.h"
 #include "clock/calibrate.h"
@@ -22,9 +23,10 @@ static atomic_uint slots_taken;
 static _Atomic(const struct timecorr_source *) chosen;
 static atomic_uint worst_trust;
 
+/* This is secure_getenv, which not every C library has. */
 static unsigned flags_from_environment(void)
 {
-	const char *name = secure_getenv("TIMECORR_SOURCE");
+	const char *name = getauxval(AT_SECURE) ? NULL : getenv("TIMECORR_SOURCE");
 
 	if (name && strcmp(name, "system") == 0)
 		return TIMECORR_INIT_SYSTEM;
@@ -142,10 +144,9 @@ int timecorr_source_request(unsigned flags)
 {
 	const struct timecorr_source *source = atomic_load_explicit(&chosen, memory_order_acquire);
 
-	if (!(flags & (TIMECORR_INIT_SYSTEM | TIMECORR_INIT_COUNTER)))
-		flags = flags_from_environment();
+	flags &= TIMECORR_INIT_SYSTEM | TIMECORR_INIT_COUNTER;
 	if (!source)
-		source = first_use(flags);
+		source = first_use(flags ? flags : flags_from_environment());
 	if (uses_counter(source))
 		return flags & TIMECORR_INIT_SYSTEM ? -EBUSY : 0;
 	if (!(flags & TIMECORR_INIT_COUNTER))

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "os/file.h"
+#include "os/text.h"
 
 #define CLOCKSOURCES "/sys/devices/system/clocksource/clocksource0/"
 

@@ -5,6 +5,7 @@
 
 #include "os/directory.h"
 #include "os/file.h"
+#include "os/text.h"
 
 #define TEXT_SIZE 16
 
@@ -54,5 +55,5 @@ int timecorr_cores_find(struct timecorr_cores *cores)
 	cores->count = 0;
 	result = timecorr_directory_each(PMU_DIRECTORY, add_if_core, cores);
 	cores->known = result == 0;
-	return result == -EMFILE || result == -ENFILE || result == -ENOMEM ? result : 0;
+	return is_shortage(result) ? result : 0;
 }

@@ -18,7 +18,7 @@ static int event_id(int fd, uint64_t *id)
 	return timecorr_sys_ioctl(fd, PERF_EVENT_IOC_ID, id);
 }
 
-bool timecorr_event_is_ours(const struct timecorr_event *event)
+static bool is_ours(const struct timecorr_event *event)
 {
 	uint64_t id = 0;
 
@@ -166,9 +166,8 @@ int timecorr_events_read(const struct timecorr_events *events, struct timecorr_r
 		return -EBADF;
 	reading->count = 0;
 	for (unsigned i = count; i-- > 0;) {
-		int result = timecorr_event_is_ours(&events->each[i])
-				     ? read_values(events->each[i].fd, &values[i])
-				     : -EBADF;
+		int result = is_ours(&events->each[i]) ? read_values(events->each[i].fd, &values[i])
+						       : -EBADF;
 
 		if (result < 0)
 			return result;
@@ -185,6 +184,6 @@ int timecorr_events_read(const struct timecorr_events *events, struct timecorr_r
 void timecorr_events_close(const struct timecorr_events *events)
 {
 	for (unsigned i = 0; i < events->count; i++)
-		if (timecorr_event_is_ours(&events->each[i]))
+		if (is_ours(&events->each[i]))
 			timecorr_sys_close(events->each[i].fd);
 }

@@ -37,8 +37,6 @@ int timecorr_events_open(struct timecorr_events *events, uint64_t config);
 /* -EBADF if a descriptor is no longer ours, -EIO if the kernel has given up on an event. */
 int timecorr_events_read(const struct timecorr_events *events, struct timecorr_reading *reading);
 
-bool timecorr_event_is_ours(const struct timecorr_event *event);
-
 /* Closes the descriptors that are still ours, and writes nothing. */
 void timecorr_events_close(const struct timecorr_events *events);
 

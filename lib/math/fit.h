@@ -16,7 +16,7 @@ struct timecorr_fit {
 	double error; /* about four standard errors */
 };
 
-/* Takes points in rising x, and reorders them. False if most lie on no common line. */
+/* Takes points in rising x, and overwrites them. False if most lie on no common line. */
 bool timecorr_fit_line(struct timecorr_point *points, size_t count, struct timecorr_fit *fit);
 
 #endif

@@ -15,10 +15,11 @@
 #include "os/clock.h"
 #include "os/file.h"
 #include "os/sys.h"
+#include "os/text.h"
 #include "perf/event.h"
 
-/* More tries narrow the bracket little. Their records fit one 4 KiB page with room to spare. */
-#define TRIES 16
+/* Their records stay within half a 4 KiB page, past which the kernel would raise a wake-up. */
+#define TRIES 24
 /* A signal handler's own mappings, or a thread that disables its events, can spoil a round. */
 #define ROUNDS 3
 

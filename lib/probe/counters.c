@@ -34,17 +34,14 @@ static const char *pmu_fault(int error)
 	case -ENOENT:
 	case -ENODEV:
 		return "The kernel has no PMU to count with, as in most virtual machines; enable "
-		       "the "
-		       "hypervisor's virtual PMU, or run on bare metal.";
+		       "the hypervisor's virtual PMU, or run on bare metal.";
 	case -EINVAL:
 	case -EOPNOTSUPP:
 		return "The PMU cannot count user space apart from the kernel, as on older 32-bit "
-		       "Arm "
-		       "cores and RISC-V without Sscofpmf; use a CPU that can.";
+		       "Arm cores and RISC-V without Sscofpmf; use a CPU that can.";
 	case -EBUSY:
 		return "Other users hold all the PMU's counters; stop the other profiler, or free "
-		       "one "
-		       "with sysctl kernel.nmi_watchdog=0.";
+		       "one with sysctl kernel.nmi_watchdog=0.";
 	case -ENODATA:
 		return "The counter opens but stays at zero; have the hypervisor or the secure "
 		       "firmware allow counting.";
@@ -66,8 +63,7 @@ static int explain(const struct timecorr_answer *answer, int error)
 		return timecorr_answer_refusal(answer, open_error);
 	if (error == -ENOENT && try_counting(PERF_COUNT_HW_CPU_CYCLES) == 0)
 		fault = "The PMU counts cycles but not instructions; use a CPU that counts both, "
-			"or "
-			"give QEMU -icount.";
+			"or give QEMU -icount.";
 	return timecorr_answer(answer, false, "%s", fault);
 }
 

@@ -122,7 +122,7 @@ static bool file_has(const char *path, const char *text, int *error)
 	char start[1024];
 	long length = timecorr_file_read(path, start, sizeof(start));
 
-	if (length == -EMFILE || length == -ENFILE || length == -ENOMEM)
+	if (is_shortage(length))
 		*error = (int)length;
 	return length > 0 && strstr(start, text);
 }

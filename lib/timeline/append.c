@@ -115,10 +115,10 @@ unsigned timecorr_timeline_append(struct timecorr_timeline *timeline,
 		}
 	}
 	timeline->info.breaks += breaks != 0;
-	if (breaks & break_of(PERF)) {
+	if (breaks & break_of(PERF))
 		timeline->perf.due_raw_ns = 0;
+	if (breaks & break_of(PERF) || next.flags & ANCHOR_DISTRUSTED)
 		timeline->perf.conv.time_mult = 0;
-	}
 	timecorr_timeline_push(timeline, &next);
 	if (timeline->has_perf)
 		timecorr_perf_extrapolate(timeline, timeline->count - 1);

@@ -28,7 +28,9 @@ struct cursor {
 	size_t at;
 };
 
-static uint64_t number(struct cursor *cursor, size_t bytes, uint64_t written)
+/* Out of line: unrolled at every field, it would be a twentieth of the library. */
+__attribute__((noinline)) static uint64_t number(struct cursor *cursor, size_t bytes,
+						 uint64_t written)
 {
 	uint64_t read = 0;
 

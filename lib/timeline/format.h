@@ -6,10 +6,10 @@
 
 size_t timecorr_format_size(size_t anchors);
 
-/* Writes all but the checksums into room for the timeline's anchors, and returns the size. */
+/* Writes the header and the anchors into room for them all, and returns the block's size. */
 size_t timecorr_format_write(const struct timecorr_timeline *timeline, uint8_t *block);
 
-/* Adds the checksums, which needs no lock. */
+/* Adds the preamble and the last checksum, which needs no lock. */
 void timecorr_format_seal(uint8_t *block, size_t size);
 
 /* Makes a timeline that is one allocation. Errors are those of timecorr_timeline_load(). */

@@ -178,6 +178,13 @@ CHILD_TEST(the_environment_can_ask_for_the_fallback)
 	check_fallback();
 }
 
+CHILD_TEST(an_environment_that_cannot_be_followed_is_no_error)
+{
+	assert_int_equal(timecorr_init(TIMECORR_INIT_SYSTEM), 0);
+	setenv("TIMECORR_SOURCE", "counter", 1);
+	assert_int_equal(timecorr_init(0), 0);
+}
+
 CHILD_TEST(the_source_is_chosen_once)
 {
 	int result = timecorr_init(TIMECORR_INIT_COUNTER);
@@ -208,6 +215,7 @@ int main(void)
 		cmocka_unit_test(unknown_clocks_and_an_uncorrelated_perf_clock_are_zero),
 		cmocka_unit_test(the_fallback_can_be_asked_for),
 		cmocka_unit_test(the_environment_can_ask_for_the_fallback),
+		cmocka_unit_test(an_environment_that_cannot_be_followed_is_no_error),
 		cmocka_unit_test(the_source_is_chosen_once),
 		cmocka_unit_test(bad_flags_are_refused_and_the_version_is_the_builds),
 	};

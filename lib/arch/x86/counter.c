@@ -2,7 +2,6 @@
 #include "arch/x86/leaf.h"
 
 #define LEAF_CRYSTAL 0x15u
-#define LEAF_HYPERVISOR 0x40000000u
 #define LEAF_HYPERVISOR_TIMING 0x40000010u
 #define LEAF_EXTENDED 0x80000000u
 #define LEAF_POWER 0x80000007u

@@ -4,8 +4,6 @@
 
 #include "arch/x86/leaf.h"
 
-#define LEAF_SIGNATURE 0x40000000u
-
 /* Under KVM and other hardware hypervisors QEMU shows their signature instead. */
 bool timecorr_arch_is_qemu(void)
 {
@@ -14,7 +12,7 @@ bool timecorr_arch_is_qemu(void)
 
 	if (!timecorr_x86_has_cpuid())
 		return false;
-	leaf = timecorr_x86_cpuid(LEAF_SIGNATURE);
+	leaf = timecorr_x86_cpuid(LEAF_HYPERVISOR);
 	signature[0] = leaf.ebx;
 	signature[1] = leaf.ecx;
 	signature[2] = leaf.edx;

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #define LEAF_FEATURES 0x1u
+#define LEAF_HYPERVISOR 0x40000000u
 
 struct timecorr_leaf {
 	uint32_t eax, ebx, ecx, edx;

@@ -80,7 +80,7 @@ TIMECORR_INLINE bool timecorr_view_now(const struct timecorr_view *view, enum ti
 	if (__builtin_expect(distance >= span, 0))
 		return false;
 	*ns = timecorr_view_load(&line->ns) + (distance * timecorr_view_load(&line->mult) >> 32);
-#ifndef __SANITIZE_THREAD__ /* GCC warns of fences there; see below */
+#ifndef __SANITIZE_THREAD__ /* GCC warns of it there, so such programs never get here */
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
 #endif
 	return __builtin_expect(__atomic_load_n(&line->sequence, __ATOMIC_RELAXED) == sequence, 1);
