@@ -18,8 +18,8 @@
 #include "os/text.h"
 #include "perf/event.h"
 
-/* Their records stay within half a 4 KiB page, past which the kernel would raise a wake-up. */
-#define TRIES 24
+/* More tries narrow the bracket no further, and past half a page the kernel raises a wake-up. */
+#define TRIES 16
 /* A signal handler's own mappings, or a thread that disables its events, can spoil a round. */
 #define ROUNDS 3
 

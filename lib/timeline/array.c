@@ -68,7 +68,7 @@ static const struct timecorr_piece *look_up(const struct timecorr_job *job, uint
 	const struct timecorr_piece *piece = job->table;
 
 	for (size_t left = job->pieces; left > 1; left -= left / 2)
-		piece += left / 2 & -(size_t)(piece[left / 2].first <= value);
+		piece = piece[left / 2].first <= value ? piece + left / 2 : piece;
 	return piece;
 }
 
