@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "bracket.h"
 #include "comm.h"
@@ -62,10 +63,28 @@ CHILD_TEST(the_conversion_is_the_kernels_where_it_publishes_one)
 	}
 }
 
+/*
+ * 0, but where x86 has no stable counter. There the kernel's own perf clock stands still or leaps
+ * for up to a timer tick, so that two records can carry one stamp and nothing falls between them.
+ */
+static uint64_t kernels_jitter_ns(const struct perf_event_mmap_page *page)
+{
+	struct timecorr_info info;
+	struct timespec tick;
+
+	assert_int_equal(timecorr_timeline_info(timecorr_timeline_self(), &info, sizeof(info)), 0);
+	assert_int_equal(clock_getres(CLOCK_MONOTONIC_COARSE, &tick), 0);
+	if (info.backend != TIMECORR_BACKEND_X86 || info.tick_source != TIMECORR_SOURCE_SYSTEM ||
+	    page->cap_user_time_zero)
+		return 0;
+	return (uint64_t)tick.tv_nsec;
+}
+
 /* The test that perf itself has, and skips without the kernel's page. No bound is allowed for. */
 CHILD_TEST(a_counter_read_falls_between_two_comm_records)
 {
 	struct perf_event_mmap_page *page = comm_open();
+	uint64_t jitter_ns = kernels_jitter_ns(page);
 
 	for (int round = 0; round < ROUNDS / 10; round++) {
 		struct timecorr_tsc_conv conv;
@@ -75,8 +94,8 @@ CHILD_TEST(a_counter_read_falls_between_two_comm_records)
 		comm_write();
 		ticks = timecorr_ticks_ordered();
 		comm_write();
-		first = comm_take(page);
-		second = comm_take(page);
+		first = comm_take(page) - jitter_ns;
+		second = comm_take(page) + jitter_ns;
 		assert_in_range(timecorr_tsc_to_perf(&conv, ticks), first, second);
 		assert_in_range(ticks, timecorr_perf_to_tsc(&conv, first),
 				timecorr_perf_to_tsc(&conv, second));
@@ -88,7 +107,7 @@ CHILD_TEST(the_perf_clock_and_conversions_agree_with_the_kernels_stamps)
 {
 	static uint64_t ticks[ROUNDS], first[ROUNDS], second[ROUNDS];
 	struct perf_event_mmap_page *page = comm_open();
-	uint64_t last = 0, ns = 0, error_ns = 0;
+	uint64_t jitter_ns = kernels_jitter_ns(page), last = 0, ns = 0, error_ns = 0;
 	int strays = 0;
 
 	assert_int_equal(timecorr_init(TIMECORR_INIT_PERF), 0);
@@ -105,7 +124,8 @@ CHILD_TEST(the_perf_clock_and_conversions_agree_with_the_kernels_stamps)
 		last = comm_take(page);
 		first[i] = comm_take(page);
 		second[i] = comm_take(page);
-		strays += outside(ns, last, first[i]) || outside(now, last, first[i]);
+		strays += outside(ns, last, first[i]) > jitter_ns ||
+			  outside(now, last, first[i]) > jitter_ns;
 	}
 	assert_in_range(strays, 0, ROUNDS / 10);
 	for (int i = 0; i < ROUNDS; i++) {
