@@ -1,31 +1,31 @@
-insn_include = include_directories('.')
-insn_args = get_option('b_sanitize') == 'none' ? [] : ['-DSANITIZED']
-insn_support = static_library('insn-support', 'counting.c', 'cpu.c',
-  c_args: insn_args,
+thread_include = include_directories('.')
+thread_args = get_option('b_sanitize') == 'none' ? [] : ['-DSANITIZED']
+thread_support = static_library('thread-support', 'counting.c', 'cpu.c',
+  c_args: thread_args,
   dependencies: test_support,
   include_directories: public_include,
 )
 
 foreach name : ['recorded', host_machine.cpu_family() == 'riscv64' and backend == 'riscv' ? 'instret'
                                                                                          : 'page']
-  test('insn-' + name,
-    executable(name, name + '.c', dependencies: fake_machine, link_with: insn_support),
-    suite: 'insn',
+  test('thread-' + name,
+    executable(name, name + '.c', dependencies: fake_machine, link_with: thread_support),
+    suite: 'thread',
     timeout: 300,
   )
 endforeach
 
 # Only a guest with --icount can run this one.
-executable('exact', 'exact.c', dependencies: private_test, link_with: insn_support)
+executable('exact', 'exact.c', dependencies: private_test, link_with: thread_support)
 
-test('insn-cpu-time',
+test('thread-cpu-time',
   executable('cpu_time', 'cpu_time.c',
-    c_args: insn_args,
+    c_args: thread_args,
     dependencies: private_test,
     link_args: ['-Wl,--wrap=timecorr_clock_ns', '-Wl,--wrap=timecorr_sys_call'],
-    link_with: insn_support,
+    link_with: thread_support,
   ),
-  suite: 'insn',
+  suite: 'thread',
   timeout: 300,
 )
 
@@ -35,26 +35,26 @@ stand_in = declare_dependency(
   link_args: '-Wl,--wrap=timecorr_sys_call',
   sources: files('stand_in.c'),
 )
-insn_wraps = {
+thread_wraps = {
   'threads': [],
   'resources': ['-Wl,--wrap=timecorr_sys_map', '-Wl,--wrap=pthread_key_create',
                 '-Wl,--wrap=pthread_setspecific', '-Wl,--wrap=pthread_atfork'],
 }
-foreach name, wraps : insn_wraps
+foreach name, wraps : thread_wraps
   foreach suffix, event : {'': private_test, '-stand-in': stand_in}
     program = executable(name + suffix, name + '.c',
       build_by_default: suffix != '',
-      c_args: insn_args,
+      c_args: thread_args,
       dependencies: event,
       link_args: wraps,
-      link_with: insn_support,
+      link_with: thread_support,
     )
   endforeach
-  test('insn-' + name, program, suite: 'insn', timeout: 300)
+  test('thread-' + name, program, suite: 'thread', timeout: 300)
 endforeach
 
 # Dynamically linked even in a cross build, whose guest is given the toolchain's C library.
-insn_plugin = shared_module('plugin', 'plugin.c',
+thread_plugin = shared_module('plugin', 'plugin.c',
   meson.is_cross_build() ? [] : 'stand_in.c',
   c_args: private_args,
   dependencies: libtimecorr_static_dep,
@@ -69,12 +69,12 @@ if meson.is_cross_build() and host_machine.cpu_family() == 'aarch64'
                      '-Wl,-rpath,' + meson.project_build_root() / 'lib']
 endif
 loaded = executable('loaded', 'loaded.c',
-  c_args: '-DPLUGIN="@0@"'.format(insn_plugin.full_path()),
+  c_args: '-DPLUGIN="@0@"'.format(thread_plugin.full_path()),
   dependencies: [test_support, libtimecorr_shared_dep, cc.find_library('dl', required: false)],
   link_args: guest_link_args,
-  link_depends: insn_plugin,
-  link_with: insn_support,
+  link_depends: thread_plugin,
+  link_with: thread_support,
 )
 if not meson.is_cross_build()
-  test('insn-loaded', loaded, suite: 'insn')
+  test('thread-loaded', loaded, suite: 'thread')
 endif
