@@ -40,10 +40,11 @@ static struct format *find_log(const struct record *record, struct span *stamp)
 	for (struct format *format = log_formats; format->name; format++) {
 		struct span own = { line.end, line.end };
 
-		if (!pattern_find(&format->sign, line, line.start, record->place))
-			continue;
 		if (pattern_find(&format->stamp, line, line.start, record->place))
 			own = pattern_group(&format->stamp, line, 1);
+		if (!(format->stamp_is_sign && span_length(own)) &&
+		    !pattern_find(&format->sign, line, line.start, record->place))
+			continue;
 		/* A comment may quote a line of a log above any table. */
 		if ((!found || own.start < stamp->start) &&
 		    !(is_comment(line) && span_length(own))) {
@@ -54,8 +55,7 @@ static struct format *find_log(const struct record *record, struct span *stamp)
 	return found;
 }
 
-/* Whether --column names the log's stamp. In "[  1.5]" the bracket is a column, and stands for it.
- */
+/* Whether --column names the log's stamp. In "[  1.5]" the bracket's column does. */
 static bool names_stamp(const struct table *table, struct span line, const struct format *log,
 			struct span stamp)
 {

@@ -2,8 +2,8 @@
 #ifndef FORMATS_H
 #define FORMATS_H
 
-#include "pattern.h"
-#include "stamp.h"
+#include "common/pattern.h"
+#include "stamp/stamp.h"
 
 struct format {
 	const char *name;
@@ -12,6 +12,7 @@ struct format {
 	enum unit unit;        /* of a stamp without a fraction */
 	bool starts_with_name; /* a line may start with a task's name, which can hold anything */
 	bool looks_like_table; /* so that reading as a table is no reason to doubt the format */
+	bool stamp_is_sign;    /* no other format has such a stamp */
 
 	struct pattern sign;      /* a line that shows a text to have this format */
 	struct pattern lookalike; /* what gets a warning unless it is converted */

@@ -2,7 +2,7 @@
 #ifndef READER_H
 #define READER_H
 
-#include "place.h"
+#include "common/place.h"
 
 #define RECORD_LIMIT (1 << 20)
 /* Small enough to stay in the cache between reading and writing. */

@@ -3,7 +3,7 @@
 #define TABLE_H
 
 #include "reader.h"
-#include "stamp.h"
+#include "stamp/stamp.h"
 
 /* Those least likely to be mere text come first. */
 #define SEPARATORS "\t;, "

@@ -2,8 +2,12 @@
 #ifndef STYLE_H
 #define STYLE_H
 
-#include "converter.h"
 #include "digits.h"
+#include "stamp.h"
+
+struct result {
+	uint64_t value, error_ns;
+};
 
 enum notation {
 	AS_UNIT,

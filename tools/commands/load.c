@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli.h"
+#include "common/cli.h"
 
 /* A block starts with MAGIC, and has its own size at SIZE_OFFSET. None is larger than the limit. */
 #define MAGIC "TIMECORR"
@@ -13,7 +13,7 @@
 #define PREAMBLE_SIZE 20
 #define BLOCK_LIMIT (1 << 20)
 
-static const char *explain(int error)
+static const char *explain_load(int error)
 {
 	switch (error) {
 	case ENOMSG:
@@ -58,11 +58,10 @@ static bool load_blocks(struct timecorr_timeline **timeline, FILE *file, const c
 		if (status == 0)
 			continue;
 		if (!offset) {
-			complain("%s: %s", path, explain(status < 0 ? -status : EBADMSG));
+			complain("%s: %s", path, explain_load(status < 0 ? -status : EBADMSG));
 			return false;
 		}
-		/* A recording may have been killed in a write, or a trace may follow its timeline.
-		 */
+		/* The writer may have been killed, or a trace may follow its timeline. */
 		if (status == TIMECORR_ESTIMATED || status == -ENOMSG) {
 			complain("warning: %s: what follows byte %" PRIu64
 				 " is %s, and is left out",
@@ -70,7 +69,7 @@ static bool load_blocks(struct timecorr_timeline **timeline, FILE *file, const c
 			return true;
 		}
 		complain("%s, byte %" PRIu64 ": %s; 'head -c %" PRIu64 "' keeps the part before",
-			 path, offset, explain(-status), offset);
+			 path, offset, explain_load(-status), offset);
 		return false;
 	}
 	if (offset && !ferror(file))

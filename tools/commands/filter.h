@@ -2,7 +2,7 @@
 #ifndef FILTER_H
 #define FILTER_H
 
-#include "style.h"
+#include "converter.h"
 #include "text/finder.h"
 
 struct filter {

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+const struct command *current_command;
+
 __attribute__((format(printf, 1, 0))) static void vcomplain(const char *format, va_list arguments)
 {
 	fputs("timecorr: ", stderr);
@@ -23,34 +25,34 @@ void complain(const char *format, ...)
 	va_end(arguments);
 }
 
-void usage_error(const struct command *command, const char *format, ...)
+void usage_error(const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
 	vcomplain(format, arguments);
 	va_end(arguments);
-	fprintf(stderr, "Try 'timecorr %s%s--help'.\n", command ? command->name : "",
-		command ? " " : "");
+	fprintf(stderr, "Try 'timecorr %s%s--help'.\n",
+		current_command ? current_command->name : "", current_command ? " " : "");
 	exit(EXIT_USAGE);
 }
 
-int next_option(const struct command *command, int argc, char **argv, const char *letters,
-		const struct option *options)
+int next_option(int argc, char **argv, const char *letters, const struct option *options)
 {
 	int option = getopt_long(argc, argv, letters, options, NULL);
 
 	if (option == 'h') {
 		printf("Usage: timecorr %s %s\n\n%s.\n\n%s  -h, --help          show this help\n",
-		       command->name, command->arguments, command->summary, command->options);
+		       current_command->name, current_command->arguments, current_command->summary,
+		       current_command->options);
 		exit(close_stdout());
 	}
 	if (option == ':')
-		usage_error(command, "%s needs a value", argv[optind - 1]);
+		usage_error("%s needs a value", argv[optind - 1]);
 	if (option == '?' && strncmp(argv[optind - 1], "--", 2) == 0)
-		usage_error(command, "invalid option '%s'", argv[optind - 1]);
+		usage_error("invalid option '%s'", argv[optind - 1]);
 	if (option == '?')
-		usage_error(command, "invalid option '-%c'", optopt);
+		usage_error("invalid option '-%c'", optopt);
 	return option;
 }
 

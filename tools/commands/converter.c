@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "cli.h"
-#include "digits.h"
+#include "common/cli.h"
 #include "names.h"
+#include "stamp/digits.h"
 
 /*
  * The error of an extrapolation is that of the anchors, times the stamp's age over the time for
@@ -118,8 +118,7 @@ static void measure_rates(struct converter *converter, uint64_t value)
 	}
 }
 
-/* The error of an extrapolation over `age`, if the clocks have kept the rates that they have now.
- */
+/* The error of an extrapolation over `age`, if the clocks have kept their present rates. */
 static double likely_error_ns(const struct converter *converter, uint64_t age)
 {
 	const struct timecorr_info info = info_of(converter);

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "cli.h"
+#include "common/cli.h"
 #include "names.h"
 
 /* A read's cost is the best of several rounds, each too short to be preempted often. */
@@ -176,7 +176,7 @@ static void print_json(const struct findings *found)
 	puts("  }\n}");
 }
 
-static int run(int argc, char **argv)
+static int run_probe(int argc, char **argv)
 {
 	static const struct option options[] = { { "json", no_argument, NULL, 'j' },
 						 { "help", no_argument, NULL, 'h' },
@@ -184,10 +184,10 @@ static int run(int argc, char **argv)
 	struct findings found = { 0 };
 	bool json = false;
 
-	while (next_option(&probe_command, argc, argv, ":h", options) != -1)
+	while (next_option(argc, argv, ":h", options) != -1)
 		json = true;
 	if (optind < argc)
-		usage_error(&probe_command, "unexpected argument '%s'", argv[optind]);
+		usage_error("unexpected argument '%s'", argv[optind]);
 
 	uname(&found.system);
 	found.ticks_cost_ns = read_cost_ns(TIMECORR_TICKS);
@@ -209,5 +209,5 @@ const struct command probe_command = {
 	.arguments = "[--json]",
 	.summary = "Say what works on this machine, and how to get what does not",
 	.options = "  --json              print one JSON object\n",
-	.run = run,
+	.run = run_probe,
 };

@@ -9,12 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli.h"
+#include "common/cli.h"
 #include "filter.h"
 #include "load.h"
 #include "names.h"
-
-#define refuse(...) usage_error(&convert_command, __VA_ARGS__)
 
 struct list {
 	char **items;
@@ -33,11 +31,11 @@ static enum timecorr_clock parse_clock(const char *option, const char *name)
 	enum timecorr_clock clock;
 
 	if (!name)
-		refuse("%s CLOCK is missing", option);
+		usage_error("%s CLOCK is missing", option);
 	if (strcasecmp(name, "local") == 0)
-		refuse("%s: " LOCAL_IS_NO_CLOCK, option);
+		usage_error("%s: " LOCAL_IS_NO_CLOCK, option);
 	if (!clock_by_name(name, &clock))
-		refuse("%s: unknown clock '%s'", option, name);
+		usage_error("%s: unknown clock '%s'", option, name);
 	return clock;
 }
 
@@ -47,7 +45,7 @@ static void parse_column(const char *text, struct table *table)
 	unsigned long column = strtoul(text, &end, 10);
 
 	if (!isdigit((unsigned char)*text) || *end || column < 1 || column > INT_MAX)
-		refuse("--column takes a number from 1 up, not '%s'", text);
+		usage_error("--column takes a number from 1 up, not '%s'", text);
 	if (table->column && table->column != column)
 		complain("warning: only the last --column counts; convert twice for two");
 	table->column = (unsigned)column;
@@ -59,7 +57,7 @@ static char parse_separator(const char *text)
 		if (strcasecmp(text, separator_name(*separator)) == 0 ||
 		    (text[0] == *separator && !text[1]))
 			return *separator;
-	refuse("--separator takes comma, semicolon, tab or space, not '%s'", text);
+	usage_error("--separator takes comma, semicolon, tab or space, not '%s'", text);
 }
 
 static enum unit parse_unit(const char *text, const char *choices)
@@ -67,7 +65,7 @@ static enum unit parse_unit(const char *text, const char *choices)
 	for (enum unit unit = UNIT_NS; unit <= UNIT_S; unit += UNIT_US)
 		if (strcasecmp(text, unit_name(unit)) == 0)
 			return unit;
-	refuse("%s, not '%s'", choices, text);
+	usage_error("%s, not '%s'", choices, text);
 }
 
 static void parse_style(const char *text, struct style *style)
@@ -83,15 +81,17 @@ static void parse_style(const char *text, struct style *style)
 static void parse_format(int option, const char *text, struct finder *finder)
 {
 	if (finder->format)
-		refuse("give one --format or one --pattern");
+		usage_error("give one --format or one --pattern");
 	finder->format = option == 'p' ? &pattern_format : format_by_name(text);
 	if (!finder->format)
-		refuse("--format takes perf, ftrace, dmesg, kmsg, strace or table, not '%s'", text);
+		usage_error("--format takes perf, ftrace, dmesg, kmsg, strace or table, not '%s'",
+			    text);
 	if (option != 'p')
 		return;
 	pattern_format.stamp.source = text;
 	if (pattern_compile(&pattern_format.stamp) != 1)
-		refuse("--pattern needs exactly one group, the stamp; write others as (?:...)");
+		usage_error(
+			"--pattern needs exactly one group, the stamp; write others as (?:...)");
 }
 
 static void parse_option(int option, struct filter *filter, struct request *request)
@@ -143,17 +143,18 @@ static void check_combination(const struct filter *filter, const struct request 
 	bool has_separator = !finder->table.separators[1];
 
 	if (filter->style.notation == AS_ISO && filter->converter.to != TIMECORR_REALTIME)
-		refuse("--iso and --as iso write UTC, so they need --to realtime");
+		usage_error("--iso and --as iso write UTC, so they need --to realtime");
 	if (filter->style.unit != UNIT_NS && filter->converter.to == TIMECORR_TICKS)
-		refuse("--as %s does not go with --to ticks, which have no unit",
-		       unit_name(filter->style.unit));
+		usage_error("--as %s does not go with --to ticks, which have no unit",
+			    unit_name(filter->style.unit));
 	if (finder->has_unit && filter->converter.from == TIMECORR_TICKS)
-		refuse("--unit does not go with --from ticks, which have no unit");
+		usage_error("--unit does not go with --from ticks, which have no unit");
 	if (request->values.count && (format || has_separator || finder->table.column))
-		refuse("--value does not go with --format, --pattern, --column or --separator");
+		usage_error(
+			"--value does not go with --format, --pattern, --column or --separator");
 	if (format && format != &table_format &&
 	    (has_separator || (finder->table.column && !format->starts_with_name)))
-		refuse("--column and --separator are for --format table");
+		usage_error("--column and --separator are for --format table");
 }
 
 static void parse_options(int argc, char **argv, struct filter *filter, struct request *request)
@@ -175,7 +176,7 @@ static void parse_options(int argc, char **argv, struct filter *filter, struct r
 						 { "help", no_argument, NULL, 'h' },
 						 { 0 } };
 
-	for (int option; (option = next_option(&convert_command, argc, argv, ":h", options)) != -1;)
+	for (int option; (option = next_option(argc, argv, ":h", options)) != -1;)
 		parse_option(option, filter, request);
 	if (!request->from && filter->finder.format)
 		request->from = filter->finder.format->clock;
@@ -191,7 +192,7 @@ static void parse_options(int argc, char **argv, struct filter *filter, struct r
 	while (request->values.count && optind < argc)
 		request->values.items[request->values.count++] = argv[optind++];
 	if (argc - optind > 1)
-		refuse("unexpected argument '%s'", argv[optind + 1]);
+		usage_error("unexpected argument '%s'", argv[optind + 1]);
 	if (optind < argc && strcmp(argv[optind], "-") != 0)
 		request->path = argv[optind];
 }
@@ -255,7 +256,7 @@ static bool convert(struct filter *filter, const struct request *request)
 	return done;
 }
 
-static int run(int argc, char **argv)
+static int run_convert(int argc, char **argv)
 {
 	struct filter filter = { .finder = { .table.separators = SEPARATORS,
 					     .rules.fractional = UNIT_S } };
@@ -301,5 +302,5 @@ const struct command convert_command = {
 		   "                      same: each stamp's own unit, decimals and width\n"
 		   "  --iso               the same as --as iso, which needs --to realtime\n"
 		   "  --error             follow each result by '+-' and its error bound in ns\n",
-	.run = run,
+	.run = run_convert,
 };

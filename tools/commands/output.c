@@ -10,7 +10,7 @@
 
 #include <timecorr.h>
 
-#include "cli.h"
+#include "common/cli.h"
 
 #define DRAFT_NAME ".timecorr-XXXXXX"
 #define DRAFT_SIZE (PATH_MAX + sizeof(DRAFT_NAME))
@@ -106,8 +106,7 @@ bool output_prepare(struct output *output, const char *name)
 	} else if (stat(name, &file) < 0) {
 		return fail(output, errno);
 	} else if (S_ISLNK(link.st_mode) && (output->stream = find_inherited(&file)) >= 0) {
-		/* /dev/stdout is a link to the shell's file, which `>>` says is not to be replaced.
-		 */
+		/* /dev/stdout links to the shell's file, which `>>` says not to replace. */
 		return true;
 	} else if (!S_ISREG(file.st_mode)) {
 		output->stream = open(name, O_WRONLY | O_CLOEXEC | O_NOCTTY);

@@ -1,4 +1,4 @@
-/* The subcommands, and what they share: options, messages and exit codes. */
+/* What the subcommands share: options, messages and exit codes. */
 #ifndef CLI_H
 #define CLI_H
 
@@ -17,21 +17,20 @@ struct command {
 	int (*run)(int argc, char **argv);
 };
 
-extern const struct command probe_command, record_command, convert_command, show_command;
+/* The one that runs, whose help the messages point to. NULL until it is chosen. */
+extern const struct command *current_command;
 
 /* Prints one line on standard error. */
 __attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
 
-/* Complains, points to the help of `command`, which may be NULL, and exits. */
-__attribute__((noreturn, format(printf, 2, 3))) void usage_error(const struct command *command,
-								 const char *format, ...);
+/* Complains, points to the help, and exits. */
+__attribute__((noreturn, format(printf, 1, 2))) void usage_error(const char *format, ...);
 
 /*
  * getopt_long() that deals with bad options and with --help, which `options` must map to 'h'.
  * `letters` starts with ':', after any '+'.
  */
-int next_option(const struct command *command, int argc, char **argv, const char *letters,
-		const struct option *options);
+int next_option(int argc, char **argv, const char *letters, const struct option *options);
 
 /* Closes standard output and returns the exit status, so that a full disk is noticed. */
 int close_stdout(void);

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cli.h"
+#include "common/cli.h"
 
 #define NAME_IN(names, value)                                                                      \
 	((value) < COUNT_OF(names) && (names)[value] ? (names)[value] : "unknown")

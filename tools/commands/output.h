@@ -11,8 +11,7 @@ struct output {
 	const char *name; /* as the user gave it */
 	int stream; /* a pipe, a device or an inherited descriptor, written only once; else -1 */
 
-	/* Otherwise the file to replace, behind any links, and what the new one takes over from it.
-	 */
+	/* Otherwise the file to replace, behind any links, and what the new one inherits. */
 	char path[PATH_MAX];
 	mode_t mode;
 	uid_t owner;

@@ -1,5 +1,4 @@
-/* Regular expressions, by PCRE2. A pattern is compiled at first use and lasts as the process does.
- */
+/* Regular expressions, by PCRE2. A pattern is compiled at first use and never freed. */
 #ifndef PATTERN_H
 #define PATTERN_H
 

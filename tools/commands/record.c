@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli.h"
+#include "common/cli.h"
 #include "names.h"
 #include "output.h"
 
@@ -22,8 +22,7 @@
 #define EXIT_NOT_FOUND 127
 #define EXIT_SIGNAL_BASE 128
 
-/* Signals are blocked and read from a descriptor, so there are no handlers and no races with them.
- */
+/* Signals are blocked and read from a descriptor, so no handler can race with anything. */
 struct signals {
 	int fd;
 	/* What the command inherits, as if it had been run directly. */
@@ -101,7 +100,7 @@ static void die_of_sigint(void)
 }
 
 /* Returns 0 once the command runs, or else an exit status. */
-static int start(char **command, const struct signals *signals, pid_t *child)
+static int start_child(char **command, const struct signals *signals, pid_t *child)
 {
 	int report[2];
 	int error = 0;
@@ -193,7 +192,7 @@ static struct ending follow(struct recording *recording)
 				.by_sigint = WTERMSIG(status) == SIGINT };
 }
 
-static int record(const char *name, char **command)
+static int record_to(const char *name, char **command)
 {
 	/* Before the command starts: `perf record` takes all the memory that a user may lock. */
 	int perf_status = timecorr_init(TIMECORR_INIT_PERF);
@@ -209,7 +208,7 @@ static int record(const char *name, char **command)
 	if (!take_signals(&recording.signals, command[0]))
 		return EXIT_OWN_FAILURE;
 
-	int status = command[0] ? start(command, &recording.signals, &recording.child) : 0;
+	int status = command[0] ? start_child(command, &recording.signals, &recording.child) : 0;
 
 	if (status)
 		return status;
@@ -223,18 +222,18 @@ static int record(const char *name, char **command)
 	return ending.status;
 }
 
-static int run(int argc, char **argv)
+static int run_record(int argc, char **argv)
 {
 	static const struct option options[] = { { "output", required_argument, NULL, 'o' },
 						 { "help", no_argument, NULL, 'h' },
 						 { 0 } };
 	const char *name = NULL;
 
-	while (next_option(&record_command, argc, argv, "+:ho:", options) != -1)
+	while (next_option(argc, argv, "+:ho:", options) != -1)
 		name = optarg;
 	if (!name || !*name || strcmp(name, "-") == 0 || strcmp(name, "--") == 0)
-		usage_error(&record_command, "name the file to save to with -o FILE");
-	return record(name, argv + optind);
+		usage_error("name the file to save to with -o FILE");
+	return record_to(name, argv + optind);
 }
 
 const struct command record_command = {
@@ -242,5 +241,5 @@ const struct command record_command = {
 	.arguments = "-o FILE [[--] COMMAND [ARGUMENT]...]",
 	.summary = "Save the timeline of all clocks while a command runs, or until a signal",
 	.options = "  -o, --output FILE   where to save the timeline\n",
-	.run = run,
+	.run = run_record,
 };

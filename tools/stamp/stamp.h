@@ -4,7 +4,7 @@
 
 #include <timecorr.h>
 
-#include "span.h"
+#include "common/span.h"
 
 /* Each value is the number of decimals that lead from the unit down to 1 ns. */
 enum unit {

@@ -9,7 +9,7 @@
 
 static pcre2_match_context *limits;
 
-static const char *explain(int error)
+static const char *explain_pcre2(int error)
 {
 	static PCRE2_UCHAR message[128];
 
@@ -26,10 +26,9 @@ unsigned pattern_compile(struct pattern *pattern)
 	pattern->code = pcre2_compile((PCRE2_SPTR)pattern->source, PCRE2_ZERO_TERMINATED,
 				      PCRE2_DOTALL | PCRE2_NEVER_UTF, &error, &offset, NULL);
 	if (!pattern->code)
-		usage_error(&convert_command, "--pattern '%s': %s, at offset %zu", pattern->source,
-			    explain(error), offset);
-	/* Where PCRE2 may not make machine code it interprets the pattern, with the same results.
-	 */
+		usage_error("--pattern '%s': %s, at offset %zu", pattern->source,
+			    explain_pcre2(error), offset);
+	/* Where PCRE2 may not make machine code it interprets, with the same results. */
 	pattern->is_machine_code = pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE) == 0;
 	pattern->match = pcre2_match_data_create_from_pattern(pattern->code, NULL);
 	if (!limits)
@@ -54,7 +53,8 @@ static bool search(struct pattern *pattern, struct span text, const char *from, 
 		(size_t)(from - text.start), 0, pattern->match, limits);
 
 	if (result < PCRE2_ERROR_NOMATCH)
-		fail_at(place, "cannot search %s for stamps: %s", QUOTED(text), explain(result));
+		fail_at(place, "cannot search %s for stamps: %s", QUOTED(text),
+			explain_pcre2(result));
 	return result >= 0;
 }
 

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli.h"
-#include "digits.h"
+#include "common/cli.h"
 #include "load.h"
 #include "names.h"
+#include "stamp/digits.h"
 
 static void print_boot_id(const struct timecorr_info *info)
 {
@@ -67,14 +67,14 @@ static void print_timeline(const struct timecorr_timeline *timeline,
 	}
 }
 
-static int run(int argc, char **argv)
+static int run_show(int argc, char **argv)
 {
 	static const struct option options[] = { { "help", no_argument, NULL, 'h' }, { 0 } };
 	struct timecorr_info info;
 
-	next_option(&show_command, argc, argv, ":h", options);
+	next_option(argc, argv, ":h", options);
 	if (optind == argc)
-		usage_error(&show_command, "name the FILE to show");
+		usage_error("name the FILE to show");
 
 	struct timecorr_timeline *timeline = load_timelines(argv + optind, (size_t)(argc - optind));
 
@@ -96,5 +96,5 @@ const struct command show_command = {
 	.arguments = "FILE...",
 	.summary = "Describe a saved timeline, or several merged",
 	.options = "",
-	.run = run,
+	.run = run_show,
 };

@@ -3,21 +3,21 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "cli.h"
+#include "common/cli.h"
 #include "names.h"
 
 static struct {
 	const char *uncopied; /* the input before this is in `buffer`, or has been written */
 	char *line, *end;     /* the start of the current record in `buffer`, and the end of all */
 	char buffer[RECORD_LIMIT + 4 * READ_SIZE];
-} output = { .line = output.buffer, .end = output.buffer };
+} pending = { .line = pending.buffer, .end = pending.buffer };
 
 static bool flush(void)
 {
-	size_t size = (size_t)(output.end - output.buffer);
+	size_t size = (size_t)(pending.end - pending.buffer);
 
-	output.line = output.end = output.buffer;
-	return write_all(STDOUT_FILENO, output.buffer, size) ||
+	pending.line = pending.end = pending.buffer;
+	return write_all(STDOUT_FILENO, pending.buffer, size) ||
 	       fail_at((struct place){ .name = "cannot write to standard output" }, "%s",
 		       strerror(errno));
 }
@@ -25,29 +25,30 @@ static bool flush(void)
 /* Copies the input up to `end`, and leaves room for `more` bytes after it. */
 static bool copy_up_to(const char *end, size_t more)
 {
-	size_t size = (size_t)(end - output.uncopied);
+	size_t size = (size_t)(end - pending.uncopied);
 
-	if (size + more > (size_t)(output.buffer + sizeof(output.buffer) - output.end) && !flush())
+	if (size + more > (size_t)(pending.buffer + sizeof(pending.buffer) - pending.end) &&
+	    !flush())
 		return false;
-	memcpy(output.end, output.uncopied, size);
-	output.end += size;
-	output.uncopied = end;
+	memcpy(pending.end, pending.uncopied, size);
+	pending.end += size;
+	pending.uncopied = end;
 	return true;
 }
 
-static bool replace(struct filter *filter, const struct stamp *stamp, struct place place)
+static bool replace_stamp(struct filter *filter, const struct stamp *stamp, struct place place)
 {
 	struct result result;
 
 	if (!converter_run(&filter->converter, stamp, place, &result) ||
 	    !copy_up_to(stamp->text.start, span_length(stamp->text) + STYLE_GROWTH))
 		return false;
-	output.end = style_write(&filter->style, stamp, result, output.line, output.end);
-	output.uncopied = stamp->text.end;
+	pending.end = style_write(&filter->style, stamp, result, pending.line, pending.end);
+	pending.uncopied = stamp->text.end;
 	return true;
 }
 
-static bool take(void *context, const struct stamp *stamp, struct place place)
+static bool convert_found(void *context, const struct stamp *stamp, struct place place)
 {
 	struct filter *filter = context;
 	const char *usual_clock = filter->finder.format->clock;
@@ -59,7 +60,7 @@ static bool take(void *context, const struct stamp *stamp, struct place place)
 			warn_at(place, "unless this trace was taken on the perf clock, the results "
 				       "are off by more than their bounds: " LOCAL_IS_NO_CLOCK);
 	}
-	return replace(filter, stamp, place);
+	return replace_stamp(filter, stamp, place);
 }
 
 /* Converts and writes every whole record that has been read. */
@@ -67,13 +68,13 @@ static bool filter_records(struct filter *filter, struct reader *reader)
 {
 	struct record record;
 
-	output.uncopied = reader->next;
+	pending.uncopied = reader->next;
 	while (reader_next(reader, finder_quoting(&filter->finder), &record)) {
 		if (!copy_up_to(record.text.start, 0))
 			return false;
-		output.line = output.end;
+		pending.line = pending.end;
 		if (!finder_search(&filter->finder, &record)) {
-			output.end = output.line;
+			pending.end = pending.line;
 			flush();
 			return false;
 		}
@@ -88,7 +89,7 @@ bool filter_file(struct filter *filter, int fd, const char *name)
 	reader.fd = fd;
 	reader.place = (struct place){ name, 1 };
 	reader.next = reader.end = reader.buffer;
-	filter->finder.take = take;
+	filter->finder.take = convert_found;
 	filter->finder.context = filter;
 	while (!reader.at_end) {
 		if (!reader_fill(&reader))
@@ -118,7 +119,7 @@ bool filter_value(struct filter *filter, const char *value)
 	if (end - value > RECORD_LIMIT)
 		return fail_at(place, "the argument is longer than 1 MiB");
 	filter->converter.may_misread_unit = true;
-	output.uncopied = value;
+	pending.uncopied = value;
 	for (const char *at = value; at <= end;) {
 		const struct span text = next_value(at, end);
 		struct stamp stamp;
@@ -130,11 +131,11 @@ bool filter_value(struct filter *filter, const char *value)
 			continue;
 		if (verdict.form != STAMP_VALID)
 			return fail_at(place, "%s %s", QUOTED(text), verdict.why);
-		if (!replace(filter, &stamp, place))
+		if (!replace_stamp(filter, &stamp, place))
 			return false;
 	}
 	if (!copy_up_to(end, 0))
 		return false;
-	output.uncopied = newline;
+	pending.uncopied = newline;
 	return copy_up_to(newline + 1, 0) && flush();
 }

@@ -4,12 +4,8 @@
 
 #include <timecorr.h>
 
-#include "place.h"
-#include "stamp.h"
-
-struct result {
-	uint64_t value, error_ns;
-};
+#include "common/place.h"
+#include "stamp/style.h"
 
 struct converter {
 	const struct timecorr_timeline *timeline;

@@ -3,7 +3,9 @@
 
 #include <timecorr.h>
 
-#include "cli.h"
+#include "common/cli.h"
+
+extern const struct command probe_command, record_command, convert_command, show_command;
 
 static const struct command *const commands[] = { &probe_command, &record_command, &convert_command,
 						  &show_command, NULL };
@@ -28,7 +30,7 @@ int main(int argc, char **argv)
 	setvbuf(stderr, NULL, _IOLBF, 0);
 
 	if (argc < 2)
-		usage_error(NULL, "name a command: probe, record, convert or show");
+		usage_error("name a command: probe, record, convert or show");
 	if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
 		print_help();
 		return close_stdout();
@@ -37,8 +39,8 @@ int main(int argc, char **argv)
 		printf("timecorr %s\n", timecorr_version());
 		return close_stdout();
 	}
-	for (size_t i = 0; commands[i]; i++)
-		if (strcmp(argv[1], commands[i]->name) == 0)
-			return commands[i]->run(argc - 1, argv + 1);
-	usage_error(NULL, "unknown %s '%s'", argv[1][0] == '-' ? "option" : "command", argv[1]);
+	for (size_t i = 0; (current_command = commands[i]); i++)
+		if (strcmp(argv[1], current_command->name) == 0)
+			return current_command->run(argc - 1, argv + 1);
+	usage_error("unknown %s '%s'", argv[1][0] == '-' ? "option" : "command", argv[1]);
 }

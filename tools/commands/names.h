@@ -4,7 +4,7 @@
 
 #include <timecorr.h>
 
-#include "stamp.h"
+#include "stamp/stamp.h"
 
 const char *clock_name(enum timecorr_clock clock);
 /* Takes any letter case, '-' for '_', the prefix CLOCK_, and the names in ftrace's trace_clock. */

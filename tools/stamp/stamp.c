@@ -1,8 +1,8 @@
 #include "stamp.h"
 
-#include "cli.h"
+#include "common/cli.h"
+#include "common/pattern.h"
 #include "digits.h"
-#include "pattern.h"
 
 #define DAY_AND_TIME "^(\\d{4})-(\\d\\d)-(\\d\\d)[Tt ](\\d\\d):(\\d\\d):(\\d\\d)(?:[.,](\\d+))?"
 #define NO_STAMP                                                                                   \
