@@ -23,8 +23,13 @@
 
 #include "arch/target.h"
 
-/* clang takes malloc to leave errno alone, and drops code that restores it unless it is volatile.
+/*
+ * This marks code that a rare read of the time runs. Its cost is the pages and cache lines that it
+ * touches, and the linker puts all hot functions side by side.
  */
+#define RARE_PATH __attribute__((hot))
+
+/* clang takes malloc to leave errno alone, and would drop code that restores a plain one. */
 static inline volatile int *timecorr_errno(void)
 {
 	return &errno;

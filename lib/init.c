@@ -5,7 +5,6 @@
 #include "live/live.h"
 #include "live/now.h"
 #include "source/source.h"
-#include "thread/threads.h"
 
 #define SOURCE_FLAGS (TIMECORR_INIT_SYSTEM | TIMECORR_INIT_COUNTER)
 

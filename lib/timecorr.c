@@ -8,19 +8,23 @@
 #include "config.h"
 
 /* NOLINTBEGIN(bugprone-suspicious-include) */
+#include "math/conv.c"
+#include "math/conv_record.c"
 #include "math/crc.c"
 #include "math/fit.c"
 #include "math/granularity.c"
 #include "math/line.c"
 #include "math/wide.c"
 
-#include "os/clock.c"
-#include "os/file.c"
 #include "os/latch.c"
-#include "os/lock.c"
-#include "os/process.c"
-#include "os/signals.c"
-#include "os/sys.c"
+#include "os/linux/clock.c"
+#include "os/linux/file.c"
+#include "os/linux/identity.c"
+#include "os/linux/lock.c"
+#include "os/linux/process.c"
+#include "os/linux/signals.c"
+#include "os/linux/sys.c"
+#include "os/linux/trust.c"
 
 #include "arch/common.c"
 #if defined(BACKEND_X86)
@@ -41,15 +45,15 @@
 #include "arch/generic/vector.c"
 #endif
 
-#include "perf/conv.c"
 #include "perf/correlate.c"
 #include "perf/event.c"
+#include "perf/measure.c"
 #include "perf/page.c"
-#include "perf/record.c"
 
 #include "timeline/append.c"
 #include "timeline/array.c"
 #include "timeline/bound.c"
+#include "timeline/breaks.c"
 #include "timeline/cache.c"
 #include "timeline/compact.c"
 #include "timeline/cover.c"
@@ -60,13 +64,13 @@
 #include "timeline/interpolation.c"
 #include "timeline/lookup.c"
 #include "timeline/merge.c"
+#include "timeline/span.c"
 #include "timeline/steering.c"
 #include "timeline/timeline.c"
 
 #include "source/calibrate.c"
 #include "source/observe.c"
 #include "source/source.c"
-#include "source/trust.c"
 
 #include "live/chain.c"
 #include "live/convert.c"

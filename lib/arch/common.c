@@ -1,11 +1,11 @@
 /* The parts of arch.h that several backends implement in the same way. */
 #include "arch/arch.h"
-#include "os/clock.h"
+#include "os/os.h"
 
 uint64_t timecorr_arch_read(void)
 {
 #if defined(BACKEND_ARM) || defined(BACKEND_GENERIC)
-	return timecorr_clock_ns(CLOCK_MONOTONIC_RAW);
+	return timecorr_clock_ns(TIMECORR_MONOTONIC_RAW);
 #else
 	return timecorr_counter_read_ordered();
 #endif

@@ -14,14 +14,12 @@
 #include <errno.h>
 
 #include "live/live.h"
-#include "os/process.h"
 #include "source/observe.h"
 #include "source/source.h"
+#include "timeline/assumptions.h"
 
 /* A segment that ran out this long before the next call shows that calls have become rare. */
 #define IDLE_NS (32 * NS_PER_US)
-/* Ticks this little before a segment come from another CPU's counter, and are no jump. */
-#define SKEW_NS NS_PER_US
 /* With no slot free for this long, the value is returned without being published. */
 #define MOST_BUSY_TRIES 1000
 
@@ -184,7 +182,7 @@ static bool read_above_floor(const struct call *call, const struct timecorr_segm
 			     unsigned long version, uint64_t *ns)
 {
 	unsigned gate = atomic_load(&call->direct->gate);
-	uint64_t kernel_ns = timecorr_clock_ns((clockid_t)clock_of(call->column));
+	uint64_t kernel_ns = timecorr_clock_ns((int)clock_of(call->column));
 
 	if (atomic_load(&chains[call->column].latch.version) != version)
 		return false;
@@ -203,7 +201,7 @@ static uint64_t distance_into(const struct call *call, const struct timecorr_seg
 	if (segment->span_ticks == 0 || segment->generation != call->generation)
 		return UINT64_MAX;
 	distance = read_ticks(segment->kind == SEGMENT_ON_COUNTER) - segment->base_ticks;
-	return -distance <= call->source->hz / (NS_PER_S / SKEW_NS) ? 0 : distance;
+	return -distance <= call->source->hz / (NS_PER_S / COUNTER_SKEW_NS) ? 0 : distance;
 }
 
 /* The perf clock cannot be read directly. A counter before the segment calls for a new anchor. */

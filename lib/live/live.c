@@ -1,7 +1,6 @@
 #include "live/live.h"
 
 #include "os/latch.h"
-#include "os/process.h"
 #include "source/calibrate.h"
 #include "source/source.h"
 

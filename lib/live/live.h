@@ -4,7 +4,7 @@
 
 #include "live/perf_model.h"
 #include "os/latch.h"
-#include "os/lock.h"
+#include "os/os.h"
 
 extern struct timecorr_timeline timecorr_live __attribute__((visibility("hidden")));
 

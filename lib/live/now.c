@@ -5,7 +5,6 @@
 #include "live/now.h"
 
 #include "live/live.h"
-#include "os/process.h"
 #include "source/observe.h"
 
 /* This many direct reads in one period, about a millisecond, make segments the cheaper way. */
@@ -70,7 +69,7 @@ RARE_PATH uint64_t timecorr_now_slow(enum timecorr_clock clock)
 	gate = atomic_load_explicit(&direct->gate, memory_order_acquire);
 	if (gate % 2 == 0)
 		return now_in_full(clock);
-	ns = timecorr_clock_again_ns((clockid_t)clock);
+	ns = timecorr_clock_again_ns((int)clock);
 	if (atomic_load(&direct->gate) != gate)
 		return now_in_full(clock);
 	if (count_read(direct, ns))

@@ -3,7 +3,6 @@
 
 #include "live/live.h"
 #include "live/now.h"
-#include "os/process.h"
 #include "source/observe.h"
 #include "source/source.h"
 

@@ -3,7 +3,7 @@
  * out: by extrapolation at first, and again once a later correlation spans them.
  */
 #include "live/perf_model.h"
-#include "perf/conv.h"
+#include "math/conv.h"
 #include "timeline/interpolation.h"
 
 /* The kernel's formula rounds down. */
@@ -83,7 +83,7 @@ static bool steady_since(const struct timecorr_timeline *timeline, size_t start)
 		if (!one_counter_drives(timeline, b) ||
 		    timecorr_interpolation_error(timeline, i, RAW) >
 			    max_u64(a->error[RAW], b->error[RAW]) +
-				    advance(a, b, RAW) / STEADY_WANDER_DIVISOR)
+				    BEND_OVER(advance(a, b, RAW), DRIVEN_BAND_PPB))
 			return false;
 	}
 	return true;
@@ -106,7 +106,7 @@ static void interpolate(struct timecorr_timeline *timeline, size_t start,
 	uint64_t noise = timecorr_perf_model_error(old, now->raw_ns);
 	uint64_t between =
 		max_u64(a->error[PERF], now->error_ns + b->error[RAW]) + 1 +
-		advance(a, b, RAW) / (steady ? STEADY_WANDER_DIVISOR : LOOSE_WANDER_DIVISOR);
+		BEND_OVER(advance(a, b, RAW), steady ? DRIVEN_BAND_PPB : UNSTEERED_BAND_PPB);
 
 	/* Where one counter drives both clocks, a miss within the noise is only noise. */
 	if (miss > noise)

@@ -1,15 +1,10 @@
 #include "live/perf_model.h"
 
-#include "perf/conv.h"
+#include "math/conv.h"
+#include "timeline/assumptions.h"
 
-#define PPM (DRIFT_ONE / 1000000)
+#define PPB (DRIFT_ONE / NS_PER_S)
 
-/* Assumed until the drift has been measured. Machines show under 1 ppm. */
-#define UNMEASURED_DRIFT (500 * PPM)
-/* By which the drift may change between correlations. */
-#define DRIFT_WANDER (PPM / 10)
-/* An unstable perf clock follows the system's slews, which the kernel limits to this. */
-#define MOST_DRIFT (DRIFT_ONE / 4)
 /* Over a shorter baseline, a drift within the noise is more likely 0 than what was seen. */
 #define TELLING_BASELINE_NS (250 * NS_PER_MS)
 #define LONGEST_BASELINE_NS (16 * NS_PER_S)
@@ -43,7 +38,8 @@ uint64_t timecorr_perf_model_predict(const struct timecorr_perf_model *model, ui
 
 uint64_t timecorr_perf_model_error(const struct timecorr_perf_model *model, uint64_t raw_ns)
 {
-	uint64_t rate = model->known ? model->drift_error + DRIFT_WANDER : UNMEASURED_DRIFT;
+	uint64_t rate =
+		model->known ? model->drift_error + DRIVEN_BAND_PPB * PPB : MOST_DRIFT_PPB * PPB;
 
 	return model->last.error_ns + 1 +
 	       timecorr_muldiv(distance_u64(raw_ns, model->last.raw_ns), rate, DRIFT_ONE);
@@ -63,12 +59,14 @@ struct timecorr_perf_time timecorr_perf_model_at(const struct timecorr_perf_mode
 	return (struct timecorr_perf_time){ by_formula ? exact : predicted, by_formula };
 }
 
+/* An unstable perf clock follows the system's slews, so those limit its drift. */
 static int64_t drift_between(const struct timecorr_correlation *a,
 			     const struct timecorr_correlation *b)
 {
 	uint64_t gain = b->offset_ns - a->offset_ns;
 	int64_t size = (int64_t)min_u64(
-		timecorr_muldiv(magnitude_of(gain), DRIFT_ONE, b->raw_ns - a->raw_ns), MOST_DRIFT);
+		timecorr_muldiv(magnitude_of(gain), DRIFT_ONE, b->raw_ns - a->raw_ns),
+		MOST_SLEW_PPB * PPB);
 
 	return (int64_t)gain < 0 ? -size : size;
 }
@@ -110,7 +108,7 @@ void timecorr_perf_model_learn(struct timecorr_perf_model *model,
 		model->generation++;
 	if (surprised || !model->known) {
 		model->base = *correlation;
-		model->drift_error = UNMEASURED_DRIFT + size_of(model->drift);
+		model->drift_error = MOST_DRIFT_PPB * PPB + size_of(model->drift);
 		model->interval_ns = FIRST_INTERVAL_NS;
 	} else {
 		refine_drift(model, correlation);

@@ -2,7 +2,7 @@
 #ifndef TIMECORR_LIVE_PERF_MODEL_H
 #define TIMECORR_LIVE_PERF_MODEL_H
 
-#include "perf/correlate.h"
+#include "perf/perf.h"
 #include "timeline/timeline.h"
 
 /* Drifts are in parts of this. */

@@ -1,12 +1,7 @@
-/* Renewing the perf clock: by the kernel's formula where that is published, or by correlation. */
+/* When the perf clock is measured again, and by which thread. */
 #include <errno.h>
 
 #include "live/live.h"
-#include "os/clock.h"
-#include "os/process.h"
-#include "os/signals.h"
-#include "perf/event.h"
-#include "perf/page.h"
 #include "source/source.h"
 
 /* After a failure, and while another thread renews, the next try waits this long. */
@@ -14,20 +9,6 @@
 /* A model that is overdue by more is not used while another thread renews it. */
 #define GRACE_NS NS_PER_S
 #define RENEWAL_TRIES 3
-
-/*
- * The first perf event on a machine waits some 10 ms for an RCU grace period. One that stays open
- * spares every later renewal that wait.
- */
-static void keep_an_event_open(void)
-{
-	struct perf_event_mmap_page *page;
-	void *none = NULL;
-
-	if (!atomic_load(&timecorr_unshared.perf_keeper) && timecorr_page_map(&page) == 0 &&
-	    !atomic_compare_exchange_strong(&timecorr_unshared.perf_keeper, &none, page))
-		timecorr_event_unmap(page, 0);
-}
 
 bool timecorr_perf_in_use(void)
 {
@@ -37,58 +18,21 @@ bool timecorr_perf_in_use(void)
 
 void timecorr_perf_release(void)
 {
-	void *keeper;
-
 	timecorr_fork_generation();
 	atomic_store(&timecorr_unshared.perf_in_use, 0);
-	keeper = atomic_exchange(&timecorr_unshared.perf_keeper, NULL);
-	if (keeper)
-		timecorr_event_unmap(keeper, 0);
+	timecorr_perf_close();
 }
 
-/* -EOPNOTSUPP without a system call after the first, as a kernel never starts to publish. */
-static int fetch_page(struct timecorr_tsc_conv *conv)
-{
-	static atomic_uint unpublished;
-	int result = atomic_load(&unpublished) ? -EOPNOTSUPP : timecorr_page_fetch(conv);
-
-	if (result == -EOPNOTSUPP)
-		atomic_store(&unpublished, 1);
-	return result;
-}
-
-/*
- * Without a stable counter, x86 rebuilds each CPU's perf clock at its timer ticks and clamps it
- * between them, so it strays by up to a jiffy however well it is correlated. A page proves it
- * stable.
- */
-static uint64_t perf_jitter(const struct timecorr_source *source, struct timecorr_tsc_conv *conv)
-{
-	bool unstable = source->drives_perf_clock &&
-			timecorr_trust_read(source->clocksource, true) == TRUST_NONE &&
-			fetch_page(conv) < 0;
-
-	return unstable ? timecorr_clock_jiffy_ns() : 0;
-}
-
-/* Returns 1 with the kernel's conversion, 0 with a correlation, or an error. */
 static int measure_perf(struct timecorr_tsc_conv *conv, struct timecorr_correlation *correlation)
 {
 	const struct timecorr_source *source = timecorr_source();
-	uint64_t jitter_ns;
-	int result;
 
 	/* Records are stamped on the true raw clock, for which another may be standing in here. */
 	if (source->refused & 1u << RAW)
 		return -ENODATA;
-	keep_an_event_open();
-	result = uses_counter(source) && !counter_lost(source) ? fetch_page(conv) : -EOPNOTSUPP;
-	if (result != -EOPNOTSUPP)
-		return result < 0 ? result : 1;
-	jitter_ns = perf_jitter(source, conv);
-	result = timecorr_correlate(correlation);
-	correlation->error_ns += jitter_ns;
-	return result;
+	return timecorr_perf_measure(uses_counter(source) && !counter_lost(source),
+				     source->drives_perf_clock ? source->clocksource : NULL, conv,
+				     correlation);
 }
 
 /* -EAGAIN if the machine slept between the measurement and its anchor. */

@@ -3,8 +3,6 @@
  * next locks the timeline, so that taking one costs no lock and no system call.
  */
 #include "live/live.h"
-#include "os/clock.h"
-#include "os/process.h"
 #include "source/source.h"
 
 /* One bit of a word stands for each place. */

@@ -4,6 +4,8 @@
  */
 #include "live/rates.h"
 
+#include "timeline/assumptions.h"
+
 /* A change takes one span to be seen and one to be worked off, which makes under 10 ms. */
 #define LONGEST_SPAN_NS (4 * NS_PER_MS)
 #define SHORTEST_SPAN_NS (16 * NS_PER_US)
@@ -13,8 +15,6 @@
 #define BASELINE_NS (32 * NS_PER_MS)
 /* A rate is checked across a gap of at most this many times the length it was measured over. */
 #define MOST_REACH 8
-/* The raw clock may part from the counter by 1 ppm before the counter is suspected. */
-#define WANDER_DIVISOR 1000000
 /* An advance this many times off the nominal rate was a jump, and tells of no rate. */
 #define BELIEVABLE_FACTOR 8
 
@@ -56,7 +56,8 @@ static bool surprises(const struct timecorr_rates *rates, const struct timecorr_
 		miss = UINT64_MAX;
 	if (miss > errors + min_u64(noise, MOST_REACH * errors))
 		*rate_held = false;
-	return miss > errors + min_u64(noise, elapsed / 4) + elapsed / WANDER_DIVISOR;
+	return miss > errors + min_u64(noise, DRIFT_OVER(elapsed, MOST_SLEW_PPB)) +
+			      DRIFT_OVER(elapsed, UNSTEERED_BAND_PPB);
 }
 
 static enum timecorr_change compare(const struct timecorr_rates *rates,

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "live/live.h"
-#include "os/file.h"
 #include "source/source.h"
 #include "timeline/format.h"
 
@@ -13,25 +12,6 @@
 
 _Static_assert(sizeof(struct timecorr_info) >= FIRST_INFO_SIZE, "it only grows");
 
-static void read_boot_id(uint8_t id[16])
-{
-	static const char digits[] = "0123456789abcdef";
-	char text[40];
-	size_t count = 0;
-
-	if (timecorr_file_read("/proc/sys/kernel/random/boot_id", text, sizeof(text)) < 0)
-		return;
-	for (const char *at = text; *at && count < 32; at++) {
-		const char *digit = strchr(digits, *at);
-
-		if (digit) {
-			id[count / 2] =
-				(uint8_t)((count % 2 ? id[count / 2] << 4 : 0) | (digit - digits));
-			count++;
-		}
-	}
-}
-
 /* With the lock held: brings what the timeline's info says of the machine up to date. */
 static void update_info(struct timecorr_timeline *timeline)
 {
@@ -39,7 +19,7 @@ static void update_info(struct timecorr_timeline *timeline)
 	const struct timecorr_source *source = timecorr_source();
 
 	if (memcmp(timeline->info.boot_id, unknown, sizeof(unknown)) == 0)
-		read_boot_id(timeline->info.boot_id);
+		timecorr_boot_id_read(timeline->info.boot_id);
 	if (uses_counter(source) && timecorr_source_trust(source) == TRUST_NONE)
 		timeline->info.flags |= TIMECORR_INFO_DISTRUSTED;
 }

@@ -2,7 +2,6 @@
 #include "arch/arch.h"
 #include "live/live.h"
 #include "live/now.h"
-#include "os/process.h"
 #include "source/observe.h"
 #include "source/source.h"
 

@@ -2,8 +2,7 @@
 #include <errno.h>
 
 #include "live/live.h"
-#include "perf/conv.h"
-#include "perf/page.h"
+#include "math/conv.h"
 #include "timeline/interpolation.h"
 
 /* For how long either side of the call derived fields keep their bound, as the header says. */

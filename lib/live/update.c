@@ -3,7 +3,6 @@
 
 #include <errno.h>
 
-#include "os/process.h"
 #include "source/observe.h"
 #include "source/source.h"
 
@@ -40,7 +39,7 @@ static bool counter_unbroken(const struct timecorr_summary *summary, uint64_t st
 	raw_ns = read_clock(RAW) - summary->value[RAW];
 	counted_ns = scale_apply(source->ns_per_tick, ticks - summary->value[TICKS]).high;
 	if ((int64_t)raw_ns < 0 ||
-	    distance_u64(counted_ns, raw_ns) > read_gap_ns() + raw_ns / JUMP_DIVISOR)
+	    distance_u64(counted_ns, raw_ns) > read_gap_ns() + DRIFT_OVER(raw_ns, LEAST_JUMP_PPB))
 		return false;
 	if (!recent)
 		store_racy(&compared_ticks, ticks);

@@ -1,2 +1,2 @@
 fast_sources += files('line.c', 'wide.c')
-small_sources += files('crc.c', 'fit.c', 'granularity.c')
+small_sources += files('conv.c', 'conv_record.c', 'crc.c', 'fit.c', 'granularity.c')

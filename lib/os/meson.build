@@ -1,2 +1,3 @@
-fast_sources += files('clock.c', 'latch.c')
-small_sources += files('file.c', 'lock.c', 'process.c', 'signals.c', 'sys.c')
+fast_sources += files('latch.c', 'linux/clock.c')
+small_sources += files('linux/file.c', 'linux/identity.c', 'linux/lock.c', 'linux/process.c',
+                       'linux/signals.c', 'linux/sys.c', 'linux/trust.c')

@@ -11,9 +11,8 @@
 #include <sys/syscall.h>
 
 #include "math/wide.h"
-#include "os/clock.h"
-#include "os/file.h"
-#include "os/sys.h"
+#include "os/linux/file.h"
+#include "os/linux/sys.h"
 #include "perf/event.h"
 
 /* More records narrow the bracket no further, and past half a page the kernel raises a wake-up. */
@@ -58,7 +57,7 @@ static int open_ring(struct perf_round *round, int ring)
 	attr.sample_type = PERF_SAMPLE_TIME;
 	if (ring != PERF_RING) {
 		attr.use_clockid = 1;
-		attr.clockid = CLOCK_MONOTONIC_RAW;
+		attr.clockid = TIMECORR_MONOTONIC_RAW;
 	}
 	return timecorr_event_map(&attr, 1, &round->rings[ring]);
 }
@@ -85,12 +84,12 @@ static int make_records(struct perf_round *round)
 		/* Evenly spaced stamps would look like a coarse clock to perf_resolution(). */
 		for (volatile int pause = 0; pause < i; pause++)
 			continue;
-		round->user[i] = timecorr_clock_ns(CLOCK_MONOTONIC_RAW);
+		round->user[i] = timecorr_clock_ns(TIMECORR_MONOTONIC_RAW);
 		result = timecorr_sys_call(SYS_mprotect, (long)round->scratch, 1, protection, 0, 0);
 		if (result < 0)
 			return (int)result;
 	}
-	round->user[RECORDS] = timecorr_clock_ns(CLOCK_MONOTONIC_RAW);
+	round->user[RECORDS] = timecorr_clock_ns(TIMECORR_MONOTONIC_RAW);
 	return 0;
 }
 

@@ -2,13 +2,7 @@
 #ifndef TIMECORR_PERF_CORRELATE_H
 #define TIMECORR_PERF_CORRELATE_H
 
-#include <stdint.h>
-
-struct timecorr_correlation {
-	uint64_t offset_ns; /* the perf clock less CLOCK_MONOTONIC_RAW, modulo 2^64 */
-	uint64_t error_ns;
-	uint64_t raw_ns; /* CLOCK_MONOTONIC_RAW just before the measurement */
-};
+#include "perf/perf.h"
 
 /*
  * Has the kernel stamp mmap records of the calling thread on both clocks. It keeps no state and

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-#include "os/sys.h"
+#include "os/linux/sys.h"
 
 struct perf_event_attr timecorr_event_attr(uint32_t type, uint64_t config)
 {

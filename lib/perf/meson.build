@@ -1,2 +1,2 @@
 fast_sources += files('page.c')
-small_sources += files('conv.c', 'correlate.c', 'event.c', 'record.c')
+small_sources += files('correlate.c', 'event.c', 'measure.c')

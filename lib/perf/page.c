@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 
-#include "perf/conv.h"
+#include "math/conv.h"
 #include "perf/event.h"
 
 /* The kernel holds the lock for a few stores, so only a corrupt page needs this many tries. */

@@ -2,10 +2,7 @@
 #ifndef TIMECORR_PERF_PAGE_H
 #define TIMECORR_PERF_PAGE_H
 
-#include <timecorr.h>
-
-/* Copies the conversion. Returns -EOPNOTSUPP if there is none, or -EAGAIN if it stays locked. */
-int timecorr_page_read(const struct perf_event_mmap_page *page, struct timecorr_tsc_conv *conv);
+#include "perf/perf.h"
 
 /* Maps the page of an event that counts nothing. Undo it with timecorr_event_unmap(page, 0). */
 int timecorr_page_map(struct perf_event_mmap_page **page);

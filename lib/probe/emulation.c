@@ -5,9 +5,8 @@
 #include <sys/utsname.h>
 
 #include "arch/arch.h"
-#include "os/clock.h"
-#include "os/file.h"
-#include "os/sys.h"
+#include "os/linux/file.h"
+#include "os/linux/sys.h"
 #include "perf/event.h"
 #include "probe/probe.h"
 
@@ -98,12 +97,12 @@ static int sample_register_abi(void)
 	result = timecorr_event_map(&attr, 1, &ring);
 	if (result < 0)
 		return result;
-	start_ns = timecorr_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	start_ns = timecorr_clock_ns(THREAD_CLOCK);
 	do {
 		for (volatile int i = 0; i < SPINS_PER_POLL; i++)
 			continue;
 		result = first_sample_abi(ring);
-		spent_ns = timecorr_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+		spent_ns = timecorr_clock_ns(THREAD_CLOCK) - start_ns;
 	} while (result == -ENODATA && start_ns != 0 && spent_ns < SAMPLE_TIMEOUT_NS);
 	timecorr_event_unmap(ring, 1);
 	return result;

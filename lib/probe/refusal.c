@@ -4,8 +4,8 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include "os/file.h"
-#include "os/sys.h"
+#include "os/linux/file.h"
+#include "os/linux/sys.h"
 #include "perf/event.h"
 #include "probe/probe.h"
 

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "os/file.h"
+#include "os/linux/file.h"
 #include "probe/probe.h"
 #include "thread/cores.h"
 

@@ -1,2 +1,2 @@
 fast_sources += files('observe.c')
-small_sources += files('calibrate.c', 'source.c', 'trust.c')
+small_sources += files('calibrate.c', 'source.c')

@@ -5,7 +5,7 @@
  */
 #include "source/observe.h"
 
-#include <stdatomic.h>
+#include "timeline/assumptions.h"
 
 /* For a bracket of the usual width, before the narrowest one so far has to do. */
 #define USUAL_TRIES 3
@@ -14,8 +14,6 @@
 #define FAR_TOO_WIDE 3
 /* The innermost pair matters most, so it counts this many times. */
 #define INNER_WEIGHT 8
-/* No suspend is shorter, so a smaller offset of BOOT from MONO is none. */
-#define SHORTEST_SUSPEND_NS (100 * NS_PER_US)
 
 struct bracket {
 	uint64_t in[COLUMNS], out[COLUMNS];
@@ -91,14 +89,13 @@ static bool read_narrow_bracket(bool counter, struct bracket *best)
 /* The coarse clocks stand still between timer ticks, so their difference is exact. */
 static bool exact_wall_offset(uint64_t *offset)
 {
-	uint64_t monotonic = timecorr_clock_ns(CLOCK_MONOTONIC_COARSE);
+	uint64_t monotonic = timecorr_clock_ns(COARSE_MONOTONIC);
 
-	*offset = timecorr_clock_ns(CLOCK_REALTIME_COARSE) - monotonic;
-	return timecorr_clock_ns(CLOCK_MONOTONIC_COARSE) == monotonic;
+	*offset = timecorr_clock_ns(COARSE_REALTIME) - monotonic;
+	return timecorr_clock_ns(COARSE_MONOTONIC) == monotonic;
 }
 
-/* Takes `exact` for the offset if the bracket allows it, and otherwise the middle of the bracket's.
- */
+/* The offset is `exact` if the bracket allows that, and otherwise the middle of what it allows. */
 static void set_offset(struct timecorr_anchor *anchor, const struct bracket *bracket, int column,
 		       bool has_exact, uint64_t exact)
 {

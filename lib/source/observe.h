@@ -3,17 +3,16 @@
 #define TIMECORR_SOURCE_OBSERVE_H
 
 #include "arch/arch.h"
-#include "os/clock.h"
+#include "os/os.h"
 #include "timeline/anchor.h"
 
-/* This gives 0 if the kernel refuses. RAW and MONO carry the rest, so each stands in for the other.
- */
+/* A refused clock is 0. RAW and MONO carry the rest, so each stands in for the other. */
 static inline uint64_t read_clock(int column)
 {
-	uint64_t ns = timecorr_clock_ns((clockid_t)clock_of(column));
+	uint64_t ns = timecorr_clock_ns((int)clock_of(column));
 
 	if (ns == 0 && column < CURVES)
-		ns = timecorr_clock_ns(column == RAW ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_RAW);
+		ns = timecorr_clock_ns(column == RAW ? TIMECORR_MONOTONIC : TIMECORR_MONOTONIC_RAW);
 	return ns;
 }
 

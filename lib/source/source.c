@@ -2,13 +2,9 @@
 
 #include <errno.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 
 #include "arch/arch.h"
-#include "os/clock.h"
-#include "os/process.h"
 #include "source/calibrate.h"
 #include "source/observe.h"
 
@@ -23,10 +19,9 @@ static atomic_uint slots_taken;
 static _Atomic(const struct timecorr_source *) chosen;
 static atomic_uint worst_trust;
 
-/* This is secure_getenv, which not every C library has. */
 static unsigned flags_from_environment(void)
 {
-	const char *name = getauxval(AT_SECURE) ? NULL : getenv("TIMECORR_SOURCE");
+	const char *name = timecorr_environment_read("TIMECORR_SOURCE");
 
 	if (name && strcmp(name, "system") == 0)
 		return TIMECORR_INIT_SYSTEM;
@@ -98,7 +93,7 @@ static void choose(struct timecorr_source *source, unsigned flags)
 	source->invariant = counter.invariant;
 	source->stated_hz = counter.stated_hz;
 	for (int column = RAW; column < COLUMNS; column++)
-		if (column != PERF && timecorr_clock_ns((clockid_t)clock_of(column)) == 0)
+		if (column != PERF && timecorr_clock_ns((int)clock_of(column)) == 0)
 			source->refused |= 1u << column;
 	if (traps || counter.instruction == TIMECORR_SOURCE_SYSTEM) {
 		source->verdict = traps ? VERDICT_TRAPS : VERDICT_ABSENT;

@@ -2,7 +2,7 @@
 #ifndef TIMECORR_SOURCE_SOURCE_H
 #define TIMECORR_SOURCE_SOURCE_H
 
-#include "source/trust.h"
+#include "os/os.h"
 #include "timeline/anchor.h"
 
 /* Why ticks are what they are. The first three mean the counter. */

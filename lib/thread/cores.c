@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "os/file.h"
+#include "os/linux/file.h"
 
 #define TEXT_SIZE 16
 

@@ -9,9 +9,7 @@
 #include <sys/mman.h>
 
 #include "math/wide.h"
-#include "os/clock.h"
-#include "os/lock.h"
-#include "os/sys.h"
+#include "os/linux/sys.h"
 #include "perf/event.h"
 
 /* A failed mapping costs as much as a few reads, so it is tried again only this rarely. */
@@ -261,7 +259,7 @@ static void abandon_events(struct timecorr_thread_counter *counter)
 /* Adds the gap since the last baseline, as at least 1 ns so that the caller sees it. */
 static void set_baseline(struct timecorr_thread_counter *counter, uint64_t enabled_ns)
 {
-	uint64_t cpu_ns = timecorr_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t cpu_ns = timecorr_clock_ns(THREAD_CLOCK);
 	uint64_t accounted_ns =
 		counter->baseline_cpu_ns + (enabled_ns - counter->baseline_enabled_ns);
 

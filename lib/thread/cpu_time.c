@@ -9,9 +9,7 @@
 #include <timecorr.h>
 
 #include "arch/arch.h"
-#include "os/clock.h"
-#include "os/signals.h"
-#include "os/sys.h"
+#include "os/linux/sys.h"
 #include "perf/event.h"
 #include "perf/page.h"
 #include "source/source.h"
@@ -35,7 +33,7 @@
 
 static uint64_t kernel_cpu_ns(void)
 {
-	return timecorr_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	return timecorr_clock_ns(THREAD_CLOCK);
 }
 
 static uint64_t last_result_ns(const struct timecorr_cpu_clock *clock)

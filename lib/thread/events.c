@@ -6,7 +6,7 @@
 
 #include "arch/pmu.h"
 #include "math/wide.h"
-#include "os/sys.h"
+#include "os/linux/sys.h"
 #include "perf/event.h"
 
 #define PMU_TYPE_SHIFT 32

@@ -5,9 +5,8 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-#include "os/lock.h"
-#include "os/signals.h"
-#include "os/sys.h"
+#include "os/linux/sys.h"
+#include "perf/perf.h"
 
 /* This many fill 16 KiB. */
 #define THREADS_PER_BLOCK 25

@@ -2,7 +2,7 @@
 #ifndef TIMECORR_THREAD_THREADS_H
 #define TIMECORR_THREAD_THREADS_H
 
-#include "os/process.h"
+#include "os/os.h"
 #include "thread/counter.h"
 #include "thread/cpu_time.h"
 
@@ -19,9 +19,6 @@ struct timecorr_thread *timecorr_thread_find(void);
 
 /* Gives the calling thread a record if it has none. Signal-safe once it has had one. */
 int timecorr_thread_get(struct timecorr_thread **thread);
-
-/* Closes the calling thread's counter and CPU clock. Its next count starts from 0. */
-void timecorr_thread_release(void);
 
 /* Thread pointers lie whole pages apart, and often a large power of two. */
 static inline _Atomic(struct timecorr_thread *) *cache_slot(uintptr_t self)

@@ -77,7 +77,7 @@ static bool counter_moved_by(const struct timecorr_timeline *timeline,
 	uint64_t size = column_ns(timeline, TICKS, distance_u64(a->value[TICKS], b->value[TICKS]));
 
 	return magnitude_of(b->value[TICKS] < a->value[TICKS] ? ns + size : ns - size) <=
-	       size / JUMP_DIVISOR + NS_PER_MS;
+	       DRIFT_OVER(size, LEAST_JUMP_PPB) + NS_PER_MS;
 }
 
 /* Whether two anchors, in the order of their raw time, cannot be of one time namespace. */

@@ -13,15 +13,6 @@
 #define EDGE_SPAN_NS NS_PER_S
 /* A few milliseconds ahead, the latest rate is a better guide than the most exact one. */
 #define LOOKAHEAD_SPAN_NS (16 * NS_PER_MS)
-/*
- * Beyond an end, a steered rate may differ from the nominal one by the kernel's limit of 23 %.
- * Distances are measured at a rate that may be as far below, which makes it under a third.
- */
-#define STEERED_DIVISOR 3
-/* Clocks that run on different oscillators differ by up to 500 ppm. */
-#define UNSTEERED_DIVISOR 2000
-/* Clocks that one counter drives keep their ratio within 1 ppm. */
-#define STEADY_DIVISOR 1000000
 
 /* How far a clock advanced over an interval, and its largest distance from the straight line. */
 struct movement {
@@ -55,7 +46,8 @@ static struct movement unbroken_ticks(const struct timecorr_timeline *timeline, 
 	return (struct movement){
 		forecast.advance,
 		add_capped(add_capped(forecast.noise_ns, anchor->error[RAW]),
-			   length_ns / STEADY_DIVISOR + timeline->info.resolution_ns),
+			   DRIFT_OVER(length_ns, UNSTEERED_BAND_PPB) +
+				   timeline->info.resolution_ns),
 	};
 }
 
@@ -97,7 +89,8 @@ static struct movement movement_within(const struct timecorr_route *route, size_
 	else if (column != TICKS && !one_curve(route))
 		moved.error_ns = timecorr_interpolation_error(timeline, interval, curve_of(column));
 	if (column == PERF && broken)
-		moved.error_ns = add_capped(moved.error_ns, moved.advance / UNSTEERED_DIVISOR);
+		moved.error_ns =
+			add_capped(moved.error_ns, DRIFT_OVER(moved.advance, MOST_DRIFT_PPB));
 	if (column >= CURVES)
 		moved.error_ns = add_capped(moved.error_ns, offset_error(a, b, column));
 	return moved;
@@ -247,8 +240,9 @@ static uint64_t drift_error(const struct timecorr_route *route, const struct tim
 	uint64_t length_ns = distance_u64(edge->value[RAW], far->value[RAW]);
 	uint64_t noise = add_capped(anchor_errors(route, edge), anchor_errors(route, far));
 	uint64_t steady = ANCHOR_DRIVES_CLOCKS | (involves(route, PERF) ? ANCHOR_PERF_SPANNED : 0);
-	uint64_t divisor =
-		(edge->flags & far->flags & steady) == steady ? STEADY_DIVISOR : UNSTEERED_DIVISOR;
+	uint64_t change = (edge->flags & far->flags & steady) == steady
+				  ? DRIFT_OVER(reach_ns, UNSTEERED_BAND_PPB)
+				  : DRIFT_OVER(reach_ns, MOST_DRIFT_PPB);
 
 	if (one_curve(route))
 		return 0;
@@ -256,10 +250,9 @@ static uint64_t drift_error(const struct timecorr_route *route, const struct tim
 		return reach_ns;
 	if (involves(route, MONO)) {
 		noise = add_capped(noise, offset_shift(far, edge, MONO, RAW));
-		divisor = STEERED_DIVISOR;
+		change = reach_ns / (NS_PER_S / MOST_SLEW_PPB - 1);
 	}
-	return add_capped(timecorr_muldiv(reach_ns, add_capped(noise, noise), length_ns),
-			  reach_ns / divisor);
+	return add_capped(timecorr_muldiv(reach_ns, add_capped(noise, noise), length_ns), change);
 }
 
 /*

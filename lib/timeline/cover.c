@@ -6,9 +6,6 @@
  */
 #include "timeline/merge.h"
 
-/* The perf clock drifts against the raw one by at most 500 ppm. */
-#define PERF_DRIFT_DIVISOR 2000
-
 static void set_perf_value(struct timecorr_anchor *anchor, uint64_t ns, uint64_t error_ns,
 			   uint64_t flags)
 {
@@ -23,9 +20,9 @@ void timecorr_cover_extrapolate_perf(const struct timecorr_anchor *known,
 {
 	uint64_t later = subtract_capped(anchor->value[RAW], known->value[RAW]);
 	uint64_t earlier = subtract_capped(known->value[RAW], anchor->value[RAW]);
-	uint64_t error =
-		add_capped(add_capped(known->error[PERF], (later + earlier) / PERF_DRIFT_DIVISOR),
-			   add_capped(known->error[RAW], anchor->error[RAW]));
+	uint64_t error = add_capped(
+		add_capped(known->error[PERF], DRIFT_OVER(later + earlier, MOST_DRIFT_PPB)),
+		add_capped(known->error[RAW], anchor->error[RAW]));
 
 	/* The perf clock may have run on through any sleep between the two anchors. */
 	if (offset_changed(known, anchor, BOOT, MONO))

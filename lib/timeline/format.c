@@ -1,6 +1,5 @@
 #include "timeline/format.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <string.h>
 
@@ -27,16 +26,22 @@ struct codec {
 	size_t at;
 };
 
+/* It turns a number in this machine's order into a little-endian one, and back. */
+static uint64_t little_endian(uint64_t value)
+{
+	return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? value : __builtin_bswap64(value);
+}
+
 static uint64_t number(struct codec *codec, size_t bytes, uint64_t written)
 {
-	uint64_t little = codec->out ? htole64(written) : 0;
+	uint64_t little = codec->out ? little_endian(written) : 0;
 
 	if (codec->out)
 		memcpy(codec->out + codec->at, &little, bytes);
 	else if (codec->in)
 		memcpy(&little, codec->in + codec->at, bytes);
 	codec->at += bytes;
-	return codec->out ? written : le64toh(little);
+	return codec->out ? written : little_endian(little);
 }
 
 static void word(struct codec *codec, uint32_t *value)

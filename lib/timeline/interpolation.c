@@ -32,63 +32,6 @@ struct span {
 	uint64_t bend, revealed;
 };
 
-static bool same_counter(const struct timecorr_timeline *timeline, size_t i, size_t near, int axis)
-{
-	return axis != TICKS || entry_at(timeline, i)->counter_generation ==
-					entry_at(timeline, near)->counter_generation;
-}
-
-size_t timecorr_span_end(const struct timecorr_timeline *timeline, size_t near,
-			 enum timecorr_side side, uint64_t length_ns, int axis)
-{
-	uint64_t origin = anchor_at(timeline, near)->value[RAW];
-	size_t most = side == LATER ? timeline->count - 1 - near : near;
-	size_t short_of = 0, beyond = most + 1, far;
-
-	/* The search starts with short steps, because the next anchor is usually the one. */
-	while (beyond - short_of > 1) {
-		size_t steps = short_of + (size_t)min_u64(short_of + 1, (beyond - short_of) / 2);
-		size_t at = side == LATER ? near + steps : near - steps;
-
-		if (same_counter(timeline, at, near, axis) &&
-		    distance_u64(anchor_at(timeline, at)->value[RAW], origin) < length_ns)
-			short_of = steps;
-		else
-			beyond = steps;
-	}
-	far = side == LATER ? near + beyond : near - beyond;
-	if (beyond <= most && same_counter(timeline, far, near, axis))
-		return far;
-	return side == LATER ? near + short_of : near - short_of;
-}
-
-static uint64_t error_on(const struct timecorr_anchor *anchor, int axis, int column)
-{
-	return add_capped(anchor->error[column], anchor->error[axis]);
-}
-
-struct timecorr_forecast timecorr_forecast(const struct timecorr_anchor *a,
-					   const struct timecorr_anchor *b, int axis, int column,
-					   uint64_t distance)
-{
-	uint64_t length = distance_u64(a->value[axis], b->value[axis]);
-	uint64_t errors = add_capped(error_on(a, axis, column), error_on(b, axis, column));
-
-	return (struct timecorr_forecast){
-		timecorr_muldiv(distance, distance_u64(a->value[column], b->value[column]), length),
-		add_capped(timecorr_muldiv(distance, errors, length), 2),
-	};
-}
-
-uint64_t timecorr_deviation(const struct timecorr_anchor *a, const struct timecorr_anchor *middle,
-			    const struct timecorr_anchor *b, int axis, int column)
-{
-	uint64_t on_line = timecorr_muldiv(advance(a, middle, axis), advance(a, b, column),
-					   advance(a, b, axis));
-
-	return distance_u64(middle->value[column], add_capped(a->value[column], on_line));
-}
-
 static struct span compare_span(const struct interval *interval, size_t near,
 				enum timecorr_side side)
 {
@@ -124,8 +67,8 @@ static uint64_t possible_bend(const struct span spans[2], uint64_t length_ns)
 	for (int side = EARLIER; side <= LATER; side++)
 		if (spans[side].length_ns >= longest / SHORT_SPAN_FACTOR)
 			bend = max_u64(bend, spans[side].bend);
-	return min_u64(add_capped(bend, length_ns / LOOSE_WANDER_DIVISOR),
-		       length_ns / SLEW_LIMIT_DIVISOR);
+	return min_u64(add_capped(bend, BEND_OVER(length_ns, UNSTEERED_BAND_PPB)),
+		       BEND_OVER(length_ns, 2 * MOST_SLEW_PPB));
 }
 
 static uint64_t bend_of(const struct interval *interval, size_t end)
@@ -140,7 +83,7 @@ static uint64_t bend_of(const struct interval *interval, size_t end)
 	/* With nothing to compare it with, not even a jump of the counter would show. */
 	if (spans[EARLIER].length_ns == 0 && spans[LATER].length_ns == 0)
 		return interval->length_ns;
-	bend = steady ? interval->length_ns / STEADY_WANDER_DIVISOR
+	bend = steady ? BEND_OVER(interval->length_ns, DRIVEN_BAND_PPB)
 		      : possible_bend(spans, interval->length_ns);
 	/* A short slew that straddles an anchor shows only against the spans beyond. */
 	for (enum timecorr_side side = EARLIER; side <= LATER; side++)
@@ -167,29 +110,4 @@ uint64_t timecorr_interpolation_error(const struct timecorr_timeline *timeline, 
 	if (column == MONO)
 		bend = max_u64(bend, timecorr_steering_error(timeline, interval));
 	return add_capped(error, bend);
-}
-
-/*
- * With no spans to compare, a clock may have done anything that is no break: a steered one up to
- * the kernel's limits, and the others up to a jump of the counter and 500 ppm of drift together.
- */
-void timecorr_mark_uncovered(const struct timecorr_timeline *timeline,
-			     const struct timecorr_anchor *start, struct timecorr_entry *end)
-{
-	struct timecorr_anchor *b = &end->anchor;
-	uint64_t length_ns = advance(start, b, RAW),
-		 errors = add_capped(start->error[RAW], b->error[RAW]);
-	uint64_t counted_ns =
-		timecorr_muldiv(advance(start, b, TICKS), NS_PER_S, timeline->info.frequency_hz);
-	bool jumped =
-		distance_u64(counted_ns, length_ns) > add_capped(errors, length_ns / JUMP_DIVISOR);
-
-	b->flags &= ~(uint64_t)INTERVAL_FLAGS;
-	b->flags |= timecorr_breaks_between(timeline, start, b, jumped) | ANCHOR_UNCOVERED;
-	for (int column = RAW; column < CURVES; column++)
-		end->interpolation_error[column] = add_capped(
-			add_capped(errors, max_u64(start->error[column], b->error[column])),
-			2 * (length_ns / JUMP_DIVISOR) +
-				(column == MONO ? length_ns / SLEW_LIMIT_DIVISOR : 0));
-	end->settled = true;
 }

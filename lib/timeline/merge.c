@@ -133,7 +133,7 @@ static size_t place_anchor(struct timecorr_merge *merge, const struct timecorr_t
 static size_t skip_covered(struct timecorr_timeline *timeline, const struct timecorr_known *known,
 			   size_t start, size_t end)
 {
-	struct timecorr_span *spanned = &timeline->long_interval[known->has_perf];
+	struct timecorr_raw_range *spanned = &timeline->long_interval[known->has_perf];
 
 	if (end - start <= LONG_INTERVAL || known->end->anchor.flags & BREAKS ||
 	    is_uncovered(&known->end->anchor))
@@ -142,7 +142,7 @@ static size_t skip_covered(struct timecorr_timeline *timeline, const struct time
 		start = timecorr_timeline_search(timeline, start, end - 1, RAW,
 						 spanned->last_raw_ns);
 	else
-		*spanned = (struct timecorr_span){ known->a->value[RAW], 0 };
+		*spanned = (struct timecorr_raw_range){ known->a->value[RAW], 0 };
 	spanned->last_raw_ns = max_u64(spanned->last_raw_ns, known->end->anchor.value[RAW]);
 	return start;
 }

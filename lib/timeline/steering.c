@@ -7,22 +7,6 @@
 
 #define SPANS_EACH_SIDE 8
 
-/*
- * The rest are assumptions about daemons, and not limits of the kernel. They leave a margin over
- * the patterns of tests/sim/daemon.c and over chronyd.
- */
-
-/* Corrections start further apart than this, so a shorter interval hides no pattern of them. */
-#define SHORT_INTERVAL_NS (150 * NS_PER_MS)
-/* A steered rate may jitter unseen within a band of 8 ppm, which is a bend of 2 ppm. */
-#define JITTER_DIVISOR 500000
-/* Stronger jitter bends an interval by at most this many times the median change of gain. */
-#define JITTER_FACTOR 3
-/* Corrections that cancel in a long interval come to at most 50 ppm of it. */
-#define HIDDEN_DIVISOR 20000
-/* They also come to at most this many times the largest gain that did not cancel. */
-#define HIDDEN_FACTOR 16
-
 /* What MONO gained on RAW over a span, scaled to the length of the interval in question. */
 struct gain {
 	uint64_t ns; /* modulo 2^64 */
@@ -50,7 +34,7 @@ static struct gain gain_over(const struct timecorr_anchor *a, const struct timec
 static uint64_t beyond_wander(struct gain gain, uint64_t length_ns)
 {
 	return subtract_capped(magnitude_of(gain.ns),
-			       add_capped(gain.noise_ns, length_ns / LOOSE_WANDER_DIVISOR));
+			       add_capped(gain.noise_ns, BEND_OVER(length_ns, UNSTEERED_BAND_PPB)));
 }
 
 static void add_change(struct evidence *evidence, struct gain a, struct gain b, uint64_t length_ns)
@@ -122,7 +106,7 @@ uint64_t timecorr_steering_error(const struct timecorr_timeline *timeline, size_
 	struct evidence evidence = { 0 };
 
 	/* Where the jitter is below 1 ns, the survey is not worth its cost. */
-	if (length_ns / JITTER_DIVISOR == 0)
+	if (BEND_OVER(length_ns, JITTER_BAND_PPB) == 0)
 		return 0;
 	survey(timeline, interval, EARLIER, &evidence);
 	survey(timeline, interval, LATER, &evidence);
@@ -130,13 +114,13 @@ uint64_t timecorr_steering_error(const struct timecorr_timeline *timeline, size_
 			      timeline->steering_seen_ns);
 	if (evidence_ns == 0)
 		return 0;
-	bend = max_u64(length_ns / JITTER_DIVISOR,
+	bend = max_u64(BEND_OVER(length_ns, JITTER_BAND_PPB),
 		       JITTER_FACTOR * (uint64_t)evidence.changes[evidence.change_count / 2]);
 	/* A young timeline has too few spans to show the corrections in a short interval. */
-	if (length_ns > SHORT_INTERVAL_NS || length_ns > age_ns / 4)
+	if (length_ns > CORRECTION_SPACING_NS || length_ns > age_ns / 4)
 		bend = add_capped(
 			max_u64(bend, max_u64(evidence.largest_gain, evidence.largest_change)),
-			min_u64(timecorr_muldiv(evidence_ns, HIDDEN_FACTOR, 1),
-				length_ns / HIDDEN_DIVISOR));
-	return min_u64(bend, length_ns / SLEW_LIMIT_DIVISOR);
+			min_u64(timecorr_muldiv(evidence_ns, CANCELLING_FACTOR, 1),
+				DRIFT_OVER(length_ns, CANCELLING_PPB)));
+	return min_u64(bend, BEND_OVER(length_ns, 2 * MOST_SLEW_PPB));
 }

@@ -48,6 +48,13 @@ void timecorr_timeline_drop(struct timecorr_timeline *timeline, size_t first, si
 		anchor_at(timeline, 0)->flags &= ~(uint64_t)BREAKS;
 }
 
+void timecorr_timeline_restart(struct timecorr_timeline *timeline)
+{
+	timeline->count = timeline->used = timeline->break_count = 0;
+	timeline->has_perf = timeline->has_forgotten = timeline->provisional = false;
+	timeline->perf_fresh_raw_ns = timeline->steering_seen_ns = 0;
+}
+
 size_t timecorr_timeline_search(const struct timecorr_timeline *timeline, size_t low, size_t high,
 				int column, uint64_t value)
 {

@@ -25,10 +25,9 @@ struct timecorr_entry {
 	 * one. On a loaded timeline it is the raw time at which the interval's block ended.
 	 */
 	uint64_t revision;
-	uint64_t drained_error; /* the sum of RAW's and MONO's as last drained, or 0 */
-	uint32_t
-		counter_generation; /* rises at each counter break; ticks compare only within one */
-	bool settled;               /* later anchors can no longer change the interval's errors */
+	uint64_t drained_error;      /* the sum of RAW's and MONO's as last drained, or 0 */
+	uint32_t counter_generation; /* rises at each counter break; ticks compare within one */
+	bool settled;                /* later anchors can no longer change the interval's errors */
 };
 
 struct timecorr_timeline {
@@ -48,7 +47,7 @@ struct timecorr_timeline {
 	uint64_t forgotten_low[COLUMNS], forgotten_high[COLUMNS];
 
 	/* The last long interval that was merged, without the perf clock and with it. */
-	struct timecorr_span {
+	struct timecorr_raw_range {
 		uint64_t first_raw_ns, last_raw_ns;
 	} long_interval[2];
 
@@ -122,6 +121,9 @@ struct timecorr_entry *timecorr_timeline_push(struct timecorr_timeline *timeline
 /* Drops `count` entries from `first` on, with the breaks that end in them. */
 void timecorr_timeline_drop(struct timecorr_timeline *timeline, size_t first, size_t count);
 
+/* Drops them all. */
+void timecorr_timeline_restart(struct timecorr_timeline *timeline);
+
 /* Marks the entries from `first` on as changed, so that they are drained again. */
 void timecorr_timeline_revise(struct timecorr_timeline *timeline, size_t first);
 
@@ -129,7 +131,7 @@ void timecorr_timeline_revise(struct timecorr_timeline *timeline, size_t first);
 int timecorr_timeline_reserve(struct timecorr_timeline *timeline, size_t anchors);
 void timecorr_timeline_release(struct timecorr_timeline *timeline);
 
-/* extend.c */
+/* breaks.c */
 
 /* The breaks between two anchors. Only the caller can tell whether the counter `jumped`. */
 unsigned timecorr_breaks_between(const struct timecorr_timeline *timeline,
@@ -139,6 +141,16 @@ unsigned timecorr_breaks_between(const struct timecorr_timeline *timeline,
 /* The breaks between the last anchor and a later one. */
 unsigned timecorr_timeline_breaks_to(const struct timecorr_timeline *timeline,
 				     const struct timecorr_anchor *anchor);
+
+/* Whether an anchor with these breaks since the last is of another time namespace. */
+bool timecorr_entered_namespace(const struct timecorr_timeline *timeline,
+				const struct timecorr_anchor *next, unsigned breaks);
+
+/* Sets the flags and errors of an interval of which only the two ends are known. */
+void timecorr_mark_uncovered(const struct timecorr_timeline *timeline,
+			     const struct timecorr_anchor *start, struct timecorr_entry *end);
+
+/* extend.c */
 
 enum timecorr_arrival {
 	ARRIVAL_LASTING,
@@ -154,7 +166,6 @@ enum timecorr_arrival {
 unsigned timecorr_timeline_extend(struct timecorr_timeline *timeline,
 				  const struct timecorr_anchor *anchor,
 				  enum timecorr_arrival arrival);
-void timecorr_timeline_restart(struct timecorr_timeline *timeline);
 
 /* compact.c */
 

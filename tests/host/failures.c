@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-#include "os/sys.h"
+#include "os/linux/sys.h"
 
 #define VALUES 256
 

@@ -14,7 +14,7 @@
 #include "live/now.h"
 #include "live/segment.h"
 #include "os/latch.h"
-#include "os/process.h"
+#include "os/os.h"
 #include "timeline/timeline.h"
 
 /* Beyond any segment. */

@@ -7,8 +7,7 @@
 #include <sys/utsname.h>
 
 #include "arch/arch.h"
-#include "os/clock.h"
-#include "os/sys.h"
+#include "os/linux/sys.h"
 #include "parts.h"
 
 #define WRAPPED(name) extern __typeof__(name) __wrap_##name, __real_##name

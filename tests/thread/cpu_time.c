@@ -14,8 +14,7 @@
 #include "comm.h"
 #include "counting.h"
 #include "math/wide.h"
-#include "os/clock.h"
-#include "os/sys.h"
+#include "os/linux/sys.h"
 #include "thread/threads.h"
 
 #define SPAN_NS (250 * NS_PER_US)

@@ -4,7 +4,8 @@
 #include <timecorr.h>
 
 #include "machines.h"
-#include "os/file.h"
+#include "os/linux/file.h"
+#include "perf/perf.h"
 #include "test.h"
 #include "thread/threads.h"
 

@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 #include "counting.h"
-#include "os/sys.h"
+#include "os/linux/sys.h"
 
 #define NOBODY 65534
 #define GAP_TURNS 2000000

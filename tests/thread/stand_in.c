@@ -2,7 +2,7 @@
  * Lets the suites run without a PMU, and so on several CPUs and under the sanitizers: the kernel's
  * task clock stands in for the hardware event. Descriptors, pages and prctl are all real.
  */
-#include "os/sys.h"
+#include "os/linux/sys.h"
 
 extern __typeof__(timecorr_sys_call) __wrap_timecorr_sys_call, __real_timecorr_sys_call;
 

@@ -1,6 +1,6 @@
 #include "arch/arch.h"
-#include "os/file.h"
-#include "os/sys.h"
+#include "os/linux/file.h"
+#include "os/linux/sys.h"
 
 /* The key is new in Linux 6.11, so most C libraries' headers lack it. */
 #define SYS_HWPROBE 258

@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "os/file.h"
+#include "os/linux/file.h"
 
 #define PMU_USER_CONFIG1 0
 /* At perf_user_access=2 the kernel uses instret, which it does not confine to user space. */

@@ -2,23 +2,13 @@
 
 #include <cpuid.h>
 #include <stdatomic.h>
-#include <sys/prctl.h>
 
-#include "os/sys.h"
+#include "os/os.h"
 
-#define ARCH_GET_CPUID 0x1011
-
+/* The oldest 32-bit CPUs lack the instruction. */
 static bool cpuid_works(void)
 {
-#ifdef __i386__
-	/* A 32-bit C library never calls arch_prctl, so filters such as Android's kill on it. */
-	if (timecorr_sys_call(SYS_prctl, PR_GET_SECCOMP, 0, 0, 0, 0) == 0 &&
-	    timecorr_sys_call(SYS_arch_prctl, ARCH_GET_CPUID, 0, 0, 0, 0) == 0)
-		return false;
-	return __get_cpuid_max(0, NULL) != 0;
-#else
-	return timecorr_sys_call(SYS_arch_prctl, ARCH_GET_CPUID, 0, 0, 0, 0) != 0;
-#endif
+	return !timecorr_cpuid_traps() && (sizeof(long) >= 8 || __get_cpuid_max(0, NULL) != 0);
 }
 
 /* First use asks the kernel. By a later call the host may be in a sandbox that kills on that. */

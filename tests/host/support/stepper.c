@@ -10,9 +10,7 @@
 #include <unistd.h>
 
 #include "arch/arch.h"
-#include "os/clock.h"
-#include "os/process.h"
-#include "os/sys.h"
+#include "os/linux/sys.h"
 
 #define PAGE 4096
 #define TRAP_FLAG 0x100

@@ -1,6 +1,6 @@
 /* The kernel's conversion between the counter and the perf clock. */
-#ifndef TIMECORR_PERF_CONV_H
-#define TIMECORR_PERF_CONV_H
+#ifndef TIMECORR_MATH_CONV_H
+#define TIMECORR_MATH_CONV_H
 
 #include <timecorr.h>
 

@@ -10,6 +10,8 @@
 #include <stddef.h>
 #include <sys/syscall.h>
 
+#include "os/os.h"
+
 /* Any call by number; unused arguments are 0. */
 long timecorr_sys_call(long number, long a, long b, long c, long d, long e);
 
@@ -18,6 +20,9 @@ int timecorr_sys_map(void **address, size_t size, int protection, int flags, int
 void timecorr_sys_unmap(void *address, size_t size);
 
 size_t timecorr_sys_page_size(void);
+
+/* The period of the kernel's timer tick. */
+uint64_t timecorr_clock_jiffy_ns(void);
 
 /* The rest are inline, so that a test that replaces timecorr_sys_call() sees them too. */
 

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "perf/conv.h"
+#include "math/conv.h"
 
 #define RECORD_TIME_CONV 79
 

@@ -1,9 +1,9 @@
-#include "os/file.h"
+#include "os/linux/file.h"
 
 #include <stdatomic.h>
 #include <string.h>
 
-#include "os/sys.h"
+#include "os/linux/sys.h"
 
 #define BLANKS " \t\n"
 

@@ -3,15 +3,13 @@
  * real-time thread waits on that futex, which lends the owner its priority. Others sleep on a plain
  * one, because some sandboxes kill a process for the first kind.
  */
-#include "os/lock.h"
-
 #include <errno.h>
 #include <linux/futex.h>
 #include <sched.h>
 #include <stdint.h>
 #include <sys/syscall.h>
 
-#include "os/sys.h"
+#include "os/linux/sys.h"
 
 #ifdef SYS_futex
 typedef long futex_time;

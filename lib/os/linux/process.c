@@ -1,12 +1,11 @@
-#include "os/process.h"
-
+/* Telling a process from its parent, also after a raw clone that runs no fork handlers. */
 #include <errno.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-#include "os/sys.h"
+#include "os/linux/sys.h"
 
 #ifndef MADV_WIPEONFORK
 #define MADV_WIPEONFORK 18

@@ -1,4 +1,4 @@
-#include "os/sys.h"
+#include "os/linux/sys.h"
 
 #include <errno.h>
 #include <sys/mman.h>

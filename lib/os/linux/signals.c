@@ -2,15 +2,15 @@
  * Not by pthread_sigmask, which leaves open the signal that cancels a thread. Cancellation is
  * asynchronous in any handler that interrupts a cancellation point, and would strand a lock.
  */
-#include "os/signals.h"
-
 #include <limits.h>
+#include <signal.h>
 #include <string.h>
-#include <sys/syscall.h>
 
-#include "os/sys.h"
+#include "os/linux/sys.h"
 
 #define WORD_BITS (sizeof(long) * CHAR_BIT)
+/* The kernel's mask has this size, which sigset_t follows only under some C libraries. */
+#define MASK_SIZE (_NSIG / 8)
 
 /* Blocking a signal that an instruction raises would kill a host that handles it. */
 void timecorr_signals_block(struct timecorr_signals *previous)
@@ -25,11 +25,11 @@ void timecorr_signals_block(struct timecorr_signals *previous)
 		blocked.words[bit / WORD_BITS] &= ~(1ul << bit % WORD_BITS);
 	}
 	*previous = (struct timecorr_signals){ 0 };
-	timecorr_sys_call(SYS_rt_sigprocmask, SIG_BLOCK, (long)&blocked, (long)previous,
-			  sizeof(blocked), 0);
+	timecorr_sys_call(SYS_rt_sigprocmask, SIG_BLOCK, (long)&blocked, (long)previous, MASK_SIZE,
+			  0);
 }
 
 void timecorr_signals_restore(const struct timecorr_signals *previous)
 {
-	timecorr_sys_call(SYS_rt_sigprocmask, SIG_SETMASK, (long)previous, 0, sizeof(*previous), 0);
+	timecorr_sys_call(SYS_rt_sigprocmask, SIG_SETMASK, (long)previous, 0, MASK_SIZE, 0);
 }

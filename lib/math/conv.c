@@ -1,4 +1,4 @@
-#include "perf/conv.h"
+#include "math/conv.h"
 
 #include "math/wide.h"
 

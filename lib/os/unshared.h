@@ -1,6 +1,6 @@
-/* Telling a process from its parent, also after a raw clone that runs no fork handlers. */
-#ifndef TIMECORR_OS_PROCESS_H
-#define TIMECORR_OS_PROCESS_H
+/* The data that a child of fork must not inherit. */
+#ifndef TIMECORR_OS_UNSHARED_H
+#define TIMECORR_OS_UNSHARED_H
 
 #include <stdatomic.h>
 #include <timecorr.h>
@@ -12,7 +12,7 @@ struct timecorr_direct {
 	atomic_uint checked_period, periods_to_anchor;
 };
 
-/* What a child must not inherit. It has a page to itself, which the kernel zeroes at fork. */
+/* It has a page to itself, which Linux zeroes even after a raw clone that runs no fork handlers. */
 struct timecorr_unshared {
 	_Alignas(TIMECORR_LARGEST_PAGE) struct timecorr_view view;
 	struct timecorr_direct direct[TIMECORR_TAI + 1];
@@ -25,22 +25,5 @@ struct timecorr_unshared {
 };
 
 extern struct timecorr_unshared timecorr_unshared __attribute__((visibility("hidden")));
-
-unsigned timecorr_find_fork_generation(void);
-
-/*
- * Not 0, and different from the value in every ancestor. Call it before touching the page above.
- * Signal-safe; after a process's first call it makes no system call, from Linux 4.14.
- */
-static inline unsigned timecorr_fork_generation(void)
-{
-	unsigned generation =
-		atomic_load_explicit(&timecorr_unshared.generation, memory_order_acquire);
-
-	return __builtin_expect(generation != 0, 1) ? generation : timecorr_find_fork_generation();
-}
-
-/* Adds a fork handler where the kernel cannot zero the page. Not signal-safe. */
-void timecorr_process_watch_forks(void);
 
 #endif

@@ -1,8 +1,9 @@
-#include "source/trust.h"
-
+/* What the kernel thinks of the counter, and whether it lets the CPU be asked. */
+#include <linux/prctl.h>
 #include <string.h>
 
-#include "os/file.h"
+#include "os/linux/file.h"
+#include "os/linux/sys.h"
 
 #define CLOCKSOURCES "/sys/devices/system/clocksource/clocksource0/"
 
@@ -36,3 +37,15 @@ enum timecorr_trust timecorr_trust_read(const char *clocksource, bool invariant)
 		return TRUST_UNKNOWN;
 	return timecorr_text_has_word(text, clocksource) ? TRUST_ON_OFFER : TRUST_NONE;
 }
+
+#ifdef SYS_arch_prctl
+#define ARCH_GET_CPUID 0x1011
+
+bool timecorr_cpuid_traps(void)
+{
+	/* A 32-bit C library never calls arch_prctl, so filters such as Android's kill on it. */
+	if (sizeof(long) < 8 && timecorr_sys_call(SYS_prctl, PR_GET_SECCOMP, 0, 0, 0, 0) != 0)
+		return false;
+	return timecorr_sys_call(SYS_arch_prctl, ARCH_GET_CPUID, 0, 0, 0, 0) == 0;
+}
+#endif

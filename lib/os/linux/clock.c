@@ -1,15 +1,15 @@
-#include "os/clock.h"
-
+/* The kernel's clocks, whose numbers are ours. */
 #include <errno.h>
 #include <stdatomic.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
+#include <time.h>
 
 #include "math/wide.h"
-#include "os/sys.h"
+#include "os/linux/sys.h"
 
 static atomic_uint avoid_vdso;
 
+/* The vDSO reads the counter too, so if that faults the clocks take real system calls. */
 bool timecorr_clock_counter_traps(void)
 {
 	int mode = PR_TSC_ENABLE;
@@ -22,7 +22,7 @@ bool timecorr_clock_counter_traps(void)
 }
 
 /* The arrays have the kernel's layouts, which struct timespec has only in some C libraries. */
-__attribute__((noinline)) static uint64_t read_by_system_call(clockid_t clock)
+__attribute__((noinline)) static uint64_t read_by_system_call(int clock)
 {
 #ifdef SYS_clock_gettime64
 	int64_t wide[2];
@@ -39,7 +39,7 @@ __attribute__((noinline)) static uint64_t read_by_system_call(clockid_t clock)
 	return 0;
 }
 
-RARE_PATH uint64_t timecorr_clock_ns(clockid_t clock)
+RARE_PATH uint64_t timecorr_clock_ns(int clock)
 {
 	struct timespec now = { 0 };
 	int saved = errno;
@@ -51,7 +51,7 @@ RARE_PATH uint64_t timecorr_clock_ns(clockid_t clock)
 	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
 }
 
-RARE_PATH uint64_t timecorr_clock_again_ns(clockid_t clock)
+RARE_PATH uint64_t timecorr_clock_again_ns(int clock)
 {
 	struct timespec now = { 0 };
 

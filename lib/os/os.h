@@ -1,0 +1,100 @@
+/*
+ * All that the portable code needs of an operating system. A folder beside this header supplies it.
+ * Nothing here changes errno or is a cancellation point, and all is signal-safe unless it says not.
+ */
+#ifndef TIMECORR_OS_H
+#define TIMECORR_OS_H
+
+#include "os/unshared.h"
+
+/* Clocks */
+
+/* These clocks are read beside those of enum timecorr_clock, and like them have Linux's numbers. */
+enum {
+	THREAD_CLOCK = 3,    /* the calling thread's CPU time */
+	COARSE_REALTIME = 5, /* these two move together, at the system's timer tick */
+	COARSE_MONOTONIC = 6
+};
+
+/* It returns 0 if the system lacks or refuses the clock. */
+uint64_t timecorr_clock_ns(int clock);
+
+/*
+ * The same, for a clock that has been read before and a counter that does not trap. It cannot fail,
+ * so it need not save errno, which is three more pages for a rare caller to touch.
+ */
+uint64_t timecorr_clock_again_ns(int clock);
+
+/* The lock */
+
+/* This has room for the system's signal mask. */
+struct timecorr_signals {
+	unsigned long words[16 / sizeof(long)];
+};
+
+/* These keep the calling thread's handlers out, but for signals that an instruction raises. */
+void timecorr_signals_block(struct timecorr_signals *previous);
+void timecorr_signals_restore(const struct timecorr_signals *previous);
+
+/*
+ * A lock is one zeroed word, held with signals blocked. No handler can run on the holder, so none
+ * can park it, jump out of it or fork under it.
+ */
+struct timecorr_hold {
+	atomic_uint *lock;
+	unsigned owner;
+	struct timecorr_signals signals;
+};
+
+void timecorr_lock(struct timecorr_hold *hold, atomic_uint *lock);
+bool timecorr_try_lock(struct timecorr_hold *hold, atomic_uint *lock);
+/* It gives up after some 50 ms, and at once if the calling thread is the holder. */
+bool timecorr_lock_soon(struct timecorr_hold *hold, atomic_uint *lock);
+void timecorr_unlock(struct timecorr_hold *hold);
+
+/* Fork detection */
+
+/* It zeroes timecorr_unshared in a new child. It may keep its result there, to be called no more.
+ */
+unsigned timecorr_find_fork_generation(void);
+
+/* It is not 0, and differs from every ancestor's. Call it before touching timecorr_unshared. */
+static inline unsigned timecorr_fork_generation(void)
+{
+	unsigned generation =
+		atomic_load_explicit(&timecorr_unshared.generation, memory_order_acquire);
+
+	return __builtin_expect(generation != 0, 1) ? generation : timecorr_find_fork_generation();
+}
+
+/* It adds a fork handler where the system cannot zero that memory itself. Not signal-safe. */
+void timecorr_process_watch_forks(void);
+
+/* Trust in the counter */
+
+/* Whether reading the counter has been made to fault. Ask before the first clock is read. */
+bool timecorr_clock_counter_traps(void);
+
+/* Whether x86's CPUID has. */
+bool timecorr_cpuid_traps(void);
+
+/* From best to worst. */
+enum timecorr_trust {
+	TRUST_DRIVES_CLOCKS, /* the system computes its clocks from the counter */
+	TRUST_ON_OFFER, /* it uses a hypervisor's clock, and nothing speaks against the counter */
+	TRUST_UNKNOWN,  /* it does not say */
+	TRUST_NONE
+};
+
+/* `clocksource` is Linux's name for the counter, and `invariant` the CPU's promise of one rate. */
+enum timecorr_trust timecorr_trust_read(const char *clocksource, bool invariant);
+
+/* The boot id and the environment */
+
+/* It leaves `id` alone if the system does not say. */
+void timecorr_boot_id_read(uint8_t id[16]);
+
+/* As getenv(), but it finds nothing in a program that runs with more rights than its caller. */
+const char *timecorr_environment_read(const char *name);
+
+#endif

@@ -1,0 +1,69 @@
+/* Measuring the perf clock: by the kernel's formula where that is published, or by correlation. */
+#include <errno.h>
+
+#include "os/linux/sys.h"
+#include "perf/correlate.h"
+#include "perf/event.h"
+#include "perf/page.h"
+
+/*
+ * The first perf event on a machine waits some 10 ms for an RCU grace period. One that stays open
+ * spares every later renewal that wait.
+ */
+static void keep_an_event_open(void)
+{
+	struct perf_event_mmap_page *page;
+	void *none = NULL;
+
+	if (!atomic_load(&timecorr_unshared.perf_keeper) && timecorr_page_map(&page) == 0 &&
+	    !atomic_compare_exchange_strong(&timecorr_unshared.perf_keeper, &none, page))
+		timecorr_event_unmap(page, 0);
+}
+
+void timecorr_perf_close(void)
+{
+	void *keeper = atomic_exchange(&timecorr_unshared.perf_keeper, NULL);
+
+	if (keeper)
+		timecorr_event_unmap(keeper, 0);
+}
+
+/* -EOPNOTSUPP without a system call after the first, as a kernel never starts to publish. */
+static int fetch_page(struct timecorr_tsc_conv *conv)
+{
+	static atomic_uint unpublished;
+	int result = atomic_load(&unpublished) ? -EOPNOTSUPP : timecorr_page_fetch(conv);
+
+	if (result == -EOPNOTSUPP)
+		atomic_store(&unpublished, 1);
+	return result;
+}
+
+/*
+ * Without a stable counter, x86 rebuilds each CPU's perf clock at its timer ticks and clamps it
+ * between them, so it strays by up to a jiffy however well it is correlated. A page proves it
+ * stable.
+ */
+static uint64_t perf_jitter(const char *driver, struct timecorr_tsc_conv *conv)
+{
+	bool unstable =
+		driver && timecorr_trust_read(driver, true) == TRUST_NONE && fetch_page(conv) < 0;
+
+	return unstable ? timecorr_clock_jiffy_ns() : 0;
+}
+
+int timecorr_perf_measure(bool on_counter, const char *driver, struct timecorr_tsc_conv *conv,
+			  struct timecorr_correlation *correlation)
+{
+	uint64_t jitter_ns;
+	int result;
+
+	keep_an_event_open();
+	result = on_counter ? fetch_page(conv) : -EOPNOTSUPP;
+	if (result != -EOPNOTSUPP)
+		return result < 0 ? result : 1;
+	jitter_ns = perf_jitter(driver, conv);
+	result = timecorr_correlate(correlation);
+	correlation->error_ns += jitter_ns;
+	return result;
+}

@@ -1,0 +1,104 @@
+/* Finding what has broken between two anchors: steps, suspends and jumps of the counter. */
+#include "timeline/span.h"
+
+/* The raw time that the ticks since the last anchor stand for. False if no span can tell. */
+static bool forecast_raw(const struct timecorr_timeline *timeline,
+			 const struct timecorr_anchor *next, struct timecorr_forecast *forecast)
+{
+	const struct timecorr_anchor *last = last_anchor(timeline);
+	size_t near = timeline->count - 1;
+	size_t far = timecorr_span_end(timeline, near, EARLIER, advance(last, next, RAW), TICKS);
+
+	*forecast = timecorr_forecast(anchor_at(timeline, far), last, TICKS, RAW,
+				      advance(last, next, TICKS));
+	return far != near;
+}
+
+static uint64_t tolerance(const struct timecorr_anchor *last, const struct timecorr_anchor *next,
+			  const struct timecorr_forecast *forecast)
+{
+	return add_capped(last->error[RAW] + next->error[RAW] +
+				  DRIFT_OVER(forecast->advance, LEAST_JUMP_PPB),
+			  forecast->noise_ns);
+}
+
+static bool counter_jumped(const struct timecorr_timeline *timeline,
+			   const struct timecorr_anchor *next)
+{
+	const struct timecorr_anchor *last = last_anchor(timeline);
+	struct timecorr_forecast forecast;
+
+	return forecast_raw(timeline, next, &forecast) &&
+	       distance_u64(forecast.advance, advance(last, next, RAW)) >
+		       tolerance(last, next, &forecast);
+}
+
+unsigned timecorr_breaks_between(const struct timecorr_timeline *timeline,
+				 const struct timecorr_anchor *a, const struct timecorr_anchor *b,
+				 bool jumped)
+{
+	bool wall = offset_changed(a, b, REAL, BOOT), tai = offset_changed(a, b, TAI, BOOT);
+	/* Ticks that stand in for the counter are the raw clock, and never jump against it. */
+	bool counter = timeline->info.tick_source != TIMECORR_SOURCE_SYSTEM;
+	unsigned breaks = 0;
+
+	for (int column = CURVES; column < COLUMNS; column++)
+		if (offset_changed(a, b, column, MONO) ||
+		    (b->value[column] < a->value[column] && b->error[column] != REFUSED))
+			breaks |= break_of(column);
+	if (counter && (jumped || breaks & BREAK_BOOT || b->value[TICKS] < a->value[TICKS]))
+		breaks |= BREAK_COUNTER;
+	/* A suspend moves all three offsets alike, and a step moves the two wall clocks alike. */
+	if (breaks & (BREAK_COUNTER | BREAK_BOOT) ? wall || tai
+						  : wall && tai && offset_changed(a, b, TAI, REAL))
+		breaks |= BREAK_SEVERAL;
+	return breaks;
+}
+
+unsigned timecorr_timeline_breaks_to(const struct timecorr_timeline *timeline,
+				     const struct timecorr_anchor *anchor)
+{
+	return timecorr_breaks_between(timeline, last_anchor(timeline), anchor,
+				       counter_jumped(timeline, anchor));
+}
+
+/* A time namespace moves RAW and MONO, and leaves the counter and REALTIME in step. */
+bool timecorr_entered_namespace(const struct timecorr_timeline *timeline,
+				const struct timecorr_anchor *next, unsigned breaks)
+{
+	const struct timecorr_anchor *last = last_anchor(timeline);
+	uint64_t gain = advance(last, next, MONO) - advance(last, next, REAL);
+	struct timecorr_forecast forecast;
+
+	if (next->value[RAW] < last->value[RAW] || next->value[MONO] < last->value[MONO])
+		return true;
+	return breaks & BREAK_COUNTER && breaks & BREAK_REAL && (int64_t)gain > 0 &&
+	       forecast_raw(timeline, next, &forecast) &&
+	       distance_u64(forecast.advance, advance(last, next, RAW) - gain) <=
+		       tolerance(last, next, &forecast);
+}
+
+/*
+ * With no spans to compare, a clock may have done anything that is no break: a steered one up to
+ * the kernel's limits, and the others up to a jump of the counter and 500 ppm of drift together.
+ */
+void timecorr_mark_uncovered(const struct timecorr_timeline *timeline,
+			     const struct timecorr_anchor *start, struct timecorr_entry *end)
+{
+	struct timecorr_anchor *b = &end->anchor;
+	uint64_t length_ns = advance(start, b, RAW),
+		 errors = add_capped(start->error[RAW], b->error[RAW]);
+	uint64_t counted_ns =
+		timecorr_muldiv(advance(start, b, TICKS), NS_PER_S, timeline->info.frequency_hz);
+	bool jumped = distance_u64(counted_ns, length_ns) >
+		      add_capped(errors, DRIFT_OVER(length_ns, LEAST_JUMP_PPB));
+
+	b->flags &= ~(uint64_t)INTERVAL_FLAGS;
+	b->flags |= timecorr_breaks_between(timeline, start, b, jumped) | ANCHOR_UNCOVERED;
+	for (int column = RAW; column < CURVES; column++)
+		end->interpolation_error[column] = add_capped(
+			add_capped(errors, max_u64(start->error[column], b->error[column])),
+			2 * DRIFT_OVER(length_ns, LEAST_JUMP_PPB) +
+				(column == MONO ? BEND_OVER(length_ns, 2 * MOST_SLEW_PPB) : 0));
+	end->settled = true;
+}
