@@ -52,6 +52,7 @@
 
 #include "timeline/append.c"
 #include "timeline/array.c"
+#include "timeline/beyond.c"
 #include "timeline/bound.c"
 #include "timeline/breaks.c"
 #include "timeline/cache.c"

@@ -3,11 +3,22 @@
  * one that starts no lower than it ended, so whichever a thread reads, and whenever, its values
  * never decrease. Whoever finds a segment run out draws the next: nobody waits for anybody.
  *
- * Drawing a segment costs some thirty reads of the kernel's clock. So while calls are rare, the
- * latch holds a direct segment instead, and each call reads the kernel's clock. To end that, a
- * thread marks the segment as closing and shuts the gate, and only then reads the kernel's clock
- * for the floor of the next. A direct read counts only if the latch, or the gate, has not changed
- * meanwhile, so none lies above that floor.
+ * Drawing costs some thirty reads of the kernel's clock, so rare calls read that clock directly.
+ * The kind of the segment in the latch is the clock's state:
+ *
+ *   state       a call                            next state
+ *   ON_COUNTER  follows the line                  another line once it has run out, or DIRECT if
+ *                                                 that was a while ago (has_been_idle)
+ *   DIRECT      reads the kernel's clock, but     CLOSING once calls are dense
+ *               stays above the last line's end   (timecorr_chain_close)
+ *   CLOSING     draws a line that starts above    ON_COUNTER, or DIRECT if no line would be right
+ *               every direct read                 (draw_next)
+ *   ON_RAW      as ON_COUNTER, for the perf clock where there is no counter
+ *
+ * The gate is a short cut through DIRECT. It opens once the kernel's clock has passed the last
+ * line's end, and now.c then need not read the latch. A direct read counts only if the latch, or
+ * the gate, did not change during it. Both change before a new line's start is read from the
+ * kernel's clock, so no direct read lies above that start.
  */
 #include "live/now.h"
 
@@ -47,7 +58,7 @@ static enum timecorr_change update_rates(const struct timecorr_source *source,
 			timecorr_source_suspect(source, anchor.value[RAW]);
 		if (!counter_lost(source))
 			return change;
-		rates->span_ticks = 0;
+		rates->length_ticks = 0;
 	}
 	rates->on_raw = 1;
 	anchor.value[TICKS] = anchor.value[RAW];
@@ -71,7 +82,7 @@ static void refresh_rates(const struct call *call, struct timecorr_rates *rates,
 	LATCH_REPLACE(&shared_rates, version, rates); /* A racing thread's would do as well. */
 }
 
-/* Gets the rates, and returns ticks within their span that are no earlier than the call. */
+/* Gets the rates, and returns ticks within their length that are no earlier than the call. */
 static uint64_t find_rates(const struct call *call, const struct timecorr_segment *old,
 			   struct timecorr_rates *rates)
 {
@@ -82,7 +93,7 @@ static uint64_t find_rates(const struct call *call, const struct timecorr_segmen
 	    (call->column == PERF || rates->anchor.value[call->column] >= old->kernel_ns)) {
 		uint64_t ticks = read_ticks(!rates->on_raw);
 
-		if (ticks - rates->anchor.value[TICKS] < rates->span_ticks)
+		if (ticks - rates->anchor.value[TICKS] < rates->length_ticks)
 			return ticks;
 	}
 	refresh_rates(call, rates, version);
@@ -95,7 +106,7 @@ static uint64_t find_rates(const struct call *call, const struct timecorr_segmen
  */
 static uint64_t floor_after(const struct call *call, const struct timecorr_segment *old)
 {
-	uint64_t distance = old->span_ticks;
+	uint64_t distance = old->length_ticks;
 
 	if (distance != 0 && old->generation != call->generation)
 		distance = min_u64(distance,
@@ -108,8 +119,13 @@ static void shut_gate(struct timecorr_direct *direct)
 {
 	unsigned gate = atomic_load(&direct->gate);
 
-	while (!atomic_compare_exchange_weak(&direct->gate, &gate, (gate | 1) + 1))
+	while (!atomic_compare_exchange_weak(&direct->gate, &gate, (gate | GATE_OPEN) + 1))
 		continue;
+}
+
+static struct timecorr_segment direct_segment(uint64_t floor, uint64_t kernel_ns)
+{
+	return (struct timecorr_segment){ SEGMENT_DIRECT, .ns = floor, .kernel_ns = kernel_ns };
 }
 
 /* It fails for a perf clock that has not been correlated. */
@@ -119,7 +135,7 @@ static bool draw_next(const struct call *call, const struct timecorr_segment *ol
 	struct timecorr_rates rates;
 	uint64_t floor = floor_after(call, old), ticks = find_rates(call, old, &rates);
 	uint64_t value = rates.anchor.value[call->column];
-	uint64_t mult = rates.mult[call->column == RAW || call->column == PERF ? 0 : 1];
+	uint64_t mult = rates.mult[call->column == PERF ? 0 : curve_of(call->column) - RAW];
 
 	*next = (struct timecorr_segment){
 		.kind = rates.on_raw ? SEGMENT_ON_RAW : SEGMENT_ON_COUNTER,
@@ -137,7 +153,7 @@ static bool draw_next(const struct call *call, const struct timecorr_segment *ol
 		next->model_generation = model.generation;
 		floor = model.generation == old->model_generation ? floor : 0;
 	} else if (value < old->kernel_ns) {
-		floor = 0;
+		floor = 0; /* The kernel's clock went back, so ours may. */
 	}
 	if (old->kind == SEGMENT_CLOSING) {
 		shut_gate(call->direct);
@@ -147,8 +163,8 @@ static bool draw_next(const struct call *call, const struct timecorr_segment *ol
 	/* Where no line would be right, even for its first moment, reads stay direct. */
 	if (call->column != PERF &&
 	    (rates.on_raw || rates.doubtful || rates.anchor.error[call->column] == REFUSED ||
-	     ticks - rates.anchor.value[TICKS] >= rates.span_ticks))
-		*next = (struct timecorr_segment){ .ns = floor, .kernel_ns = value };
+	     ticks - rates.anchor.value[TICKS] >= rates.length_ticks))
+		*next = direct_segment(floor, value);
 	else
 		timecorr_segment_draw(next, &rates, ticks, value, mult, floor);
 	return true;
@@ -166,7 +182,7 @@ void timecorr_chain_close(enum timecorr_clock clock)
 		return;
 	if (segment.kind == SEGMENT_DIRECT) {
 		segment.kind = SEGMENT_CLOSING;
-		if (atomic_load(&timecorr_unshared.direct[clock].gate) % 2 != 0)
+		if (atomic_load(&timecorr_unshared.direct[clock].gate) & GATE_OPEN)
 			segment.ns = 0;
 		LATCH_REPLACE(&chains[column], version, &segment);
 	}
@@ -187,9 +203,9 @@ static bool read_above_floor(const struct call *call, const struct timecorr_segm
 	if (atomic_load(&chains[call->column].latch.version) != version)
 		return false;
 	*ns = kernel_ns >= segment->kernel_ns ? max_u64(kernel_ns, segment->ns) : kernel_ns;
-	if (*ns == kernel_ns && kernel_ns != 0 && gate % 2 == 0 &&
+	if (*ns == kernel_ns && kernel_ns != 0 && !(gate & GATE_OPEN) &&
 	    call->source->verdict != VERDICT_TRAPS)
-		atomic_compare_exchange_strong(&call->direct->gate, &gate, gate + 1);
+		atomic_compare_exchange_strong(&call->direct->gate, &gate, gate | GATE_OPEN);
 	return true;
 }
 
@@ -198,7 +214,7 @@ static uint64_t distance_into(const struct call *call, const struct timecorr_seg
 {
 	uint64_t distance;
 
-	if (segment->span_ticks == 0 || segment->generation != call->generation)
+	if (segment->length_ticks == 0 || segment->generation != call->generation)
 		return UINT64_MAX;
 	distance = read_ticks(segment->kind == SEGMENT_ON_COUNTER) - segment->base_ticks;
 	return -distance <= call->source->hz / (NS_PER_S / COUNTER_SKEW_NS) ? 0 : distance;
@@ -209,7 +225,7 @@ static bool has_been_idle(const struct call *call, const struct timecorr_segment
 			  uint64_t distance)
 {
 	return call->column != PERF && (int64_t)distance > 0 &&
-	       distance - segment->span_ticks > call->source->hz / (NS_PER_S / IDLE_NS);
+	       distance - segment->length_ticks > call->source->hz / (NS_PER_S / IDLE_NS);
 }
 
 /* Leaves the segment that gave the result in `segment`. */
@@ -230,11 +246,10 @@ static uint64_t follow_chain(const struct call *call, struct timecorr_segment *s
 			continue;
 		}
 		distance = distance_into(call, segment);
-		if (distance < segment->span_ticks)
+		if (distance < segment->length_ticks)
 			break;
 		if (has_been_idle(call, segment, distance))
-			next = (struct timecorr_segment){ .ns = floor_after(call, segment),
-							  .kernel_ns = segment->kernel_ns };
+			next = direct_segment(floor_after(call, segment), segment->kernel_ns);
 		else if (!draw_next(call, segment, &next))
 			return 0;
 		result = LATCH_REPLACE(&chains[call->column], version, &next);

@@ -67,7 +67,7 @@ RARE_PATH uint64_t timecorr_now_slow(enum timecorr_clock clock)
 		return now_in_full(clock);
 	direct = &timecorr_unshared.direct[clock];
 	gate = atomic_load_explicit(&direct->gate, memory_order_acquire);
-	if (gate % 2 == 0)
+	if (!(gate & GATE_OPEN))
 		return now_in_full(clock);
 	ns = timecorr_clock_again_ns((int)clock);
 	if (atomic_load(&direct->gate) != gate)

@@ -6,20 +6,20 @@
 #include "source/observe.h"
 #include "source/source.h"
 
-/* The clock is ns + ((fraction + (ticks - base_ticks) * mult) >> 32), for span_ticks. */
+/* The clock is ns + ((fraction + (ticks - base_ticks) * mult) >> 32), for length_ticks. */
 struct shortcut {
-	uint64_t base_ticks, span_ticks, ns, fraction, mult;
+	uint64_t base_ticks, length_ticks, ns, fraction, mult;
 };
 
 static LATCH_OF(struct shortcut) shortcuts;
 
 /* With the fraction that the formula drops at these ticks, the shortcut equals it to the bit. */
 static struct shortcut along_formula(const struct timecorr_tsc_conv *conv, uint64_t ticks,
-				     uint64_t ns, uint64_t span_ticks)
+				     uint64_t ns, uint64_t length_ticks)
 {
 	uint64_t mult = conv->time_mult << (MULT_SHIFT - conv->time_shift);
 
-	return (struct shortcut){ ticks, span_ticks, ns, ticks * mult & UINT32_MAX, mult };
+	return (struct shortcut){ ticks, length_ticks, ns, ticks * mult & UINT32_MAX, mult };
 }
 
 /* timecorr_now() never goes back, so it is preferred unless it is working off an old error. */
@@ -36,7 +36,7 @@ static uint64_t smoothed(const struct timecorr_perf_model *model, uint64_t raw_n
 	if (distance_u64(smooth, best) > error)
 		return best;
 	if (segment.kind == SEGMENT_ON_COUNTER)
-		*shortcut = (struct shortcut){ segment.base_ticks, segment.span_ticks, segment.ns,
+		*shortcut = (struct shortcut){ segment.base_ticks, segment.length_ticks, segment.ns,
 					       0, segment.mult };
 	return smooth;
 }
@@ -61,9 +61,9 @@ __attribute__((noinline)) static int read_in_full(uint64_t *ns)
 	best = timecorr_perf_model_at(&model, &now);
 	if (best.by_formula && segment.kind == SEGMENT_ON_COUNTER)
 		shortcut =
-			along_formula(&model.conv, now.value[TICKS], best.ns, segment.span_ticks);
+			along_formula(&model.conv, now.value[TICKS], best.ns, segment.length_ticks);
 	*ns = best.by_formula ? best.ns : smoothed(&model, now.value[RAW], best.ns, &shortcut);
-	if (result == 0 && shortcut.span_ticks != 0)
+	if (result == 0 && shortcut.length_ticks != 0)
 		LATCH_REPLACE(&shortcuts, version, &shortcut);
 	return result;
 }
@@ -75,10 +75,10 @@ int timecorr_perf_clock(uint64_t *ns)
 	if (!ns)
 		return -EINVAL;
 	LATCH_READ(&shortcuts, &shortcut);
-	if (shortcut.span_ticks != 0 && timecorr_perf_in_use()) {
+	if (shortcut.length_ticks != 0 && timecorr_perf_in_use()) {
 		uint64_t distance = timecorr_arch_read() - shortcut.base_ticks;
 
-		if (distance < shortcut.span_ticks) {
+		if (distance < shortcut.length_ticks) {
 			*ns = shortcut.ns +
 			      ((shortcut.fraction + distance * shortcut.mult) >> MULT_SHIFT);
 			return 0;

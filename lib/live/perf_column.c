@@ -1,6 +1,6 @@
 /*
  * The timeline's perf column. Correlations are rarer than anchors, so most of its values are worked
- * out: by extrapolation at first, and again once a later correlation spans them.
+ * out: by extrapolation at first, and again once they lie between two correlations.
  */
 #include "live/perf_model.h"
 #include "math/conv.h"
@@ -124,7 +124,7 @@ static void interpolate(struct timecorr_timeline *timeline, size_t start,
 			set_perf(timeline, i, end, now->error_ns + b->error[RAW], own);
 		else
 			set_perf(timeline, i, value, own, own);
-		anchor->flags |= ANCHOR_PERF_SPANNED;
+		anchor->flags |= ANCHOR_PERF_MEASURED;
 	}
 }
 
@@ -164,7 +164,7 @@ static size_t learn(struct timecorr_timeline *timeline, struct timecorr_perf_mod
 	}
 	for (size_t i = first; i <= last; i++)
 		extrapolate(timeline, model, i);
-	end->flags |= ANCHOR_PERF_SPANNED;
+	end->flags |= ANCHOR_PERF_MEASURED;
 	if (first == 0)
 		timecorr_timeline_forget_perf(timeline);
 	timecorr_timeline_revise(timeline, first);
@@ -213,7 +213,7 @@ static void learn_formula(struct timecorr_timeline *timeline, struct timecorr_pe
 		set_perf(timeline, i, timecorr_conv_apply(conv, entry->anchor.value[TICKS]),
 			 FORMULA_ERROR_NS,
 			 held && i > unbroken ? 0 : entry->interpolation_error[PERF]);
-		entry->anchor.flags |= ANCHOR_PERF_SPANNED;
+		entry->anchor.flags |= ANCHOR_PERF_MEASURED;
 	}
 }
 

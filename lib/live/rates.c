@@ -1,16 +1,16 @@
 /*
  * A rate is relied on for no longer than it has been measured, so the error of a line stays near
- * that of an anchor. After a surprise the measurement starts again, and spans grow from short.
+ * that of an anchor. After a surprise the measurement starts again, and segments grow from short.
  */
 #include "live/rates.h"
 
 #include "timeline/assumptions.h"
 
-/* A change takes one span to be seen and one to be worked off, which makes under 10 ms. */
-#define LONGEST_SPAN_NS (4 * NS_PER_MS)
-#define SHORTEST_SPAN_NS (16 * NS_PER_US)
-/* Where clocks are slow to read, a span is at least this many of their errors. */
-#define ERRORS_PER_SPAN 128
+/* A change takes one segment to be seen and one to be worked off, which makes under 10 ms. */
+#define LONGEST_SEGMENT_NS (4 * NS_PER_MS)
+#define SHORTEST_SEGMENT_NS (16 * NS_PER_US)
+/* Where clocks are slow to read, a segment is at least this many of their errors. */
+#define ERRORS_PER_SEGMENT 128
 /* Rates are measured over one to two times this, to follow changes too small to surprise. */
 #define BASELINE_NS (32 * NS_PER_MS)
 /* A rate is checked across a gap of at most this many times the length it was measured over. */
@@ -77,27 +77,27 @@ enum timecorr_change timecorr_rates_update(struct timecorr_rates *rates,
 					   const struct timecorr_anchor *anchor, uint64_t hz)
 {
 	struct timecorr_mark last = mark_of(&rates->anchor), mark = mark_of(anchor);
-	bool rate_held = rates->span_ticks != 0;
+	bool rate_held = rates->length_ticks != 0;
 	enum timecorr_change change = rate_held ? compare(rates, anchor, &rate_held) : CHANGE_NONE;
-	uint64_t span_ns = max_u64(SHORTEST_SPAN_NS, ERRORS_PER_SPAN * anchor->error[MONO]);
+	uint64_t length_ns = max_u64(SHORTEST_SEGMENT_NS, ERRORS_PER_SEGMENT * anchor->error[MONO]);
 
-	if (rates->span_ticks == 0) {
+	if (rates->length_ticks == 0) {
 		rates->mult[0] = rates->mult[1] = (NS_PER_S << MULT_SHIFT) / hz;
 		rates->measured_ticks = 0;
 	} else {
 		measure_rates(rates, rate_held ? &rates->base : &last, &mark, hz);
 	}
 	rates->doubtful =
-		!rate_held && rates->span_ticks != 0 && mark.ns[0] - last.ns[0] > BASELINE_NS;
+		!rate_held && rates->length_ticks != 0 && mark.ns[0] - last.ns[0] > BASELINE_NS;
 	if (!rate_held)
 		rates->base = rates->next_base = mark;
-	span_ns = min_u64(max_u64(span_ns, mark.ns[0] - rates->base.ns[0]), LONGEST_SPAN_NS);
+	length_ns = min_u64(max_u64(length_ns, mark.ns[0] - rates->base.ns[0]), LONGEST_SEGMENT_NS);
 	if (mark.ns[0] - rates->next_base.ns[0] >= BASELINE_NS) {
 		rates->base = rates->next_base;
 		rates->next_base = mark;
 	}
 	rates->anchor = *anchor;
 	/* By the measured rate, since a restored snapshot may have another than `hz`. */
-	rates->span_ticks = max_u64((span_ns << MULT_SHIFT) / rates->mult[0], 1);
+	rates->length_ticks = max_u64((length_ns << MULT_SHIFT) / rates->mult[0], 1);
 	return change;
 }

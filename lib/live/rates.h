@@ -15,8 +15,9 @@ struct timecorr_mark {
 /* Every member is 64 bits wide, so that a latch can hold it. */
 struct timecorr_rates {
 	struct timecorr_anchor anchor;
-	uint64_t span_ticks; /* how long after the anchor the rates may be relied on; 0 at first */
-	uint64_t mult[2];    /* of RAW and MONO */
+	uint64_t
+		length_ticks; /* how long after the anchor the rates may be relied on; 0 at first */
+	uint64_t mult[2];     /* of RAW and MONO */
 	uint64_t measured_ticks;              /* the length over which they were measured */
 	struct timecorr_mark base, next_base; /* where that length starts, now and next */
 	uint64_t generation;                  /* of the process that took the anchor */

@@ -6,16 +6,16 @@ void timecorr_segment_draw(struct timecorr_segment *segment, const struct timeco
 			   uint64_t ticks, uint64_t value, uint64_t mult, uint64_t floor)
 {
 	uint64_t late = ticks - rates->anchor.value[TICKS];
-	uint64_t end = value + (rates->span_ticks * mult >> MULT_SHIFT);
+	uint64_t end = value + (rates->length_ticks * mult >> MULT_SHIFT);
 
 	segment->base_ticks = ticks;
-	segment->span_ticks = rates->span_ticks - late;
+	segment->length_ticks = rates->length_ticks - late;
 	segment->ns = value + (late * mult >> MULT_SHIFT);
 	segment->mult = mult;
 	if (segment->ns < floor) {
 		/* It slows to meet the true line at the end, or holds if that is too soon. */
 		segment->ns = floor;
-		segment->mult = (subtract_capped(end, floor) << MULT_SHIFT) / segment->span_ticks;
+		segment->mult = (subtract_capped(end, floor) << MULT_SHIFT) / segment->length_ticks;
 	}
 }
 
@@ -44,15 +44,14 @@ void timecorr_segment_show(const struct timecorr_segment *segment, struct timeco
 	bool shown = segment->kind == SEGMENT_ON_COUNTER;
 	uint32_t next = shown ? empty + VIEW_WRITING : empty;
 
-	/* An empty view declines before it reads the counter, which spares direct reads that cost.
-	 */
+	/* An empty view declines before it reads the counter, which spares direct reads that. */
 	if (state == VIEW_WRITING || next == sequence ||
 	    !__atomic_compare_exchange_n(&view->sequence, &sequence, next, false, __ATOMIC_ACQUIRE,
 					 __ATOMIC_RELAXED) ||
 	    !shown)
 		return;
 	atomic_thread_fence(memory_order_release);
-	__atomic_store_n(&view->span_ticks, (uint32_t)segment->span_ticks, __ATOMIC_RELAXED);
+	__atomic_store_n(&view->span_ticks, (uint32_t)segment->length_ticks, __ATOMIC_RELAXED);
 	store_racy(&view->base_ticks, segment->base_ticks);
 	store_racy(&view->ns, segment->ns);
 	store_racy(&view->mult, segment->mult);

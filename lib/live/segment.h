@@ -4,17 +4,18 @@
 
 #include "live/rates.h"
 
+/* chain.c describes these states. A direct segment is no line: it has only `ns`, as a floor. */
 enum timecorr_segment_kind {
-	SEGMENT_DIRECT,  /* the kernel's clock is read, and `ns` is its floor */
-	SEGMENT_CLOSING, /* no more direct reads count, and the next segment is to be drawn */
+	SEGMENT_DIRECT,
+	SEGMENT_CLOSING,
 	SEGMENT_ON_COUNTER,
-	SEGMENT_ON_RAW /* its ticks are the raw clock */
+	SEGMENT_ON_RAW
 };
 
 /* Every member is 64 bits wide, so that a latch can hold it. */
 struct timecorr_segment {
 	uint64_t kind;
-	uint64_t base_ticks, span_ticks, ns, mult;
+	uint64_t base_ticks, length_ticks, ns, mult;
 	uint64_t kernel_ns; /* a value that the kernel's clock had before the segment began */
 	uint64_t generation, model_generation; /* of the process, and of the perf model */
 };

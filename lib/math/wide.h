@@ -17,6 +17,19 @@ struct timecorr_scale {
 	uint64_t whole, fraction;
 };
 
+/* Both ends belong to it. */
+struct timecorr_range {
+	uint64_t first, last;
+};
+
+/* The numbers from the power of two at or below `n` to just short of the next. 0 stands alone. */
+static inline struct timecorr_range octave_of(uint64_t n)
+{
+	uint64_t power = n ? UINT64_C(1) << (63 - __builtin_clzll(n)) : 0;
+
+	return (struct timecorr_range){ power, 2 * power - (n != 0) };
+}
+
 static inline uint64_t min_u64(uint64_t a, uint64_t b)
 {
 	return a < b ? a : b;

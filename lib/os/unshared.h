@@ -5,9 +5,11 @@
 #include <stdatomic.h>
 #include <timecorr.h>
 
+#define GATE_OPEN 1u
+
 /* All that a direct read of one system clock touches. Threads may lose each other's counts. */
 struct timecorr_direct {
-	_Alignas(32) atomic_uint gate; /* odd while such reads may be made */
+	_Alignas(32) atomic_uint gate; /* GATE_OPEN, and above that a count of changes */
 	atomic_uint period, reads;     /* how many there have been in the latest period */
 	atomic_uint checked_period, periods_to_anchor;
 };

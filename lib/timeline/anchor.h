@@ -25,7 +25,7 @@ enum timecorr_column {
 enum timecorr_anchor_flag {
 	ANCHOR_DRIVES_CLOCKS = 1 << 0, /* the kernel computed its clocks from these ticks */
 	ANCHOR_DISTRUSTED = 1 << 1,    /* it had stopped trusting them */
-	ANCHOR_PERF_SPANNED = 1 << 2,  /* the perf value is not extrapolated */
+	ANCHOR_PERF_MEASURED = 1 << 2, /* the perf value is at a correlation or between two */
 	/* What happened since the anchor before. */
 	BREAK_COUNTER = 1 << 3, /* it jumped, or the machine slept */
 	BREAK_BOOT = 1 << 4,    /* these three: the offset from MONO changed */

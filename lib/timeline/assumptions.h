@@ -43,6 +43,9 @@
 /* What a difference in rate comes to over a time. The divisor is a constant, and rounds down. */
 #define DRIFT_OVER(ns, ppb) ((ns) / (NS_PER_S / (ppb)))
 
+/* The most slew over a time that is itself measured on a steered clock, which is a third of it. */
+#define SLEW_OVER_STEERED(ns) ((ns) / (NS_PER_S / MOST_SLEW_PPB - 1))
+
 /*
  * How far a clock whose rate stays in a band can stray from the line between two instants. The
  * worst is to run at one edge of the band for half of the time, and at the other for the rest. It

@@ -1,18 +1,29 @@
 /*
- * The bound of an interval in a merged timeline. Each known interval that spans it offers one: the
- * clock was within that interval's error of its line, and the new line is no further from that one
- * than its ends are. The smallest offer is kept, except that a later copy of the very same interval
- * always wins, because its writer had seen more.
+ * In a merged timeline, each known interval offers a bound to the intervals that lie in it:
+ *
+ *   known:    o-------------------------------o    the clock is within its error of this line,
+ *   a part:             a---------b                and a and b are some distance from that line
+ *
+ * So the clock is within that error, plus the larger of the two distances, of the line from a to b.
  */
-#include "timeline/merge.h"
+#include "timeline/cover.h"
+
+/* How an interval of the timeline stands to a known one. */
+enum relation {
+	UNRELATED,      /* the known errors say nothing of it */
+	STALE_COPY,     /* it is the same interval, and the known one's writer had seen more */
+	FRESH_COPY,     /* it is the same, and its own writer had seen at least as much */
+	UNCOVERED_PART, /* it is a part, which nothing has covered so far */
+	COVERED_PART    /* it is a part that has a bound already, so the smaller is kept */
+};
 
 static void set_perf_value(struct timecorr_anchor *anchor, uint64_t ns, uint64_t error_ns,
 			   uint64_t flags)
 {
 	anchor->value[PERF] = ns;
 	anchor->error[PERF] = error_ns;
-	anchor->flags &= ~(uint64_t)ANCHOR_PERF_SPANNED;
-	anchor->flags |= flags & ANCHOR_PERF_SPANNED;
+	anchor->flags &= ~(uint64_t)ANCHOR_PERF_MEASURED;
+	anchor->flags |= flags & ANCHOR_PERF_MEASURED;
 }
 
 void timecorr_cover_extrapolate_perf(const struct timecorr_anchor *known,
@@ -68,8 +79,8 @@ void timecorr_cover_copy_perf(const struct timecorr_anchor *copy, struct timecor
 	struct timecorr_anchor *held = &entry->anchor;
 	uint64_t shift = distance_u64(held->value[PERF], copy->value[PERF]);
 
-	if ((copy->flags ^ held->flags) & ANCHOR_PERF_SPANNED
-		    ? held->flags & ANCHOR_PERF_SPANNED
+	if ((copy->flags ^ held->flags) & ANCHOR_PERF_MEASURED
+		    ? held->flags & ANCHOR_PERF_MEASURED
 		    : copy->error[PERF] >= held->error[PERF])
 		return;
 	set_perf_value(held, copy->value[PERF], copy->error[PERF], copy->flags);
@@ -100,18 +111,26 @@ static uint64_t offered_error(const struct timecorr_known *known, const struct t
 		max_u64(distance_from(known, a, column), distance_from(known, b, column)));
 }
 
-/* Whether the errors of a known interval mean the same in the part of it from `a` to `b`. */
-static bool applies_to_part(const struct timecorr_known *known, const struct timecorr_anchor *a,
-			    struct timecorr_anchor *b)
+static enum relation relate(const struct timecorr_known *known, const struct timecorr_anchor *a,
+			    struct timecorr_entry *entry)
 {
+	struct timecorr_anchor *b = &entry->anchor;
 	uint64_t flags = known->end->anchor.flags;
+	bool uncovered = b->flags & ANCHOR_UNCOVERED;
 
+	if (is_uncovered(&known->end->anchor))
+		return UNRELATED;
+	if (same_anchor(a, known->a) && same_anchor(b, &known->end->anchor))
+		return uncovered || known->end->revision > entry->revision ? STALE_COPY
+									   : FRESH_COPY;
 	/* A counter that has only left its stated rate looked as if it had jumped. */
-	if (b->flags & ANCHOR_UNCOVERED && !(flags & BREAK_COUNTER) && !(b->flags & BREAK_BOOT) &&
+	if (uncovered && !(flags & BREAK_COUNTER) && !(b->flags & BREAK_BOOT) &&
 	    b->value[TICKS] >= a->value[TICKS])
 		b->flags &= ~(uint64_t)BREAK_COUNTER;
-	return !(flags & BREAK_SEVERAL) &&
-	       !((flags ^ b->flags) & (BREAK_COUNTER | ANCHOR_DISTRUSTED));
+	/* Errors carry over only where they are measured against the same axis. */
+	if (flags & BREAK_SEVERAL || (flags ^ b->flags) & (BREAK_COUNTER | ANCHOR_DISTRUSTED))
+		return UNRELATED;
+	return uncovered ? UNCOVERED_PART : COVERED_PART;
 }
 
 static void cover_perf(const struct timecorr_known *known, const struct timecorr_anchor *a,
@@ -123,8 +142,7 @@ static void cover_perf(const struct timecorr_known *known, const struct timecorr
 	timecorr_cover_interpolate_perf(known, &offer);
 	timecorr_cover_copy_perf(&offer, entry, next);
 	error = offered_error(known, a, &entry->anchor, PERF);
-	/* An error that rested on an extrapolated value counts for nothing once that is measured.
-	 */
+	/* An error that rested on an extrapolated value is void once that is measured. */
 	if (entry->anchor.flags != flags || error < entry->interpolation_error[PERF])
 		entry->interpolation_error[PERF] = error;
 }
@@ -134,27 +152,25 @@ void timecorr_cover(const struct timecorr_known *known, const struct timecorr_an
 {
 	struct timecorr_anchor *b = &entry->anchor;
 	uint64_t flags = known->end->anchor.flags;
-	bool same = same_anchor(a, known->a) && same_anchor(b, &known->end->anchor);
-	bool replaces =
-		b->flags & ANCHOR_UNCOVERED || (same && known->end->revision > entry->revision);
+	enum relation relation = relate(known, a, entry);
+	bool copy = relation == STALE_COPY || relation == FRESH_COPY;
 
-	if (is_uncovered(&known->end->anchor) || (!same && !applies_to_part(known, a, b)))
+	if (relation == UNRELATED)
 		return;
-	if (known->has_perf && (same || !(flags & break_of(PERF))))
+	if (known->has_perf && (copy || !(flags & break_of(PERF))))
 		cover_perf(known, a, entry, next);
-	for (int column = RAW; column <= MONO; column++) {
+	for (int column = RAW; relation != FRESH_COPY && column <= MONO; column++) {
 		uint64_t error = offered_error(known, a, b, column);
 
-		if (replaces || (!same && error < entry->interpolation_error[column]))
+		if (relation != COVERED_PART || error < entry->interpolation_error[column])
 			entry->interpolation_error[column] = error;
 	}
-	if (replaces && same) {
-		/* A block may have dropped a step of the wall clock that these anchors still show.
-		 */
+	if (relation == STALE_COPY) {
+		/* A block may have dropped a step of the wall clock that these anchors show. */
 		b->flags &= ~(uint64_t)INTERVAL_FLAGS | BREAK_REAL | BREAK_TAI;
 		b->flags |= flags & INTERVAL_FLAGS;
 		entry->revision = known->end->revision;
-	} else if (replaces) {
+	} else if (relation == UNCOVERED_PART) {
 		b->flags = (b->flags & ~(uint64_t)ANCHOR_UNCOVERED) | (flags & ANCHOR_SPARSE);
 	} else if (!(flags & ANCHOR_SPARSE)) {
 		b->flags &= ~(uint64_t)ANCHOR_SPARSE;

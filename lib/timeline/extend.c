@@ -19,7 +19,7 @@ static bool last_gives_way(const struct timecorr_timeline *timeline,
 	size_t far;
 
 	if (!timeline->provisional ||
-	    (last->flags & ~(uint64_t)ANCHOR_PERF_SPANNED) != next->flags ||
+	    (last->flags & ~(uint64_t)ANCHOR_PERF_MEASURED) != next->flags ||
 	    last->value[RAW] == timeline->correlated_raw_ns)
 		return false;
 	a = anchor_at(timeline, timeline->count - 2);

@@ -26,20 +26,20 @@ struct interval {
 };
 
 /* What a neighbouring span tells of an interval. */
-struct span {
+struct comparison {
 	size_t far;
 	uint64_t length_ns; /* at most the interval's */
 	uint64_t bend, revealed;
 };
 
-static struct span compare_span(const struct interval *interval, size_t near,
-				enum timecorr_side side)
+static struct comparison compare_span(const struct interval *interval, size_t near,
+				      enum timecorr_side side)
 {
 	const struct timecorr_timeline *timeline = interval->timeline;
 	const struct timecorr_anchor *a = interval->a, *b = interval->b, *from, *to;
 	int axis = interval->axis, column = interval->column;
 	struct timecorr_forecast forecast;
-	struct span span = { 0 };
+	struct comparison span = { 0 };
 	uint64_t miss, own_noise_ns;
 
 	/* Anchors jitter, so a neighbouring interval that is a quarter shorter will do. */
@@ -59,7 +59,7 @@ static struct span compare_span(const struct interval *interval, size_t near,
 	return span;
 }
 
-static uint64_t possible_bend(const struct span spans[2], uint64_t length_ns)
+static uint64_t possible_bend(const struct comparison spans[2], uint64_t length_ns)
 {
 	uint64_t longest = max_u64(spans[EARLIER].length_ns, spans[LATER].length_ns);
 	uint64_t bend = 0;
@@ -73,7 +73,7 @@ static uint64_t possible_bend(const struct span spans[2], uint64_t length_ns)
 
 static uint64_t bend_of(const struct interval *interval, size_t end)
 {
-	struct span spans[2] = {
+	struct comparison spans[2] = {
 		compare_span(interval, end - 1, EARLIER),
 		compare_span(interval, end, LATER),
 	};

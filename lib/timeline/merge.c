@@ -1,9 +1,17 @@
-/* Interleaving the anchors of blocks with those of a timeline, by their raw time. */
+/*
+ * Interleaving the anchors of blocks with those of a timeline, by their raw time, in three steps:
+ *
+ * 1. place_anchor() finds each anchor of a block in the timeline, or inserts it. An interval that a
+ *    new anchor makes starts as uncovered, with the widest bound.
+ * 2. offer_to_interval() lets each interval of the block bound those that lie in it (cover.c).
+ * 3. timecorr_merge_end() restores what look-ups rely on, from the first changed anchor to the
+ * last.
+ */
 #include "timeline/merge.h"
 
 #include <string.h>
 
-/* An interval is long if it spans more than this many of the timeline's. */
+/* An interval is long if it holds more than this many of the timeline's. */
 #define LONG_INTERVAL 16
 
 static struct timecorr_entry *after_gap(const struct timecorr_merge *merge)
@@ -126,24 +134,24 @@ static size_t place_anchor(struct timecorr_merge *merge, const struct timecorr_t
 }
 
 /*
- * The first interval of each child of an idle parent starts at the parent's last anchor, and spans
+ * The first interval of each child of an idle parent starts at the parent's last anchor, and holds
  * all earlier children. Such an interval skips what the last one from that anchor has covered, or
  * the work would grow with the square of their number.
  */
 static size_t skip_covered(struct timecorr_timeline *timeline, const struct timecorr_known *known,
 			   size_t start, size_t end)
 {
-	struct timecorr_raw_range *spanned = &timeline->long_interval[known->has_perf];
+	struct timecorr_raw_range *covered = &timeline->long_interval[known->has_perf];
 
 	if (end - start <= LONG_INTERVAL || known->end->anchor.flags & BREAKS ||
 	    is_uncovered(&known->end->anchor))
 		return start;
-	if (spanned->first_raw_ns == known->a->value[RAW])
+	if (covered->first_raw_ns == known->a->value[RAW])
 		start = timecorr_timeline_search(timeline, start, end - 1, RAW,
-						 spanned->last_raw_ns);
+						 covered->last_raw_ns);
 	else
-		*spanned = (struct timecorr_raw_range){ known->a->value[RAW], 0 };
-	spanned->last_raw_ns = max_u64(spanned->last_raw_ns, known->end->anchor.value[RAW]);
+		*covered = (struct timecorr_raw_range){ known->a->value[RAW], 0 };
+	covered->last_raw_ns = max_u64(covered->last_raw_ns, known->end->anchor.value[RAW]);
 	return start;
 }
 

@@ -30,6 +30,20 @@ struct timecorr_line timecorr_line_within(const struct timecorr_route *route, si
 struct timecorr_line timecorr_line_beyond(const struct timecorr_route *route,
 					  enum timecorr_side side, uint64_t value);
 
+static inline bool involves(const struct timecorr_route *route, int curve)
+{
+	return curve_of(route->from) == curve || curve_of(route->to) == curve;
+}
+
+/* Two clocks on one curve differ only by their offsets, so the curve's errors cancel. */
+static inline bool one_curve(const struct timecorr_route *route)
+{
+	return curve_of(route->from) == curve_of(route->to);
+}
+
+/* What a coarse counter and rounding add to a bound. `by_formula` is for the kernel's perf time. */
+uint64_t timecorr_quantisation_error(const struct timecorr_route *route, bool by_formula);
+
 /* A distance on a column as ns. Ticks count at the stated frequency. */
 static inline uint64_t column_ns(const struct timecorr_timeline *timeline, int column,
 				 uint64_t distance)

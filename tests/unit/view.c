@@ -45,12 +45,12 @@ TEST(the_sequence_wraps_and_a_stopped_writer_keeps_it_declining)
 
 TEST(a_segment_that_starts_ahead_slows_to_meet_the_clock)
 {
-	struct timecorr_rates rates = { .anchor.value[TICKS] = 1000, .span_ticks = 4000 };
+	struct timecorr_rates rates = { .anchor.value[TICKS] = 1000, .length_ticks = 4000 };
 	uint64_t one = UINT64_C(1) << MULT_SHIFT;
 	struct timecorr_segment segment;
 
 	timecorr_segment_draw(&segment, &rates, 3000, 50000, one, 0);
-	assert_true(segment.ns == 52000 && segment.span_ticks == 2000 && segment.mult == one);
+	assert_true(segment.ns == 52000 && segment.length_ticks == 2000 && segment.mult == one);
 	timecorr_segment_draw(&segment, &rates, 3000, 50000, one, 53000);
 	assert_true(segment.ns == 53000 && segment_at(&segment, 2000) == 54000);
 	timecorr_segment_draw(&segment, &rates, 3000, 50000, one, 60000);

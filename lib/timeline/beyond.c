@@ -1,0 +1,122 @@
+/*
+ * The line for a value beyond the first or the last anchor, which is the edge. The clocks are taken
+ * to go on at the rate that they had over a span that ends there:
+ *
+ *   far ---------- edge . . . . . . . . value
+ *          span            distance
+ *
+ *   bound = the edge anchor's own bound
+ *         + the doubt in the span's rate, over the distance   (rate_error)
+ *         + the change of rate since, over the distance       (drift_error)
+ */
+#include "timeline/route.h"
+
+#define EDGE_SPAN_NS NS_PER_S
+/* A few milliseconds ahead, the latest rate is a better guide than the most exact one. */
+#define LOOKAHEAD_SPAN_NS (16 * NS_PER_MS)
+
+static uint64_t curve_errors(const struct timecorr_route *route,
+			     const struct timecorr_anchor *anchor)
+{
+	if (one_curve(route))
+		return 0;
+	return add_capped(anchor->error[curve_of(route->from)], anchor->error[curve_of(route->to)]);
+}
+
+/* The curves' errors count twice, since an error in `from` is scaled by a slope below 2. */
+static uint64_t anchor_bound(const struct timecorr_route *route,
+			     const struct timecorr_anchor *anchor)
+{
+	uint64_t curves = curve_errors(route, anchor);
+	uint64_t offsets = add_capped(route->from >= CURVES ? anchor->error[route->from] : 0,
+				      route->to >= CURVES ? anchor->error[route->to] : 0);
+
+	return add_capped(add_capped(curves, curves),
+			  add_capped(offsets, timecorr_quantisation_error(route, false)));
+}
+
+/* The span's rate is off by its anchors' errors and any steering in it, which count twice too. */
+static uint64_t rate_error(const struct timecorr_route *route, const struct timecorr_anchor *edge,
+			   const struct timecorr_anchor *far, uint64_t distance_ns)
+{
+	uint64_t noise = add_capped(curve_errors(route, edge), curve_errors(route, far));
+
+	if (involves(route, MONO))
+		noise = add_capped(noise, offset_shift(far, edge, MONO, RAW));
+	return timecorr_muldiv(distance_ns, add_capped(noise, noise),
+			       distance_u64(edge->value[RAW], far->value[RAW]));
+}
+
+/* Clocks that the counter drives keep their ratio best, and one that is steered the worst. */
+static uint64_t drift_error(const struct timecorr_route *route, uint64_t flags,
+			    uint64_t distance_ns)
+{
+	uint64_t driven = ANCHOR_DRIVES_CLOCKS | (involves(route, PERF) ? ANCHOR_PERF_MEASURED : 0);
+
+	if (involves(route, MONO))
+		return SLEW_OVER_STEERED(distance_ns);
+	return (flags & driven) == driven ? DRIFT_OVER(distance_ns, UNSTEERED_BAND_PPB)
+					  : DRIFT_OVER(distance_ns, MOST_DRIFT_PPB);
+}
+
+static uint64_t bound_beyond(const struct timecorr_route *route, const struct timecorr_anchor *edge,
+			     const struct timecorr_anchor *far, uint64_t distance_ns)
+{
+	uint64_t own = anchor_bound(route, edge);
+
+	if (one_curve(route))
+		return own;
+	/* With no span, or a counter that may stop, the rate can be wrong by all of itself. */
+	if (edge->value[RAW] == far->value[RAW] ||
+	    (involves(route, TICKS) && edge->flags & ANCHOR_DISTRUSTED))
+		return add_capped(own, distance_ns);
+	return add_capped(own,
+			  add_capped(rate_error(route, edge, far, distance_ns),
+				     drift_error(route, edge->flags & far->flags, distance_ns)));
+}
+
+/* Sets a line's slope and bound, for values up to `furthest` from the edge. */
+static void draw_beyond(const struct timecorr_route *route, const struct timecorr_anchor *edge,
+			const struct timecorr_anchor *far, uint64_t furthest, uint64_t value,
+			struct timecorr_line *line)
+{
+	int from = curve_of(route->from), to = curve_of(route->to);
+	uint64_t run = distance_u64(edge->value[from], far->value[from]);
+	uint64_t rise = distance_u64(edge->value[to], far->value[to]);
+
+	/* Without a span that tells the rate, the stated one has to do. */
+	if (run == 0 || rise == 0) {
+		far = edge;
+		run = column_distance(route->timeline, from, NS_PER_S);
+		rise = column_distance(route->timeline, to, NS_PER_S);
+	}
+	line->error_ns =
+		bound_beyond(route, edge, far,
+			     column_ns(route->timeline, to, timecorr_muldiv(furthest, rise, run)));
+	timecorr_line_draw(line, edge->value[route->from], edge->value[route->to], run, rise,
+			   value);
+}
+
+struct timecorr_line timecorr_line_beyond(const struct timecorr_route *route,
+					  enum timecorr_side side, uint64_t value)
+{
+	const struct timecorr_timeline *timeline = route->timeline;
+	size_t edge = side == LATER ? timeline->count - 1 : 0, far;
+	uint64_t x = anchor_at(timeline, edge)->value[route->from], span_ns = EDGE_SPAN_NS;
+	struct timecorr_range distances = octave_of(distance_u64(value, x));
+	struct timecorr_line line = { .estimated = value != x };
+
+	/* All values within the lookahead share one line. */
+	if (side == LATER && value != x && value - x <= route->lookahead) {
+		distances = (struct timecorr_range){ 1, route->lookahead };
+		span_ns = LOOKAHEAD_SPAN_NS;
+	} else if (side == LATER && value != x) {
+		distances.first = max_u64(distances.first, route->lookahead + 1);
+	}
+	line.first = side == LATER ? x + distances.first : subtract_capped(x, distances.last);
+	line.last = side == LATER ? add_capped(x, distances.last) : x - distances.first;
+	far = timecorr_span_end(timeline, edge, side == LATER ? EARLIER : LATER, span_ns, TICKS);
+	draw_beyond(route, anchor_at(timeline, edge), anchor_at(timeline, far), distances.last,
+		    value, &line);
+	return line;
+}
