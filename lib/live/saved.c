@@ -125,7 +125,7 @@ int timecorr_timeline_drain(uint64_t *position, void *buffer, size_t *size)
 	timecorr_live_anchor(&anchor);
 	update_info(timeline);
 	timecorr_drain_review(timeline);
-	result = timecorr_drain_write(timeline, position, buffer, size);
+	result = timecorr_drain_write(timeline, position, buffer, size, 0);
 	timecorr_unlock(&hold);
 	if (result >= 0)
 		timecorr_format_seal(buffer, *size);

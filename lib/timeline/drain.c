@@ -124,15 +124,16 @@ static size_t next_to_write(const struct timecorr_timeline *timeline, size_t sta
 }
 
 int timecorr_drain_write(const struct timecorr_timeline *timeline, uint64_t *position,
-			 uint8_t *block, size_t *size)
+			 uint8_t *block, size_t *size, size_t reserved)
 {
 	size_t first = resume_at(timeline, *position), at = first, written = 0;
 	uint64_t errors[CURVES] = { 0 };
 
-	if (*size < TIMECORR_DRAIN_SIZE && *size < timecorr_format_size(timeline->count - first))
+	if (*size < TIMECORR_DRAIN_SIZE &&
+	    *size < timecorr_format_size(timeline->count - first) + reserved)
 		return -ENOSPC;
 	timecorr_format_write_anchor(block, written++, anchor_at(timeline, at), errors);
-	while (at < timeline->count - 1 && timecorr_format_size(written + 1) <= *size) {
+	while (at < timeline->count - 1 && timecorr_format_size(written + 1) + reserved <= *size) {
 		at = next_to_write(timeline, at, errors);
 		timecorr_format_write_anchor(block, written++, anchor_at(timeline, at), errors);
 	}

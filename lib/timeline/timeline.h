@@ -193,9 +193,12 @@ void timecorr_timeline_forget_perf(struct timecorr_timeline *timeline);
 /* Revises the intervals whose errors have changed since they were drained. */
 void timecorr_drain_review(struct timecorr_timeline *timeline);
 
-/* As timecorr_timeline_drain(), but it takes no anchor and leaves the block unsealed. */
+/*
+ * As timecorr_timeline_drain(), but it takes no anchor and leaves the block unsealed, with
+ * `reserved` bytes of the room unused.
+ */
 int timecorr_drain_write(const struct timecorr_timeline *timeline, uint64_t *position,
-			 uint8_t *block, size_t *size);
+			 uint8_t *block, size_t *size, size_t reserved);
 
 /* append.c */
 
