@@ -26,6 +26,13 @@ threads = dependency('threads')
 version_script = meson.current_source_dir() / 'libtimecorr.map'
 
 code_args = cc.get_supported_arguments('-fno-plt', '-fno-semantic-interposition')
+# One object without these marks switches branch protection off for the whole program that links it.
+foreach macro, flag : {'__CET__': '-fcf-protection',
+                       '__ARM_FEATURE_BTI_DEFAULT': '-mbranch-protection=standard'}
+  if cc.get_define(macro) == ''
+    code_args += cc.get_supported_arguments(flag)
+  endif
+endforeach
 code_settings = {
   'c_args': private_args + code_args,
   'dependencies': threads,

@@ -95,6 +95,8 @@
 #include "thread/cpu_time.c"
 #include "thread/events.c"
 #include "thread/instructions.c"
+#include "thread/owner.c"
+#include "thread/pages.c"
 #include "thread/threads.c"
 
 #include "probe/android.c"

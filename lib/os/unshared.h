@@ -23,6 +23,7 @@ struct timecorr_unshared {
 	atomic_uint anchored_period; /* when the last anchor was taken */
 	atomic_uint perf_in_use;
 	_Atomic(void *) perf_keeper;
+	atomic_uint thread_pages; /* how many perf pages the threads hold */
 	_Alignas(64) _Atomic(struct timecorr_thread *) threads[512]; /* see cached_thread() */
 };
 

@@ -5,16 +5,14 @@
 #ifndef TIMECORR_THREAD_COUNTER_H
 #define TIMECORR_THREAD_COUNTER_H
 
-#include <linux/perf_event.h>
 #include <stdatomic.h>
 
 #include "arch/pmu.h"
 #include "thread/events.h"
+#include "thread/pages.h"
 
 /* If the page changes during this many tries in a row, as under a debugger, read() is used. */
 #define PAGE_TRIES 4
-
-typedef const volatile struct perf_event_mmap_page timecorr_mapped_page;
 
 struct timecorr_total {
 	uint64_t count, missed_ns;

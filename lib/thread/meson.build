@@ -1,2 +1,2 @@
 fast_sources += files('counter.c', 'cpu_time.c', 'instructions.c')
-small_sources += files('cores.c', 'events.c', 'threads.c')
+small_sources += files('cores.c', 'events.c', 'owner.c', 'pages.c', 'threads.c')

@@ -1,0 +1,74 @@
+/*
+ * The kernel charges perf pages to an allowance that all of a user's processes share, and the rest
+ * to the process's RLIMIT_MEMLOCK. A default `perf record` takes the whole allowance, so whatever
+ * others hold must fit in its own limit, which is most likely the same as ours.
+ */
+#include "thread/pages.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "math/wide.h"
+#include "os/linux/sys.h"
+#include "perf/event.h"
+
+#define LIMIT_SHARE_PERCENT 25
+/* One thread may always count instructions. This is also the cap if the limit cannot be read. */
+#define LEAST_CAP_PAGES 2
+
+static bool reserve_page(void)
+{
+	uint64_t limits[2] = { 0 }, cap;
+	atomic_uint *pages = &timecorr_unshared.thread_pages;
+	unsigned held = atomic_load(pages);
+
+	timecorr_sys_call(SYS_prlimit64, 0, RLIMIT_MEMLOCK, 0, (long)limits, 0);
+	cap = limits[0] / timecorr_sys_page_size() * LIMIT_SHARE_PERCENT / 100;
+	while (held < max_u64(cap, LEAST_CAP_PAGES))
+		if (atomic_compare_exchange_weak(pages, &held, held + 1))
+			return true;
+	return false;
+}
+
+static int keep_page(int result, const void *mapping, timecorr_mapped_page **page)
+{
+	if (result == 0)
+		*page = mapping;
+	else
+		atomic_fetch_sub(&timecorr_unshared.thread_pages, 1);
+	return result;
+}
+
+int timecorr_thread_page_map(int fd, timecorr_mapped_page **page)
+{
+	void *mapping = NULL;
+	int result;
+
+	if (!reserve_page())
+		return -EPERM;
+	result = timecorr_sys_map(&mapping, timecorr_sys_page_size(), PROT_READ, MAP_SHARED, fd);
+	return keep_page(result, mapping, page);
+}
+
+int timecorr_thread_page_map_dummy(bool disabled, timecorr_mapped_page **page)
+{
+	struct perf_event_attr attr = timecorr_event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	struct perf_event_mmap_page *mapping = NULL;
+	int result;
+
+	if (!reserve_page())
+		return -EPERM;
+	attr.disabled = disabled;
+	result = timecorr_event_map(&attr, 0, &mapping);
+	return keep_page(result, mapping, page);
+}
+
+void timecorr_thread_page_unmap(timecorr_mapped_page **page)
+{
+	if (!*page)
+		return;
+	timecorr_event_unmap((struct perf_event_mmap_page *)*page, 0);
+	*page = NULL;
+	atomic_fetch_sub(&timecorr_unshared.thread_pages, 1);
+}
