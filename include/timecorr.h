@@ -43,7 +43,10 @@ struct perf_event_mmap_page;
 /** Success, with more to come from another call. Only timecorr_timeline_drain() returns this. */
 #define TIMECORR_MORE 2
 
-/** The clocks. All but TIMECORR_TICKS count nanoseconds; system clocks keep their clockid_t. */
+/**
+ * The built-in clocks, beside which timecorr_clock_add() makes more. All but TIMECORR_TICKS count
+ * nanoseconds; system clocks keep their clockid_t.
+ */
 enum timecorr_clock {
 	TIMECORR_REALTIME = 0,
 	TIMECORR_MONOTONIC = 1,
@@ -306,8 +309,8 @@ TIMECORR_API int timecorr_sync(const enum timecorr_clock *clocks, uint64_t *valu
  * It returns 0 for a value that has one answer, between anchors that are sound. Otherwise it
  * returns TIMECORR_ESTIMATED, which means one of the following.
  *
- * The value lies outside the anchored span, or in time that no appended block covers. The bound
- * then assumes no step.
+ * The value lies outside the anchored span or an added clock's samples, or in time that no appended
+ * block covers. The bound then assumes no step.
  *
  * A steered clock is converted between anchors that are over 10 s apart.
  *
@@ -327,7 +330,8 @@ TIMECORR_API int timecorr_sync(const enum timecorr_clock *clocks, uint64_t *valu
  * first, so convert a stream of fresh stamps with a cursor.
  *
  * Errors: -ENODATA for a clock that the timeline lacks, as it does one that the kernel refuses to
- * read; for the perf clock on the live timeline, those of timecorr_perf_clock().
+ * read, or an added one with no sample; for the perf clock on the live timeline, those of
+ * timecorr_perf_clock().
  */
 TIMECORR_API int timecorr_convert(const struct timecorr_timeline *timeline,
 				  enum timecorr_clock from, uint64_t value, enum timecorr_clock to,
@@ -435,7 +439,7 @@ struct timecorr_info {
 	uint64_t last_raw_ns;
 	uint8_t boot_id[16];  /* the kernel's; all 0 if it could not be read */
 	uint32_t clock_count; /* how many of `clocks` are set */
-	uint8_t clocks[12];   /* the clocks held, each an enum timecorr_clock */
+	uint8_t clocks[12];   /* the built-in clocks held, each an enum timecorr_clock */
 };
 
 /**
@@ -499,15 +503,90 @@ TIMECORR_API int timecorr_timeline_drain(uint64_t *position, void *buffer, size_
  * It returns 0 when it has added every block. It returns TIMECORR_ESTIMATED when the last block was
  * cut short, and is left out. After an error the timeline is as it was.
  *
- * Errors: -EXDEV for a block of another boot, tick source or time namespace; -EFBIG if the timeline
- * and `size` together come to over 4 GiB of blocks; -EINVAL for the live timeline; those of
- * timecorr_timeline_load().
+ * Added clocks join by name.
+ *
+ * Errors: -EXDEV for a block of another boot, tick source or time namespace, or one name with two
+ * specs; -EFBIG for a 33rd added clock, or if the timeline and `size` together come to over 4 GiB
+ * of blocks; -EINVAL for the live timeline; those of timecorr_timeline_load().
  */
 TIMECORR_API int timecorr_timeline_append(struct timecorr_timeline *timeline, const void *data,
 					  size_t size);
 
 /** Frees a loaded timeline, which no other thread may be using. NULL is ignored. */
 TIMECORR_API void timecorr_timeline_free(struct timecorr_timeline *timeline);
+
+/** # Added clocks */
+
+/**
+ * A clock that only the caller can read: a GPU's, a network card's, a guest's, another machine's.
+ * One layout on 32 and 64 bits. Since 1.2.
+ *
+ * A band is some 2000 ppb for a crystal, and 1000000 for a clock that a daemon steers. Bounds hold
+ * only if it is wide enough. It is at most 500000000.
+ */
+struct timecorr_clock_spec {
+	char name[32];        /* 1 to 31 letters, digits, '_', '.' or '-'; compared without case */
+	uint64_t hz;          /* the nominal rate, good to 1000 ppm */
+	uint64_t step;        /* the counts by which it moves at a time; 0 is 1 */
+	uint64_t band_ppb;    /* all its rates against MONOTONIC_RAW lie in a band this wide */
+	uint64_t reserved[5]; /* 0 */
+};
+
+/**
+ * The values of enum timecorr_clock that added clocks take. Conversions and cursors take them on
+ * either side, and blocks carry their samples. To timecorr_now() and timecorr_sync() they are
+ * unknown clocks. A number belongs to one timeline, and survives timecorr_timeline_append(); the
+ * name is what lasts. Since 1.2.
+ */
+#define TIMECORR_ADDED_FIRST 96
+#define TIMECORR_ADDED_LAST 127
+
+/**
+ * Adds a clock to the live timeline for good, and allocates all that it will need: 513 KiB. A child
+ * of fork inherits it. The same spec again gives the same clock. Since 1.2.
+ *
+ * From then on the whole process saves and drains format version 2, which releases before 1.2
+ * refuse to load.
+ *
+ * Errors: -EINVAL for a bad name, an `hz` of 0, too wide a band or a `reserved` that is not 0;
+ * -EEXIST for a built-in clock's name, or a name that has another spec; -ENOSPC for a 17th clock;
+ * -ENOMEM.
+ */
+TIMECORR_API int timecorr_clock_add(const struct timecorr_clock_spec *spec,
+				    enum timecorr_clock *clock);
+
+/**
+ * Says that an added clock showed `value` at some instant between two reads of
+ * timecorr_ticks_ordered(), and takes an anchor when one is due. Samples may be uneven, overlap,
+ * repeat a value and come from several threads. The caller extends a narrow counter to 64 bits. Old
+ * samples are thinned, so that their spacing grows with their age. Since 1.2.
+ *
+ * It returns TIMECORR_ESTIMATED for a sample after a break: no rate in the band squares it with
+ * those before it, as after a reset or a step, or the machine has slept since them.
+ *
+ * Between two samples a conversion's bound is the larger of their half-widths, one `step`, a
+ * quarter of the band over the gap, and the bound from ticks onwards. A slow sample never makes it
+ * wider than its quick neighbours alone would. Outside the samples and across a break a value is
+ * extrapolated and estimated, with a bound that grows by the band and by the doubt in the rate.
+ *
+ * Errors: -EINVAL for a clock that was not added, or `ticks_after` before `ticks_before`.
+ */
+TIMECORR_API int timecorr_clock_sample(enum timecorr_clock clock, uint64_t ticks_before,
+				       uint64_t value, uint64_t ticks_after);
+
+/**
+ * A timeline's clock by its name, and its spec by the clock. The built-in clocks are "realtime",
+ * "monotonic", "monotonic_raw", "boottime", "tai", "ticks" and "perf", with a `step` of 1 and a
+ * `band_ppb` of 0. To list the added clocks, describe each from TIMECORR_ADDED_FIRST until that
+ * fails. Since 1.2.
+ *
+ * Errors: -ENODATA if the timeline has no such clock.
+ */
+TIMECORR_API int timecorr_clock_find(const struct timecorr_timeline *timeline, const char *name,
+				     enum timecorr_clock *clock);
+TIMECORR_API int timecorr_clock_describe(const struct timecorr_timeline *timeline,
+					 enum timecorr_clock clock,
+					 struct timecorr_clock_spec *spec);
 
 #ifdef __cplusplus
 }

@@ -14,7 +14,8 @@ fast_sources = files()
 small_sources = files('init.c')
 
 # Each part uses only those before it.
-foreach part : ['math', 'os', 'arch', 'perf', 'timeline', 'source', 'live', 'thread', 'probe']
+foreach part : ['math', 'os', 'arch', 'perf', 'timeline', 'series', 'source', 'live', 'thread',
+                'probe']
   subdir(part)
 endforeach
 lib_sources = fast_sources + small_sources

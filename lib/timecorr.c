@@ -69,10 +69,18 @@
 #include "timeline/steering.c"
 #include "timeline/timeline.c"
 
+#include "series/block.c"
+#include "series/compose.c"
+#include "series/place.c"
+#include "series/series.c"
+#include "series/spec.c"
+#include "series/thin.c"
+
 #include "source/calibrate.c"
 #include "source/observe.c"
 #include "source/source.c"
 
+#include "live/added.c"
 #include "live/chain.c"
 #include "live/convert.c"
 #include "live/cursor.c"

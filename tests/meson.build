@@ -24,7 +24,8 @@ private_test = declare_dependency(
   link_args: test_link_args,
 )
 
-foreach part : ['machine', 'unit', 'live', 'sim', 'fixtures', 'perf-tool', 'thread', 'probe', 'host',
-                'sandbox', 'clock-changes', 'fuzz', 'tool', 'examples', 'package', 'bench']
+foreach part : ['machine', 'unit', 'live', 'sim', 'series', 'fixtures', 'perf-tool', 'thread',
+                'probe', 'host', 'sandbox', 'clock-changes', 'fuzz', 'tool', 'examples', 'package',
+                'bench']
   subdir(part)
 endforeach

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "live/update.h"
+#include "live/added.h"
 #include "source/source.h"
 #include "timeline/array.h"
 
@@ -56,7 +56,11 @@ int timecorr_sync(const enum timecorr_clock *clocks, uint64_t *values, size_t co
 static int run_live(struct timecorr_job *job)
 {
 	struct timecorr_hold hold;
-	int result = timecorr_live_update(&job->route, job->high, &hold);
+	/* After a reset, the highest value of an added clock need not be its latest. */
+	uint64_t latest = is_added(job->route.from) ? UINT64_MAX : job->high;
+	int result = has_added_clock(&job->route)
+			     ? timecorr_added_live_update(&job->route, latest, &hold)
+			     : timecorr_live_update(&job->route, latest, &hold);
 	bool tabulated;
 
 	if (result < 0)
@@ -73,7 +77,7 @@ static int run_live(struct timecorr_job *job)
 static int run_job(struct timecorr_job *job)
 {
 	const struct timecorr_route *route = &job->route;
-	int result = timecorr_route_check(route);
+	int result = check_any_route(route);
 
 	if (result < 0 || job->count == 0)
 		return result;
@@ -104,7 +108,7 @@ int timecorr_convert_array(const struct timecorr_timeline *timeline, enum timeco
 			   uint64_t *results, uint64_t *error_ns)
 {
 	struct timecorr_job job = {
-		.route = { timeline, column_of(from), column_of(to), 0 },
+		.route = { timeline, place_of(from), place_of(to), 0 },
 		.values = values,
 		.count = count,
 	};
@@ -114,6 +118,7 @@ int timecorr_convert_array(const struct timecorr_timeline *timeline, enum timeco
 	    (count > 0 && (!values || !results)) || overlap_partly(values, results, count))
 		return -EINVAL;
 	job.results = results;
+	job.find = has_added_clock(&job.route) ? timecorr_added_line_find : timecorr_line_find;
 	result = run_job(&job);
 	if (result < 0)
 		return result;
@@ -137,8 +142,8 @@ __attribute__((noinline)) static int convert_one(const struct timecorr_timeline 
 						 uint64_t *error_ns)
 {
 	struct timecorr_line line;
-	int status = timecorr_route_line(&(struct timecorr_route){ timeline, from, to, 0 }, value,
-					 &line);
+	int status =
+		any_route_line(&(struct timecorr_route){ timeline, from, to, 0 }, value, &line);
 
 	return status < 0 ? status : apply_line(&line, value, result, error_ns);
 }
@@ -149,8 +154,13 @@ int timecorr_convert(const struct timecorr_timeline *timeline, enum timecorr_clo
 	int from_column = column_of(from), to_column = column_of(to);
 	struct timecorr_line line;
 
-	if (!timeline || !result || from_column < 0 || to_column < 0)
+	if (!timeline || !result)
 		return -EINVAL;
+	if (__builtin_expect(from_column < 0 || to_column < 0, 0))
+		return place_of(from) < 0 || place_of(to) < 0
+			       ? -EINVAL
+			       : convert_one(timeline, place_of(from), value, place_of(to), result,
+					     error_ns);
 	if (!is_live(timeline) &&
 	    cache_get(&timeline->cache, timeline->cache.tag, from_column, to_column, value, &line))
 		return apply_line(&line, value, result, error_ns);

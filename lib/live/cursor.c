@@ -1,40 +1,62 @@
 /* The cursor: one line in the caller's memory, replaced when a value leaves it. */
 #include <errno.h>
 
-#include "live/update.h"
+#include "live/added.h"
 
 /* A cursor extrapolates this far, and holds for at most as long, so it follows a step in 10 ms. */
 #define LOOKAHEAD_NS (4 * NS_PER_MS)
 
+#define PLACES_IN_ROUTE (COLUMNS + MOST_ADDED)
+
+/* What a cursor on the live timeline keeps in its reserved words. */
+enum {
+	TICKS_OR_NS_AHEAD, /* the route's lookahead */
+	VALUES_AHEAD,      /* the same time in the values that it converts */
+	RESULT_HZ
+};
+
 static struct timecorr_route route_of(const struct timecorr_cursor *cursor)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the struct has one layout on 32 and 64 bits */
-	struct timecorr_route route = {
+	return (struct timecorr_route){
 		(const struct timecorr_timeline *)(uintptr_t)cursor->timeline,
-		(int)(cursor->route / COLUMNS % COLUMNS), (int)(cursor->route % COLUMNS), 0
+		(int)(cursor->route / PLACES_IN_ROUTE % PLACES_IN_ROUTE),
+		(int)(cursor->route % PLACES_IN_ROUTE), cursor->reserved[TICKS_OR_NS_AHEAD]
 	};
+}
 
-	if (is_live(route.timeline))
-		route.lookahead = route.from == TICKS
-					  ? timecorr_frequency() / (NS_PER_S / LOOKAHEAD_NS)
-					  : LOOKAHEAD_NS;
-	return route;
+/* For a clock that the live timeline holds. */
+static uint64_t live_hz(enum timecorr_clock clock)
+{
+	struct timecorr_clock_spec spec = { .hz = NS_PER_S };
+
+	if (is_added(place_of(clock)))
+		timecorr_clock_describe(&timecorr_live, clock, &spec);
+	return clock == TIMECORR_TICKS ? timecorr_frequency() : spec.hz;
 }
 
 int timecorr_cursor_init(struct timecorr_cursor *cursor, const struct timecorr_timeline *timeline,
 			 enum timecorr_clock from, enum timecorr_clock to)
 {
-	struct timecorr_route route = { timeline, column_of(from), column_of(to), 0 };
+	struct timecorr_route route = { timeline, place_of(from), place_of(to), 0 };
 	int result = cursor && timeline && route.from >= 0 && route.to >= 0
-			     ? timecorr_route_check(&route)
+			     ? check_any_route(&route)
 			     : -EINVAL;
 
 	if (result == 0 && is_live(timeline) && (from == TIMECORR_PERF) != (to == TIMECORR_PERF))
 		result = timecorr_perf_clock(&(uint64_t){ 0 });
 	if (result < 0)
 		return result;
-	*cursor = (struct timecorr_cursor){ .route = (uint32_t)(route.from * COLUMNS + route.to),
+	*cursor = (struct timecorr_cursor){ .route = (uint32_t)(route.from * PLACES_IN_ROUTE +
+								route.to),
 					    .timeline = (uintptr_t)timeline };
+	if (is_live(timeline)) {
+		cursor->reserved[TICKS_OR_NS_AHEAD] =
+			live_hz(is_added(route.from) ? TIMECORR_TICKS : from) /
+			(NS_PER_S / LOOKAHEAD_NS);
+		cursor->reserved[VALUES_AHEAD] = live_hz(from) / (NS_PER_S / LOOKAHEAD_NS);
+		cursor->reserved[RESULT_HZ] = live_hz(to);
+	}
 	return 0;
 }
 
@@ -52,10 +74,12 @@ static void keep_order(const struct timecorr_cursor *cursor, const struct timeco
 
 	if (lift == 0)
 		return;
-	if (route->to == TICKS)
-		lift_ns = add_capped(timecorr_ticks_to_ns(lift), 1);
+	if (cursor->reserved[RESULT_HZ] != NS_PER_S)
+		lift_ns =
+			add_capped(timecorr_muldiv(lift, NS_PER_S, cursor->reserved[RESULT_HZ]), 1);
 	LATCH_READ(&timecorr_live_summary, &summary);
-	if (lift_ns > LOOKAHEAD_NS && summary.breaks > 0)
+	if (lift_ns > LOOKAHEAD_NS &&
+	    (summary.breaks > 0 || (has_added_clock(route) && timecorr_added_ever_broke())))
 		return;
 	*line = (struct timecorr_line){
 		.first = value,
@@ -71,14 +95,13 @@ static int next_line(const struct timecorr_cursor *cursor, uint64_t value,
 		     struct timecorr_line *line)
 {
 	struct timecorr_route route = route_of(cursor);
-	int result = route.timeline ? timecorr_route_line(&route, value, line) : -EINVAL;
+	int result = route.timeline ? any_route_line(&route, value, line) : -EINVAL;
 
 	if (result < 0 || route.lookahead == 0 || route.from == route.to)
 		return result;
-	/* An estimate goes out of date, and a clock that goes back gives old values a new meaning.
-	 */
-	line_clip(line, subtract_capped(value, route.lookahead),
-		  add_capped(value, route.lookahead));
+	/* An estimate goes out of date, and a clock that goes back gives values a new meaning. */
+	line_clip(line, subtract_capped(value, cursor->reserved[VALUES_AHEAD]),
+		  add_capped(value, cursor->reserved[VALUES_AHEAD]));
 	if (cursor->count > 0 && value > cursor->first)
 		keep_order(cursor, &route, value, line);
 	return 0;

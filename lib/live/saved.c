@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "live/live.h"
+#include "live/added.h"
+#include "series/block.h"
 #include "source/source.h"
 #include "timeline/format.h"
 
@@ -53,35 +54,59 @@ int timecorr_timeline_info(const struct timecorr_timeline *timeline, struct time
 	return 0;
 }
 
-static size_t write_live(uint8_t *block)
+/* A block that is being saved. Clocks that are added after its room was found are left out. */
+struct saving {
+	uint8_t *block;
+	size_t size, clocks;
+	struct timecorr_series *scratch;
+};
+
+static void write_all(const struct timecorr_timeline *timeline, struct saving *saving)
+{
+	saving->size = timecorr_added_write(timeline, saving->clocks, saving->block,
+					    timecorr_format_write(timeline, saving->block),
+					    saving->scratch);
+}
+
+static void write_live(struct saving *saving)
 {
 	struct timecorr_timeline *timeline;
 	struct timecorr_anchor anchor;
 	struct timecorr_hold hold;
 	bool renewed = timecorr_perf_in_use() && timecorr_perf_renew() == 0;
-	size_t size;
 
 	timeline = open_informed(&hold);
 	if (!renewed)
 		timecorr_live_anchor(&anchor);
-	size = timecorr_format_write(timeline, block);
+	timecorr_added_follow_restart();
+	write_all(timeline, saving);
 	timecorr_unlock(&hold);
-	return size;
 }
 
 static int save_block(const struct timecorr_timeline *timeline, void **data, size_t *size)
 {
 	bool live = is_live(timeline);
-	/* The live timeline's size is known only under its lock, where malloc must not run. */
-	uint8_t *block = malloc(timecorr_format_size(live ? MOST_ANCHORS : timeline->count));
+	struct saving saving = { .clocks = live ? timecorr_added_count() : timeline->added_count };
 	uint8_t *fitted;
 
-	if (!block)
+	/* The live timeline's size is known only under its lock, where malloc must not run. */
+	saving.block = malloc(timecorr_format_size(live ? MOST_ANCHORS : timeline->count) +
+			      (saving.clocks > 0 ? MOST_ADDED_SIZE : 0));
+	if (saving.block && saving.clocks > 0)
+		saving.scratch = malloc(series_size(MOST_SAVED_SAMPLES / saving.clocks));
+	if (!saving.block || (saving.clocks > 0 && !saving.scratch)) {
+		free(saving.block);
 		return -ENOMEM;
-	*size = live ? write_live(block) : timecorr_format_write(timeline, block);
-	timecorr_format_seal(block, *size);
-	fitted = realloc(block, *size);
-	*data = fitted ? fitted : block;
+	}
+	if (live)
+		write_live(&saving);
+	else
+		write_all(timeline, &saving);
+	free(saving.scratch);
+	timecorr_format_seal(saving.block, saving.size);
+	fitted = realloc(saving.block, saving.size);
+	*data = fitted ? fitted : saving.block;
+	*size = saving.size;
 	return 0;
 }
 
@@ -95,6 +120,8 @@ static int save_any(const struct timecorr_timeline *timeline, void **data, size_
 	    (timeline->count <= MOST_ANCHORS && timeline->break_count <= MOST_BREAKS))
 		return save_block(timeline, data, size);
 	result = timecorr_timeline_copy_compacted(&copy, timeline);
+	copy.added = timeline->added;
+	copy.added_count = timeline->added_count;
 	if (result == 0)
 		result = save_block(&copy, data, size);
 	timecorr_timeline_release(&copy);
@@ -125,7 +152,8 @@ int timecorr_timeline_drain(uint64_t *position, void *buffer, size_t *size)
 	timecorr_live_anchor(&anchor);
 	update_info(timeline);
 	timecorr_drain_review(timeline);
-	result = timecorr_drain_write(timeline, position, buffer, size, 0);
+	timecorr_added_follow_restart();
+	result = timecorr_added_drain(timeline, position, buffer, size);
 	timecorr_unlock(&hold);
 	if (result >= 0)
 		timecorr_format_seal(buffer, *size);
@@ -144,10 +172,13 @@ static int load_block(struct timecorr_timeline **timeline, const uint8_t *block,
 	result = loaded ? timecorr_format_read(loaded, block, size) : -ENOMEM;
 	if (result == 0)
 		result = timecorr_cache_reserve(&loaded->cache, loaded->count);
+	if (result == 0)
+		result = timecorr_added_reserve(loaded, block, size);
 	if (result < 0) {
 		timecorr_timeline_free(loaded);
 		return result;
 	}
+	timecorr_added_merge(loaded, block, size);
 	timecorr_cache_invalidate(loaded);
 	*timeline = loaded;
 	return 0;
@@ -166,9 +197,11 @@ int timecorr_timeline_append(struct timecorr_timeline *timeline, const void *dat
 {
 	int saved = errno;
 	int result = timeline && !is_live(timeline) && data
-			     ? timecorr_append_blocks(timeline, data, size)
+			     ? timecorr_append_blocks(timeline, data, &size, timecorr_added_reserve)
 			     : -EINVAL;
 
+	if (result >= 0)
+		timecorr_added_merge(timeline, data, size);
 	errno = saved;
 	return result;
 }
@@ -178,6 +211,7 @@ void timecorr_timeline_free(struct timecorr_timeline *timeline)
 	int saved = errno;
 
 	if (timeline && !is_live(timeline)) {
+		timecorr_added_release(timeline);
 		timecorr_timeline_release(timeline);
 		free(timeline);
 	}

@@ -21,7 +21,7 @@ struct block {
 
 struct stream {
 	struct block *blocks;
-	size_t count, anchors;
+	size_t count, anchors, size;
 	struct timecorr_timeline read[2]; /* a block, and the one before it */
 	bool has_perf;
 	struct timecorr_anchor with_perf; /* an anchor that has the perf clock */
@@ -45,6 +45,7 @@ static int list_blocks(struct stream *stream, const uint8_t *data, size_t room)
 		stream->blocks[stream->count++] =
 			(struct block){ data, size, anchor_at(block, 0)->value[RAW] };
 		stream->anchors += block->count;
+		stream->size += size;
 		if (block->has_perf && !stream->has_perf) {
 			stream->has_perf = true;
 			stream->with_perf = *anchor_at(block, 0);
@@ -200,7 +201,7 @@ static void merge_stream(struct timecorr_timeline *timeline, struct stream *stre
 	timecorr_cache_invalidate(timeline);
 }
 
-static int append_stream(struct timecorr_timeline *timeline, struct stream *stream)
+static int prepare_stream(struct timecorr_timeline *timeline, struct stream *stream)
 {
 	int result;
 
@@ -211,21 +212,27 @@ static int append_stream(struct timecorr_timeline *timeline, struct stream *stre
 	if (result == 0)
 		result =
 			timecorr_cache_reserve(&timeline->cache, timeline->count + stream->anchors);
-	if (result == 0)
-		merge_stream(timeline, stream);
 	return result;
 }
 
-int timecorr_append_blocks(struct timecorr_timeline *timeline, const uint8_t *data, size_t size)
+int timecorr_append_blocks(struct timecorr_timeline *timeline, const uint8_t *data, size_t *size,
+			   int (*accept)(struct timecorr_timeline *timeline, const uint8_t *blocks,
+					 size_t size))
 {
 	struct stream stream = { 0 };
 	int listed, result = 0;
 
-	if (add_capped(size, (uint64_t)timeline->count * SAVED_ANCHOR_SIZE) > MOST_STREAM_BYTES)
+	if (add_capped(*size, (uint64_t)timeline->count * SAVED_ANCHOR_SIZE) > MOST_STREAM_BYTES)
 		return -EFBIG;
-	listed = list_blocks(&stream, data, size);
-	if (listed >= 0 && stream.count > 0)
-		result = append_stream(timeline, &stream);
+	listed = list_blocks(&stream, data, *size);
+	if (listed >= 0 && stream.count > 0) {
+		result = prepare_stream(timeline, &stream);
+		if (result == 0)
+			result = accept(timeline, data, stream.size);
+		if (result == 0)
+			merge_stream(timeline, &stream);
+	}
+	*size = stream.size;
 	timecorr_timeline_release(&stream.read[0]);
 	timecorr_timeline_release(&stream.read[1]);
 	free(stream.blocks);

@@ -52,7 +52,7 @@ bool timecorr_job_tabulate(struct timecorr_job *job)
 	uint64_t value = job->low;
 
 	for (size_t i = 0; job->table && i < job->capacity; i++) {
-		job->table[i] = timecorr_line_find(&job->route, value);
+		job->table[i] = job->find(&job->route, value);
 		if (job->table[i].last >= job->high) {
 			job->lines = i + 1;
 			return true;
@@ -136,7 +136,7 @@ void timecorr_job_run(struct timecorr_job *job)
 		if (job->lines > 0)
 			line = look_up(job, job->values[done]);
 		else
-			found = timecorr_line_find(&job->route, job->values[done]);
+			found = job->find(&job->route, job->values[done]);
 		job->error_ns = max_u64(job->error_ns, line->error_ns);
 		job->estimated |= line->estimated;
 		done = run_line(job, line, done);

@@ -6,6 +6,7 @@
 
 struct timecorr_job {
 	struct timecorr_route route;
+	struct timecorr_line (*find)(const struct timecorr_route *route, uint64_t value);
 	const uint64_t *values;
 	uint64_t *results;
 	size_t count;

@@ -7,88 +7,56 @@
 #include "timeline/interpolation.h"
 
 #define MAGIC "TIMECORR"
-#define FORMAT_VERSION 1
+#define LATEST_VERSION 2
 
 /* The preamble keeps its layout in every version. */
 #define MAGIC_SIZE 8
+#define VERSION_AT 8
+#define SIZE_AT 12
 #define PREAMBLE_CHECKED 16
 #define PREAMBLE_SIZE 20
 #define HEADER_SIZE 216
-#define CHECKSUM_SIZE 4
+/* Version 1 has zeroes here: two bytes that count the added clocks, and two of flags. */
+#define ADDED_CLOCKS_AT 100
+#define LATER_FLAGS_SHIFT 16
 
 #define HAS_PERF 0x1u
 #define HAS_FORGOTTEN 0x2u
 
-/* One description of the layout serves both directions: `out` is NULL while reading. */
-struct codec {
-	const uint8_t *in;
-	uint8_t *out;
-	size_t at;
-};
-
-/* It turns a number in this machine's order into a little-endian one, and back. */
-static uint64_t little_endian(uint64_t value)
-{
-	return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? value : __builtin_bswap64(value);
-}
-
-static uint64_t number(struct codec *codec, size_t bytes, uint64_t written)
-{
-	uint64_t little = codec->out ? little_endian(written) : 0;
-
-	if (codec->out)
-		memcpy(codec->out + codec->at, &little, bytes);
-	else if (codec->in)
-		memcpy(&little, codec->in + codec->at, bytes);
-	codec->at += bytes;
-	return codec->out ? written : little_endian(little);
-}
-
-static void word(struct codec *codec, uint32_t *value)
-{
-	*value = (uint32_t)number(codec, sizeof(*value), *value);
-}
-
-static void longs(struct codec *codec, uint64_t *values, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		values[i] = number(codec, sizeof(*values), values[i]);
-}
-
 struct header {
-	uint32_t count, contents, reserved;
+	uint32_t count, contents, since_version_2;
 	struct timecorr_info info;
 	uint64_t forgotten_low[COLUMNS], forgotten_high[COLUMNS];
 };
 
-static void header_fields(struct codec *codec, struct header *header)
+static void header_fields(struct timecorr_codec *codec, struct header *header)
 {
 	struct timecorr_info *info = &header->info;
 
-	word(codec, &header->count);
-	word(codec, &info->backend);
-	word(codec, &info->tick_source);
-	word(codec, &info->frequency_origin);
-	word(codec, &info->flags);
-	longs(codec, &info->frequency_hz, 1);
-	longs(codec, &info->frequency_error_ppb, 1);
-	longs(codec, &info->stated_hz, 1);
-	longs(codec, &info->resolution_ns, 1);
-	longs(codec, &info->breaks, 1);
+	codec_word(codec, &header->count);
+	codec_word(codec, &info->backend);
+	codec_word(codec, &info->tick_source);
+	codec_word(codec, &info->frequency_origin);
+	codec_word(codec, &info->flags);
+	codec_longs(codec, &info->frequency_hz, 1);
+	codec_longs(codec, &info->frequency_error_ppb, 1);
+	codec_longs(codec, &info->stated_hz, 1);
+	codec_longs(codec, &info->resolution_ns, 1);
+	codec_longs(codec, &info->breaks, 1);
 	for (size_t i = 0; i < sizeof(info->boot_id); i++)
-		info->boot_id[i] = (uint8_t)number(codec, 1, info->boot_id[i]);
-	word(codec, &header->contents);
-	word(codec, &header->reserved);
-	longs(codec, header->forgotten_low, COLUMNS);
-	longs(codec, header->forgotten_high, COLUMNS);
+		info->boot_id[i] = (uint8_t)codec_number(codec, 1, info->boot_id[i]);
+	codec_word(codec, &header->contents);
+	codec_word(codec, &header->since_version_2);
+	codec_longs(codec, header->forgotten_low, COLUMNS);
+	codec_longs(codec, header->forgotten_high, COLUMNS);
 }
 
-static void entry_fields(struct codec *codec, struct timecorr_entry *entry)
+static void entry_fields(struct timecorr_codec *codec, struct timecorr_entry *entry)
 {
-	longs(codec, entry->anchor.value, COLUMNS);
-	longs(codec, entry->anchor.error + RAW, COLUMNS - RAW);
-	longs(codec, entry->interpolation_error + RAW, CURVES - RAW);
-	longs(codec, &entry->anchor.flags, 1);
+	codec_longs(codec, entry->anchor.value, COLUMNS);
+	codec_longs(codec, entry->anchor.error + RAW, COLUMNS - RAW);
+	codec_longs(codec, entry->interpolation_error + RAW, CURVES - RAW);
+	codec_longs(codec, &entry->anchor.flags, 1);
 }
 
 size_t timecorr_format_size(size_t anchors)
@@ -99,7 +67,7 @@ size_t timecorr_format_size(size_t anchors)
 void timecorr_format_write_header(const struct timecorr_timeline *timeline, uint8_t *block,
 				  size_t anchors, bool whole)
 {
-	struct codec codec = { .at = PREAMBLE_SIZE };
+	struct timecorr_codec codec = { .at = PREAMBLE_SIZE };
 	struct header header = { .count = (uint32_t)anchors, .info = timeline->info };
 
 	if (timeline->has_perf)
@@ -118,7 +86,7 @@ void timecorr_format_write_anchor(uint8_t *block, size_t place,
 				  const struct timecorr_anchor *anchor,
 				  const uint64_t interpolation_error[CURVES])
 {
-	struct codec codec = { .at = HEADER_SIZE + place * SAVED_ANCHOR_SIZE };
+	struct timecorr_codec codec = { .at = HEADER_SIZE + place * SAVED_ANCHOR_SIZE };
 	struct timecorr_entry entry = { .anchor = *anchor };
 
 	if (place == 0)
@@ -152,28 +120,49 @@ size_t timecorr_format_write(const struct timecorr_timeline *timeline, uint8_t *
 	return timecorr_format_size(timeline->count);
 }
 
-void timecorr_format_seal(uint8_t *block, size_t size)
-{
-	struct codec codec = { .out = block };
-
-	for (size_t i = 0; i < MAGIC_SIZE; i++)
-		number(&codec, 1, (uint8_t)MAGIC[i]);
-	number(&codec, sizeof(uint32_t), FORMAT_VERSION);
-	number(&codec, sizeof(uint32_t), size);
-	number(&codec, CHECKSUM_SIZE, timecorr_crc32(block, PREAMBLE_CHECKED));
-	codec.at = size - CHECKSUM_SIZE;
-	number(&codec, CHECKSUM_SIZE, timecorr_crc32(block, codec.at));
-}
-
 static uint32_t word_at(const uint8_t *block, size_t at)
 {
-	struct codec codec = { .in = block, .at = at };
+	struct timecorr_codec codec = { .in = block, .at = at };
 
-	return (uint32_t)number(&codec, sizeof(uint32_t), 0);
+	return (uint32_t)codec_number(&codec, sizeof(uint32_t), 0);
+}
+
+struct timecorr_codec timecorr_format_write_added(uint8_t *block, size_t size, size_t clocks)
+{
+	struct timecorr_codec codec = { .at = ADDED_CLOCKS_AT };
+
+	codec.out = block;
+	codec_number(&codec, sizeof(uint16_t), clocks);
+	codec.at = size - CHECKSUM_SIZE;
+	return codec;
+}
+
+struct timecorr_codec timecorr_format_read_added(const uint8_t *block, size_t *end, size_t *clocks)
+{
+	*end = word_at(block, SIZE_AT) - CHECKSUM_SIZE;
+	*clocks = word_at(block, ADDED_CLOCKS_AT) & UINT16_MAX;
+	return (struct timecorr_codec){ .in = block,
+					.at = timecorr_format_size(word_at(block, PREAMBLE_SIZE)) -
+					      CHECKSUM_SIZE };
+}
+
+/* A block has the earliest version that can say what it holds. */
+void timecorr_format_seal(uint8_t *block, size_t size)
+{
+	struct timecorr_codec codec = { .out = block };
+
+	for (size_t i = 0; i < MAGIC_SIZE; i++)
+		codec_number(&codec, 1, (uint8_t)MAGIC[i]);
+	codec_number(&codec, sizeof(uint32_t), word_at(block, ADDED_CLOCKS_AT) == 0 ? 1 : 2);
+	codec_number(&codec, sizeof(uint32_t), size);
+	codec_number(&codec, CHECKSUM_SIZE, timecorr_crc32(block, PREAMBLE_CHECKED));
+	codec.at = size - CHECKSUM_SIZE;
+	codec_number(&codec, CHECKSUM_SIZE, timecorr_crc32(block, codec.at));
 }
 
 int timecorr_format_check(const uint8_t *block, size_t room, size_t *size)
 {
+	uint32_t version;
 	size_t checked;
 
 	if (memcmp(block, MAGIC, (size_t)min_u64(room, MAGIC_SIZE)) != 0)
@@ -182,10 +171,11 @@ int timecorr_format_check(const uint8_t *block, size_t room, size_t *size)
 		return TIMECORR_ESTIMATED;
 	if (word_at(block, PREAMBLE_CHECKED) != timecorr_crc32(block, PREAMBLE_CHECKED))
 		return -EBADMSG;
-	if (word_at(block, MAGIC_SIZE) != FORMAT_VERSION)
-		return word_at(block, MAGIC_SIZE) > FORMAT_VERSION ? -EPROTONOSUPPORT : -EBADMSG;
-	*size = word_at(block, MAGIC_SIZE + sizeof(uint32_t));
-	if (*size > timecorr_format_size(MOST_ANCHORS))
+	version = word_at(block, VERSION_AT);
+	if (version == 0 || version > LATEST_VERSION)
+		return version == 0 ? -EBADMSG : -EPROTONOSUPPORT;
+	*size = word_at(block, SIZE_AT);
+	if (*size > timecorr_format_size(MOST_ANCHORS) + (version == 1 ? 0 : MOST_ADDED_SIZE))
 		return -EFBIG;
 	if (*size < timecorr_format_size(1))
 		return -EBADMSG;
@@ -209,7 +199,8 @@ static bool follows(const struct timecorr_timeline *timeline, const struct timec
 	return true;
 }
 
-static int read_entries(struct codec *codec, struct timecorr_timeline *timeline, size_t count)
+static int read_entries(struct timecorr_codec *codec, struct timecorr_timeline *timeline,
+			size_t count)
 {
 	while (timeline->count < count) {
 		struct timecorr_entry read = { 0 }, *entry;
@@ -229,15 +220,20 @@ static int read_entries(struct codec *codec, struct timecorr_timeline *timeline,
 
 int timecorr_format_read(struct timecorr_timeline *timeline, const uint8_t *block, size_t size)
 {
-	struct codec codec = { .in = block, .at = PREAMBLE_SIZE };
+	struct timecorr_codec codec = { .in = block, .at = PREAMBLE_SIZE };
 	struct header header = { 0 };
 	int result;
 
 	header_fields(&codec, &header);
 	if (header.count > MOST_ANCHORS)
 		return -EFBIG;
-	if (size != timecorr_format_size(header.count) || header.info.frequency_hz == 0 ||
-	    header.contents & ~(HAS_PERF | HAS_FORGOTTEN) || header.reserved != 0)
+	if (word_at(block, VERSION_AT) == 1 &&
+	    (size != timecorr_format_size(header.count) || header.since_version_2 != 0))
+		return -EBADMSG;
+	if (header.since_version_2 >> LATER_FLAGS_SHIFT != 0)
+		return -EPROTONOSUPPORT;
+	if (header.count == 0 || size < timecorr_format_size(header.count) ||
+	    header.info.frequency_hz == 0 || header.contents & ~(HAS_PERF | HAS_FORGOTTEN))
 		return -EBADMSG;
 	result = timecorr_timeline_reserve(timeline, header.count);
 	if (result < 0)

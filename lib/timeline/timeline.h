@@ -39,6 +39,10 @@ struct timecorr_timeline {
 	struct timecorr_cache cache;
 	bool has_perf;
 
+	/* The samples of its added clocks, which only lib/series looks into. */
+	struct timecorr_series **added;
+	size_t added_count;
+
 	/*
 	 * The range of each clock over history that had to be dropped. If only the wall clocks lost
 	 * theirs, the ranges of the others have their ends swapped, and so hold no value.
@@ -202,7 +206,12 @@ int timecorr_drain_write(const struct timecorr_timeline *timeline, uint64_t *pos
 
 /* append.c */
 
-/* As timecorr_timeline_append(), for valid arguments. */
-int timecorr_append_blocks(struct timecorr_timeline *timeline, const uint8_t *data, size_t size);
+/*
+ * As timecorr_timeline_append() for the anchors, and `*size` becomes that of the whole blocks. The
+ * last step that may fail before the timeline changes is `accept`, which gets those blocks.
+ */
+int timecorr_append_blocks(struct timecorr_timeline *timeline, const uint8_t *data, size_t *size,
+			   int (*accept)(struct timecorr_timeline *timeline, const uint8_t *blocks,
+					 size_t size));
 
 #endif

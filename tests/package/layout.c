@@ -64,6 +64,17 @@ VALUE(MORE, 2);
 VALUE(DRAIN_SIZE, 4096);
 #endif
 
+#ifdef TIMECORR_ADDED_FIRST
+SIZE(struct timecorr_clock_spec, 96);
+FIELD(clock_spec, name, 0, 32);
+FIELD(clock_spec, hz, 32, 8);
+FIELD(clock_spec, step, 40, 8);
+FIELD(clock_spec, band_ppb, 48, 8);
+FIELD(clock_spec, reserved, 56, 40);
+VALUE(ADDED_FIRST, 96);
+VALUE(ADDED_LAST, 127);
+#endif
+
 SIZE(enum timecorr_clock, 4);
 VALUE(REALTIME, 0);
 VALUE(MONOTONIC, 1);

@@ -106,7 +106,7 @@ TEST(every_truncation_and_every_flipped_bit_is_refused)
 TEST(later_versions_and_excessive_sizes_have_errors_of_their_own)
 {
 	assert_int_equal(result_with(8, 1), 0);
-	assert_int_equal(result_with(8, 2), -EPROTONOSUPPORT);
+	assert_int_equal(result_with(8, 3), -EPROTONOSUPPORT);
 	assert_int_equal(result_with(8, 0), -EBADMSG);
 	assert_int_equal(result_with(12, UINT32_MAX), -EFBIG);
 	assert_int_equal(result_with(12, sizeof(block)), -EFBIG);

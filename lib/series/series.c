@@ -1,0 +1,237 @@
+/*
+ * Adding a sample: whether it squares with its run, and which samples it makes useless.
+ *
+ * A clock shows one value for a whole step, and so does the counter. A line is drawn through the
+ * middles of those steps, which a reading misses by at most the blur. So a sample places the middle
+ * of its value's step to within its half-width and the blur, which is the sample's error.
+ */
+#include "series/series.h"
+
+#include <stdatomic.h>
+
+#include "timeline/assumptions.h"
+
+/* A new sample looks no further back than this for slow ones, which bounds its cost. */
+#define MOST_SLOW_SAMPLES 4096
+
+static uint64_t sample_error(const struct timecorr_limits *limits,
+			     const struct timecorr_sample *sample)
+{
+	return add_capped(sample->half_ticks, limits->blur_ticks);
+}
+
+static uint64_t pair_errors(const struct timecorr_limits *limits, const struct timecorr_sample *a,
+			    const struct timecorr_sample *b)
+{
+	return add_capped(sample_error(limits, a), sample_error(limits, b));
+}
+
+/* The most ticks that can lie between two samples. */
+static uint64_t longest_gap(const struct timecorr_limits *limits, const struct timecorr_sample *a,
+			    const struct timecorr_sample *b)
+{
+	return subtract_capped(add_capped(b->at[ON_TICKS], pair_errors(limits, a, b)),
+			       a->at[ON_TICKS]);
+}
+
+static uint64_t gap_bend(const struct timecorr_limits *limits, const struct timecorr_sample *a,
+			 const struct timecorr_sample *b)
+{
+	return multiply_wide(longest_gap(limits, a, b), limits->bend).high + 1;
+}
+
+/*
+ * The line between the two true points is nowhere further from ours than at an end, and the clock
+ * is within the bend of that line.
+ */
+uint64_t timecorr_gap_error(const struct timecorr_limits *limits, const struct timecorr_sample *a,
+			    const struct timecorr_sample *b)
+{
+	return add_capped(max_u64(sample_error(limits, a), sample_error(limits, b)),
+			  gap_bend(limits, a, b));
+}
+
+uint64_t timecorr_gap_reach(const struct timecorr_limits *limits, const struct timecorr_sample *a,
+			    const struct timecorr_sample *b, int axis)
+{
+	uint64_t ticks = longest_gap(limits, a, b), awake_ns = distance_u64(a->raw_ns, b->raw_ns);
+
+	/*
+	 * Across a counter break only the raw clock tells how long the machine was awake. It was
+	 * read after each bracket, so the whole of the first one counts.
+	 */
+	if (a->counter_generation != b->counter_generation) {
+		awake_ns =
+			add_capped(awake_ns, DRIFT_OVER(awake_ns, LEAST_JUMP_PPB) + SLEEP_SKEW_NS);
+		ticks = add_capped(timecorr_muldiv(awake_ns, limits->tick_hz, NS_PER_S),
+				   add_capped(a->half_ticks, pair_errors(limits, a, b)));
+	}
+	if (axis == ON_TICKS)
+		return ticks;
+	ticks = timecorr_muldiv(ticks, limits->fastest, UNIT_RATE);
+	return add_capped(timecorr_muldiv(ticks, limits->hz, limits->tick_hz), 1);
+}
+
+/* An extrapolation from further in starts with another half-width, and drifts for longer. */
+size_t timecorr_run_edge(const struct timecorr_limits *limits, const struct timecorr_series *series,
+			 size_t last, enum timecorr_side side)
+{
+	const struct timecorr_sample *samples = series->samples;
+	size_t first = samples[last].run_start, end = side == LATER ? last : first, edge = end;
+	struct timecorr_rates_seen seen = samples[last].seen;
+	uint64_t slowest = seen.at_least - limits->band, least = samples[end].half_ticks;
+	struct timecorr_scale drift =
+		timecorr_scale_of((seen.at_least + seen.at_most) / 2 - slowest, slowest);
+
+	for (size_t steps = 1; steps <= min_u64(last - first, MOST_NEIGHBOURS); steps++) {
+		size_t i = side == LATER ? end - steps : end + steps;
+		uint64_t distance =
+			distance_u64(samples[i].at[ON_TICKS], samples[end].at[ON_TICKS]);
+		uint64_t drifted = scale_apply(drift, distance).high;
+
+		if (drifted >= least)
+			break;
+		if (samples[i].half_ticks < least - drifted) {
+			least = samples[i].half_ticks + drifted;
+			edge = i;
+		}
+	}
+	return edge;
+}
+
+size_t timecorr_series_search(const struct timecorr_series *series,
+			      const struct timecorr_sample *sample)
+{
+	size_t low = 0;
+
+	for (size_t high = series->count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (sample_precedes(&series->samples[middle], sample))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/*
+ * Two samples limit the mean rate between them. The clock has been at least that fast, and at least
+ * that slow. They square with what was seen before if one band can still hold both extremes.
+ */
+static bool squares(const struct timecorr_limits *limits, struct timecorr_rates_seen *seen,
+		    const struct timecorr_sample *earlier, const struct timecorr_sample *later)
+{
+	/* Where two brackets overlap, the values tell the order. */
+	bool swapped = later->at[ON_VALUES] < earlier->at[ON_VALUES];
+	const struct timecorr_sample *a = swapped ? later : earlier, *b = swapped ? earlier : later;
+	uint64_t counted =
+		timecorr_muldiv(b->at[ON_VALUES] - a->at[ON_VALUES], limits->tick_hz, limits->hz);
+	uint64_t shortest = subtract_capped(b->at[ON_TICKS],
+					    add_capped(a->at[ON_TICKS], pair_errors(limits, a, b)));
+
+	seen->at_least = max_u64(seen->at_least,
+				 timecorr_muldiv(counted, UNIT_RATE, longest_gap(limits, a, b)));
+	seen->at_most = min_u64(
+		seen->at_most,
+		add_capped(timecorr_muldiv(add_capped(counted, 1), UNIT_RATE, shortest), 1));
+	return seen->at_least <= seen->at_most + limits->band;
+}
+
+/* The last sample of the last run that is no slower than a new one, but for the bend since. */
+static size_t last_quick(const struct timecorr_limits *limits, const struct timecorr_series *series,
+			 const struct timecorr_sample *sample)
+{
+	const struct timecorr_sample *samples = series->samples;
+	size_t i = series->count - 1;
+	uint64_t first = max_u64(samples[i].run_start, subtract_capped(i, MOST_SLOW_SAMPLES));
+
+	while (i > first &&
+	       samples[i].half_ticks >
+		       add_capped(sample->half_ticks, gap_bend(limits, &samples[i], sample)))
+		i--;
+	return i;
+}
+
+/* The fences keep the count from ever covering a sample that is being written. */
+static void store_sample(struct timecorr_series *series, size_t i,
+			 const struct timecorr_sample *sample)
+{
+	series->count = i;
+	atomic_thread_fence(memory_order_release);
+	series->samples[i] = *sample;
+	atomic_thread_fence(memory_order_release);
+	series->count = i + 1;
+}
+
+static void start_run(const struct timecorr_limits *limits, struct timecorr_series *series,
+		      size_t i, struct timecorr_sample *sample)
+{
+	sample->run_start = (uint32_t)i;
+	sample->seen = limits->stated;
+	store_sample(series, i, sample);
+}
+
+/* Of two samples that do not rise on both axes, the quicker stays. So does any that places more. */
+static void extend_run(const struct timecorr_limits *limits, struct timecorr_series *series,
+		       size_t quick, struct timecorr_sample *sample)
+{
+	const struct timecorr_sample *samples = series->samples;
+	size_t end = series->count, kept;
+	uint64_t error = UINT64_MAX;
+
+	sample->run_start = samples[end - 1].run_start;
+	for (; end > sample->run_start && (samples[end - 1].at[ON_TICKS] >= sample->at[ON_TICKS] ||
+					   samples[end - 1].at[ON_VALUES] >= sample->at[ON_VALUES]);
+	     end--) {
+		if (samples[end - 1].half_ticks <= sample->half_ticks)
+			return;
+		sample->broke = samples[end - 1].broke;
+	}
+	/* A sample goes if two others, one on each side, place its value better than it does. */
+	kept = (size_t)min_u64(quick, end);
+	for (size_t i = kept; i < end; i++) {
+		if (sample_error(limits, &samples[i]) > error)
+			continue;
+		error = min_u64(error, timecorr_gap_error(limits, &samples[i], sample));
+		if (kept++ != i)
+			store_sample(series, kept - 1, &samples[i]);
+	}
+	store_sample(series, kept, sample);
+}
+
+bool timecorr_series_push(const struct timecorr_limits *limits, struct timecorr_series *series,
+			  struct timecorr_sample sample)
+{
+	const struct timecorr_sample *samples = series->samples, *last;
+	size_t end = series->count, quick, oldest;
+	bool known = sample.broke;
+
+	if (end == 0 || samples[end - 1].counter_generation != sample.counter_generation) {
+		start_run(limits, series, end, &sample);
+		return end > 0;
+	}
+	last = &samples[end - 1];
+	if (last->at[ON_TICKS] == sample.at[ON_TICKS] &&
+	    last->at[ON_VALUES] == sample.at[ON_VALUES] && last->half_ticks <= sample.half_ticks)
+		return false;
+	/* The nearest samples show a step best, and the oldest tells the rate best. */
+	quick = last_quick(limits, series, &sample);
+	oldest = timecorr_run_edge(limits, series, end - 1, EARLIER);
+	sample.seen = last->seen;
+	if (!known && squares(limits, &sample.seen, last, &sample) &&
+	    squares(limits, &sample.seen, &samples[quick], &sample) &&
+	    squares(limits, &sample.seen, &samples[oldest], &sample)) {
+		extend_run(limits, series, quick, &sample);
+		return false;
+	}
+	/* A slow sample that squares with both sides may be of either, so it goes. */
+	for (; end - 1 > quick; end--) {
+		sample.seen = samples[end - 1].seen;
+		if (!squares(limits, &sample.seen, &samples[end - 1], &sample))
+			break;
+	}
+	sample.broke = true;
+	start_run(limits, series, end, &sample);
+	return !known;
+}

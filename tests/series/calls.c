@@ -1,0 +1,335 @@
+/* The contract of the four calls, and of blocks that carry added clocks, on the real machine. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <timecorr.h>
+
+#include "test.h"
+
+#define LIVE timecorr_timeline_self()
+#define MEBIBYTE (1 << 20)
+
+/* A clock that runs with the ticks, so that the test knows its value at any of them. */
+static enum timecorr_clock add_twin(const char *name, uint64_t band_ppb)
+{
+	struct timecorr_clock_spec spec = { .hz = timecorr_frequency(), .band_ppb = band_ppb };
+	enum timecorr_clock clock = TIMECORR_TICKS;
+
+	(void)snprintf(spec.name, sizeof(spec.name), "%s", name);
+	assert_int_equal(timecorr_clock_add(&spec, &clock), 0);
+	return clock;
+}
+
+static enum timecorr_clock add_numbered(const char *prefix, int number)
+{
+	char name[32];
+
+	(void)snprintf(name, sizeof(name), "%s%d", prefix, number);
+	return add_twin(name, 2000);
+}
+
+/* One every 100 ms from `start` on, at which the twin showed 0. */
+static void sample_twin(enum timecorr_clock clock, uint64_t start, uint64_t first, uint64_t end)
+{
+	for (uint64_t i = first; i < end; i++) {
+		uint64_t value = i * (timecorr_frequency() / 10);
+
+		assert_int_equal(
+			timecorr_clock_sample(clock, start + value, value, start + value + 2), 0);
+	}
+}
+
+/* Returns the bound, for a value between samples. */
+static uint64_t check_twin(const struct timecorr_timeline *timeline, const char *name,
+			   uint64_t start, uint64_t value)
+{
+	enum timecorr_clock clock = TIMECORR_TICKS;
+	uint64_t ticks = 0, error_ns = 0;
+
+	assert_int_equal(timecorr_clock_find(timeline, name, &clock), 0);
+	assert_int_equal(
+		timecorr_convert(timeline, clock, value, TIMECORR_TICKS, &ticks, &error_ns), 0);
+	assert_in_range(ticks, start + value, start + value + 2);
+	return error_ns;
+}
+
+struct block {
+	uint8_t *bytes;
+	size_t size;
+};
+
+static struct block save(const struct timecorr_timeline *timeline)
+{
+	void *bytes = NULL;
+	size_t size = 0;
+
+	CHECK(timecorr_timeline_save(timeline, &bytes, &size) == 0 && size < MEBIBYTE, "save");
+	return (struct block){ bytes, size };
+}
+
+static struct timecorr_timeline *load(struct block block)
+{
+	struct timecorr_timeline *timeline = NULL;
+
+	CHECK(timecorr_timeline_load(&timeline, block.bytes, block.size) == 0, "load");
+	return timeline;
+}
+
+static int saved_version(void)
+{
+	struct block block = save(LIVE);
+	int version = block.bytes[8];
+
+	free(block.bytes);
+	return version;
+}
+
+CHILD_TEST(a_bad_spec_is_refused_and_changes_nothing)
+{
+	static const struct timecorr_clock_spec bad[] = {
+		{ .hz = 1 },
+		{ .name = "two words", .hz = 1 },
+		{ .name = "gpu/0", .hz = 1 },
+		{ .name = "caf\xc3\xa9", .hz = 1 },
+		{ .name = "gpu" },
+		{ .name = "gpu", .hz = 1, .band_ppb = 500000001 },
+		{ .name = "gpu", .hz = 1, .reserved[4] = 1 },
+	};
+	struct timecorr_clock_spec spec = { .hz = 1 };
+	enum timecorr_clock clock = TIMECORR_TAI;
+	uint8_t drained[TIMECORR_DRAIN_SIZE];
+
+	for (size_t i = 0; i < COUNT_OF(bad); i++)
+		assert_int_equal(timecorr_clock_add(&bad[i], &clock), -EINVAL);
+	memset(spec.name, 'x', sizeof(spec.name));
+	assert_int_equal(timecorr_clock_add(&spec, &clock), -EINVAL);
+	spec.name[31] = 0;
+	assert_int_equal(timecorr_clock_add(NULL, &clock), -EINVAL);
+	assert_int_equal(timecorr_clock_add(&spec, NULL), -EINVAL);
+	assert_int_equal(
+		timecorr_clock_add(&(struct timecorr_clock_spec){ .name = "RealTime", .hz = 1 },
+				   &clock),
+		-EEXIST);
+	assert_int_equal(clock, TIMECORR_TAI);
+	assert_int_equal(saved_version(), 1);
+	assert_true(timecorr_timeline_drain(&(uint64_t){ 0 }, drained,
+					    &(size_t){ sizeof(drained) }) >= 0);
+	assert_int_equal(drained[8], 1);
+	errno = EDOM;
+	assert_int_equal(timecorr_clock_add(&spec, &clock), 0);
+	assert_int_equal(errno, EDOM);
+	assert_int_equal(clock, TIMECORR_ADDED_FIRST);
+	assert_int_equal(saved_version(), 2);
+}
+
+CHILD_TEST(a_name_has_one_spec_and_a_process_sixteen_names)
+{
+	struct timecorr_clock_spec spec = { "Gpu-0.a_b", 19200000, 0, 2000, { 0 } }, described;
+	struct timecorr_clock_spec other = { "gpu-0.A_B\0junk", 19200000, 1, 2000, { 0 } };
+	enum timecorr_clock clock = TIMECORR_TAI, again = TIMECORR_TAI;
+
+	assert_int_equal(timecorr_clock_add(&spec, &clock), 0);
+	for (int i = 1; i < 16; i++)
+		assert_int_equal(add_numbered("c", i), TIMECORR_ADDED_FIRST + i);
+	assert_int_equal(timecorr_clock_add(&other, &again), 0);
+	assert_int_equal(again, clock);
+	for (uint64_t *field = &other.hz; field; field = field == &other.hz     ? &other.step
+							 : field == &other.step ? &other.band_ppb
+										: NULL) {
+		++*field;
+		assert_int_equal(timecorr_clock_add(&other, &again), -EEXIST);
+		--*field;
+	}
+	other.name[0] = 'x';
+	assert_int_equal(timecorr_clock_add(&other, &again), -ENOSPC);
+	assert_int_equal(timecorr_clock_describe(LIVE, clock, &described), 0);
+	assert_memory_equal(&described, &spec, sizeof(spec));
+}
+
+CHILD_TEST(clocks_are_found_by_name_and_described)
+{
+	static const char *const names[] = { "realtime", "monotonic", "monotonic_raw", "ticks",
+					     "gpu" };
+	enum timecorr_clock gpu = add_twin("gpu", 0), clock = TIMECORR_TAI;
+	const enum timecorr_clock clocks[] = { TIMECORR_REALTIME, TIMECORR_MONOTONIC,
+					       TIMECORR_MONOTONIC_RAW, TIMECORR_TICKS, gpu };
+	struct block block = save(LIVE);
+	struct timecorr_timeline *loaded = load(block);
+	struct timecorr_clock_spec spec;
+
+	for (size_t i = 0; i < 2 * COUNT_OF(names); i++) {
+		const struct timecorr_timeline *timeline = i % 2 ? loaded : LIVE;
+
+		assert_int_equal(timecorr_clock_find(timeline, names[i / 2], &clock), 0);
+		assert_int_equal(clock, clocks[i / 2]);
+		assert_int_equal(timecorr_clock_describe(timeline, clock, &spec), 0);
+		assert_string_equal(spec.name, names[i / 2]);
+		assert_int_equal(spec.hz, i / 2 < 3 ? 1000000000 : timecorr_frequency());
+		assert_int_equal(timecorr_clock_find(timeline, "gp", &clock), -ENODATA);
+		assert_int_equal(timecorr_clock_find(timeline, "gpu0", &clock), -ENODATA);
+		assert_int_equal(timecorr_clock_find(timeline, "", &clock), -ENODATA);
+		assert_int_equal(timecorr_clock_describe(timeline, gpu + 1, &spec), -ENODATA);
+	}
+	assert_int_equal(timecorr_clock_find(loaded, "perf", &clock), -ENODATA);
+	assert_int_equal(timecorr_clock_describe(loaded, TIMECORR_PERF, &spec), -ENODATA);
+	assert_int_equal(timecorr_clock_describe(loaded, TIMECORR_ADDED_FIRST - 1, &spec), -EINVAL);
+	assert_int_equal(timecorr_clock_describe(NULL, gpu, &spec), -EINVAL);
+	assert_int_equal(timecorr_clock_describe(loaded, gpu, NULL), -EINVAL);
+	assert_int_equal(timecorr_clock_find(NULL, "gpu", &clock), -EINVAL);
+	assert_int_equal(timecorr_clock_find(loaded, NULL, &clock), -EINVAL);
+	assert_int_equal(timecorr_clock_find(loaded, "gpu", NULL), -EINVAL);
+	timecorr_timeline_free(loaded);
+	free(block.bytes);
+}
+
+static void expect_no_data(enum timecorr_clock from, enum timecorr_clock to)
+{
+	struct timecorr_cursor cursor;
+	uint64_t value = 7;
+
+	assert_int_equal(timecorr_convert(LIVE, from, 1, to, &value, NULL), -ENODATA);
+	assert_int_equal(timecorr_convert_array(LIVE, from, &value, 1, to, &value, NULL), -ENODATA);
+	assert_int_equal(timecorr_cursor_init(&cursor, LIVE, from, to), -ENODATA);
+	assert_int_equal(value, 7);
+}
+
+CHILD_TEST(a_bad_sample_is_refused_and_a_clock_without_one_has_no_data)
+{
+	enum timecorr_clock clock = add_twin("gpu", 0);
+	uint64_t now = timecorr_ticks(), value = 0, error_ns = 1;
+
+	assert_int_equal(timecorr_clock_sample(clock, now + 1, 5, now), -EINVAL);
+	assert_int_equal(timecorr_clock_sample(clock + 1, now, 5, now), -EINVAL);
+	assert_int_equal(timecorr_clock_sample(TIMECORR_MONOTONIC, now, 5, now), -EINVAL);
+	assert_int_equal(timecorr_clock_sample(TIMECORR_TICKS, now, 5, now), -EINVAL);
+	expect_no_data(clock, TIMECORR_MONOTONIC);
+	expect_no_data(TIMECORR_TICKS, clock);
+	expect_no_data(clock, clock);
+	assert_int_equal(timecorr_clock_sample(clock, now, 5, now), 0);
+	expect_no_data(clock, clock + 1);
+	check_twin(LIVE, "GPU", now - 5, 5);
+	assert_int_equal(timecorr_convert(LIVE, clock, 6, TIMECORR_TICKS, &value, NULL),
+			 TIMECORR_ESTIMATED);
+	assert_int_equal(timecorr_convert(LIVE, clock, 9, clock, &value, &error_ns), 0);
+	assert_true(value == 9 && error_ns == 0);
+	assert_int_equal(timecorr_convert(LIVE, clock, 9, TIMECORR_ADDED_LAST + 1, &value, NULL),
+			 -EINVAL);
+	assert_int_equal(timecorr_now(clock), 0);
+	assert_int_equal(timecorr_sync(&clock, &value, 1), -EINVAL);
+}
+
+/* The kernel's own clock, added as if it were another machine's, has a truth to check against. */
+CHILD_TEST(a_real_clock_converts_to_itself)
+{
+	struct timecorr_clock_spec spec = { .name = "peer", .hz = 1000000000, .band_ppb = 2000 };
+	uint64_t stamps[20], result = 0, error_ns = 0;
+	enum timecorr_clock peer = TIMECORR_TAI;
+	struct timecorr_info info;
+
+	assert_int_equal(timecorr_timeline_info(LIVE, &info, sizeof(info)), 0);
+	spec.step = info.resolution_ns;
+	assert_int_equal(timecorr_clock_add(&spec, &peer), 0);
+	for (size_t i = 0; i <= COUNT_OF(stamps); i++) {
+		uint64_t before = timecorr_ticks_ordered(),
+			 value = kernel_ns(TIMECORR_MONOTONIC_RAW);
+
+		assert_int_equal(
+			timecorr_clock_sample(peer, before, value, timecorr_ticks_ordered()), 0);
+		sleep_ns(15000000);
+		if (i < COUNT_OF(stamps))
+			stamps[i] = kernel_ns(TIMECORR_MONOTONIC_RAW);
+	}
+	result = info.anchors;
+	assert_int_equal(timecorr_timeline_info(LIVE, &info, sizeof(info)), 0);
+	CHECK(info.anchors >= result + 2, "samples take anchors");
+	for (size_t i = 0; i < 2 * COUNT_OF(stamps); i++) {
+		uint64_t stamp = stamps[i / 2];
+
+		assert_true(timecorr_convert(LIVE, i % 2 ? peer : TIMECORR_MONOTONIC_RAW, stamp,
+					     i % 2 ? TIMECORR_MONOTONIC_RAW : peer, &result,
+					     &error_ns) >= 0);
+		assert_in_range(result, stamp - error_ns, stamp + error_ns);
+	}
+}
+
+/* Drains with the least room that is promised, and returns where each block starts. */
+static size_t drain_all(uint64_t *position, uint8_t *stream, size_t *starts, size_t most)
+{
+	size_t blocks = 0;
+	int result;
+
+	do {
+		size_t size = TIMECORR_DRAIN_SIZE;
+
+		CHECK(blocks < most, "no progress");
+		result = timecorr_timeline_drain(position, stream + starts[blocks], &size);
+		starts[blocks + 1] = starts[blocks] + size;
+		blocks++;
+	} while (result == TIMECORR_MORE);
+	assert_int_equal(result, 0);
+	return blocks;
+}
+
+CHILD_TEST(sixteen_full_clocks_save_under_a_mebibyte_and_drain_whole_in_small_blocks)
+{
+	enum {
+		SAMPLES = 1200,
+		MOST_BLOCKS = 1200
+	};
+	static uint8_t stream[MOST_BLOCKS * TIMECORR_DRAIN_SIZE];
+	static size_t starts[MOST_BLOCKS + 1];
+	uint64_t start = timecorr_ticks(), position = 0, unchanged = 0,
+		 value = timecorr_frequency() / 20;
+	struct timecorr_timeline *saved, *streamed;
+	struct block block;
+	size_t blocks, size = 2000;
+
+	for (int i = 0; i < 16; i++) {
+		sample_twin(add_numbered("c", i), start, 0, SAMPLES);
+		for (int k = 0; k < 260; k++)
+			timecorr_sync(NULL, NULL, 0);
+	}
+	assert_int_equal(timecorr_timeline_drain(&unchanged, stream, &size), -ENOSPC);
+	assert_true(unchanged == 0 && size == 2000);
+	block = save(LIVE);
+	saved = load(block);
+	CHECK(check_twin(saved, "c15", start, value) > check_twin(LIVE, "c15", start, value),
+	      "the save was not thinned");
+	blocks = drain_all(&position, stream, starts, MOST_BLOCKS);
+	streamed = load((struct block){ stream + starts[blocks - 1], TIMECORR_DRAIN_SIZE });
+	for (size_t i = blocks; i-- > 0;)
+		assert_int_equal(timecorr_timeline_append(streamed, stream + starts[i],
+							  starts[i + 1] - starts[i]),
+				 0);
+	assert_int_equal(timecorr_timeline_append(streamed, stream, starts[blocks]), 0);
+	for (uint64_t i = 0; i < 2 * (SAMPLES - 1); i++) {
+		const char *name = i % 2 ? "c0" : "c15";
+		uint64_t middle = i / 2 * (timecorr_frequency() / 10) + value;
+
+		assert_int_equal(check_twin(streamed, name, start, middle),
+				 check_twin(LIVE, name, start, middle));
+	}
+	/* What has been drained does not come again. */
+	sample_twin(TIMECORR_ADDED_FIRST, start, SAMPLES, SAMPLES + 1);
+	assert_int_equal(drain_all(&position, stream, starts, 2), 1);
+	timecorr_timeline_free(saved);
+	timecorr_timeline_free(streamed);
+	free(block.bytes);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_bad_spec_is_refused_and_changes_nothing),
+		cmocka_unit_test(a_name_has_one_spec_and_a_process_sixteen_names),
+		cmocka_unit_test(clocks_are_found_by_name_and_described),
+		cmocka_unit_test(a_bad_sample_is_refused_and_a_clock_without_one_has_no_data),
+		cmocka_unit_test(a_real_clock_converts_to_itself),
+		cmocka_unit_test(
+			sixteen_full_clocks_save_under_a_mebibyte_and_drain_whole_in_small_blocks),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
