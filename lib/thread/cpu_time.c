@@ -36,11 +36,6 @@ static uint64_t kernel_cpu_ns(void)
 	return timecorr_clock_ns(THREAD_CLOCK);
 }
 
-static uint64_t last_result_ns(const struct timecorr_cpu_clock *clock)
-{
-	return clock->results_ns[atomic_load_explicit(&clock->last_result, memory_order_relaxed)];
-}
-
 static void set_busy(struct timecorr_cpu_clock *clock, bool busy)
 {
 	atomic_signal_fence(memory_order_seq_cst);
@@ -69,7 +64,7 @@ __attribute__((noinline, cold)) static uint64_t read_in_handler(struct timecorr_
 	uint64_t ns;
 
 	timecorr_signals_block(&signals);
-	ns = max_u64(kernel_cpu_ns(), max_u64(last_result_ns(clock), clock->handler_ns));
+	ns = max_u64(kernel_cpu_ns(), highest_result_ns(clock));
 	clock->handler_ns = ns;
 	atomic_store_explicit(&clock->span_ticks, 0, memory_order_relaxed);
 	timecorr_signals_restore(&signals);
@@ -190,19 +185,4 @@ uint64_t timecorr_thread_time(void)
 	struct timecorr_thread *thread = cached_thread();
 
 	return thread ? read_cpu_clock(&thread->cpu_clock) : find_and_read_cpu_clock();
-}
-
-/* Results are rarely ahead, and then by at most SPAN_NS, so the wait is short. */
-void timecorr_cpu_clock_close(struct timecorr_cpu_clock *clock)
-{
-	uint64_t last_ns = max_u64(last_result_ns(clock), clock->handler_ns), ns;
-
-	set_busy(clock, true); /* for the handler of a trapped system call */
-	if (clock->page) {
-		timecorr_event_unmap((struct perf_event_mmap_page *)clock->page, 0);
-		do
-			ns = kernel_cpu_ns();
-		while (ns != 0 && ns < last_ns);
-	}
-	*clock = (struct timecorr_cpu_clock){ 0 };
 }

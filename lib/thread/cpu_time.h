@@ -4,8 +4,8 @@
 
 #include <linux/perf_event.h>
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
+
+#include "math/wide.h"
 
 /* A closed clock is all zero. */
 struct timecorr_cpu_clock {
@@ -35,7 +35,9 @@ struct timecorr_cpu_clock {
 	bool disabled;
 };
 
-/* Signals must be blocked. The kernel's clock gives no smaller result afterwards. */
-void timecorr_cpu_clock_close(struct timecorr_cpu_clock *clock);
+static inline uint64_t highest_result_ns(const struct timecorr_cpu_clock *clock)
+{
+	return max_u64(clock->results_ns[atomic_load(&clock->last_result)], clock->handler_ns);
+}
 
 #endif

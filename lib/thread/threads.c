@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "os/linux/sys.h"
+#include "perf/event.h"
 #include "perf/perf.h"
 
 /* This many fill 16 KiB. */
@@ -33,12 +34,27 @@ static void each_thread(void (*visit)(struct timecorr_thread *thread, unsigned g
 			visit(&block->threads[i], generation);
 }
 
+/* Results are rarely ahead of the kernel's clock, and then by little, so the wait is short. */
+static void close_cpu_clock(struct timecorr_cpu_clock *clock)
+{
+	uint64_t last_ns = highest_result_ns(clock), ns;
+
+	atomic_store(&clock->busy, true); /* for the handler of a trapped system call */
+	if (clock->page) {
+		timecorr_event_unmap((struct perf_event_mmap_page *)clock->page, 0);
+		do
+			ns = timecorr_clock_ns(THREAD_CLOCK);
+		while (ns != 0 && ns < last_ns);
+	}
+	*clock = (struct timecorr_cpu_clock){ 0 };
+}
+
 static void close_record(struct timecorr_thread *thread, bool free_record)
 {
 	struct timecorr_signals signals;
 
 	timecorr_signals_block(&signals);
-	timecorr_cpu_clock_close(&thread->cpu_clock);
+	close_cpu_clock(&thread->cpu_clock);
 	timecorr_thread_counter_close(&thread->counter);
 	if (free_record) {
 		atomic_store(&thread->owner, 0);
