@@ -8,6 +8,7 @@ import subprocess
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
+from string import Template
 
 from tally import Program
 
@@ -126,12 +127,21 @@ class Row:
 
 def read_rows() -> list[Row]:
     rows: list[Row] = []
+    names: dict[str, str] = {}
     for number, line in enumerate(TABLE.read_text().splitlines(), 1):
-        if line.strip() and not line.lstrip().startswith("#"):
-            cells = ["" if cell.strip() == "-" else cell.strip() for cell in line.split("|")]
-            if len(cells) != 7 or not cells[6]:
-                raise SystemExit(f"{TABLE}:{number}: a row has 7 cells, the last with a suite")
-            if any(row.name == cells[0] for row in rows):
-                raise SystemExit(f"{TABLE}:{number}: {cells[0]} names an earlier row too")
-            rows.append(Row(*cells))
+        if not line.strip() or line.lstrip().startswith("#"):
+            continue
+        try:
+            line = Template(line).substitute(names)
+        except KeyError as name:
+            raise SystemExit(f"{TABLE}:{number}: no earlier line defines {name}") from None
+        if definition := re.fullmatch(r"(\w+) += (.*)", line):
+            names[definition[1]] = definition[2]
+            continue
+        cells = ["" if cell.strip() == "-" else cell.strip() for cell in line.split("|")]
+        if len(cells) != 7 or not cells[6]:
+            raise SystemExit(f"{TABLE}:{number}: a row has 7 cells, the last with a suite")
+        if any(row.name == cells[0] for row in rows):
+            raise SystemExit(f"{TABLE}:{number}: {cells[0]} names an earlier row too")
+        rows.append(Row(*cells))
     return rows
