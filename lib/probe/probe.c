@@ -1,8 +1,6 @@
 #include "probe/probe.h"
 
 #include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <timecorr.h>
 
 static int (*const probes[])(const struct timecorr_answer *answer) = {
@@ -17,19 +15,6 @@ static int (*const probes[])(const struct timecorr_answer *answer) = {
 	[TIMECORR_FEATURE_NATIVE_ABI] = timecorr_probe_native_abi,
 	[TIMECORR_FEATURE_EMULATOR] = timecorr_probe_emulator,
 };
-
-int timecorr_answer(const struct timecorr_answer *answer, bool present, const char *format, ...)
-{
-	va_list arguments;
-
-	*answer->present = present;
-	if (!answer->why)
-		return 0;
-	va_start(arguments, format);
-	(void)vsnprintf(answer->why, answer->size, format, arguments);
-	va_end(arguments);
-	return 0;
-}
 
 int timecorr_probe(enum timecorr_feature feature, bool *present, char *why, size_t size)
 {

@@ -1,6 +1,8 @@
-/* Why a perf call failed. One errno has several causes, which further calls tell apart. */
+/* The answers that all probes share. An errno has several causes, which more calls tell apart. */
 #include <errno.h>
 #include <linux/seccomp.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
@@ -14,6 +16,19 @@
 
 /* Setting this property makes Android apply its settings for profiling. */
 #define UNHARDEN "adb shell setprop security.perf_harden 0"
+
+int timecorr_answer(const struct timecorr_answer *answer, bool present, const char *format, ...)
+{
+	va_list arguments;
+
+	*answer->present = present;
+	if (!answer->why)
+		return 0;
+	va_start(arguments, format);
+	(void)vsnprintf(answer->why, answer->size, format, arguments);
+	va_end(arguments);
+	return 0;
+}
 
 int timecorr_try_perf_open(void)
 {
