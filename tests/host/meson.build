@@ -33,6 +33,7 @@ endforeach
 
 # For guests only.
 executable('paranoid', 'paranoid.c', dependencies: hosted)
+executable('futex_time64', 'futex_time64.c', dependencies: private_test, build_by_default: false)
 
 wraps = []
 foreach name : ['malloc', 'calloc', 'realloc', 'timecorr_sys_call', 'timecorr_sys_map']

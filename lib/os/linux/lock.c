@@ -11,11 +11,14 @@
 
 #include "os/linux/sys.h"
 
-#ifdef SYS_futex
-typedef long futex_time;
-#else
+/* The newest 32-bit ports have only the call with 64-bit times, and musl gives it both names. */
+#ifndef SYS_futex
 #define SYS_futex SYS_futex_time64
+#endif
+#if defined(SYS_futex_time64) && SYS_futex == SYS_futex_time64
 typedef int64_t futex_time;
+#else
+typedef __kernel_long_t futex_time; /* wider than long on x32 */
 #endif
 
 /* The kernel's policies that preempt all others: SCHED_FIFO, SCHED_RR and SCHED_DEADLINE. */
