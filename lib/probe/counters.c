@@ -142,7 +142,8 @@ static int try_user_read(const struct timecorr_answer *answer,
 	if (counter->events.user_read == USER_READ_MIXED_CORES)
 		return answer_no(answer,
 				 "Counts take a system call, because a user-space read can fault "
-				 "as a thread moves between core types; count longer regions.");
+				 "as a thread moves between core types, or to a CPU with no PMU; "
+				 "count longer regions.");
 	if (counter->events.user_read == USER_READ_UNKNOWN_CORES)
 		return answer_no(answer,
 				 "Counts take a system call, because without sysfs the core types "

@@ -5,7 +5,9 @@
 
 #include "os/linux/file.h"
 
-#define TEXT_SIZE 16
+#define TEXT_SIZE 64
+/* A thread can reach any of these, as CPUs may come online and its affinity may be changed. */
+#define ALL_CPUS_FILE "/sys/devices/system/cpu/possible"
 
 bool timecorr_pmu_path(char path[PMU_PATH_SIZE], const char *pmu, const char *file)
 {
@@ -24,6 +26,17 @@ static int read_attribute(const char *pmu, const char *file, char text[TEXT_SIZE
 	return (int)timecorr_file_read(path, text, TEXT_SIZE);
 }
 
+/* The kernel writes a set of CPUs in only one way. A list that was cut short lacks its newline. */
+static int check_coverage(struct timecorr_cores *cores, const char *cpus)
+{
+	char all[TEXT_SIZE];
+	long result = timecorr_file_read(ALL_CPUS_FILE, all, sizeof(all));
+
+	if (result < 0 || strcmp(cpus, all) != 0 || !strchr(all, '\n'))
+		cores->uneven = true;
+	return is_shortage(result) ? (int)result : 0;
+}
+
 /* A core PMU has a `cpus` file. The others have `cpumask`, or neither. */
 static int add_if_core(const char *pmu, void *context)
 {
@@ -35,6 +48,8 @@ static int add_if_core(const char *pmu, void *context)
 
 	if (result == -ENOENT || cores->count == MOST_CORE_TYPES)
 		return 0;
+	if (result >= 0)
+		result = check_coverage(cores, text);
 	if (result >= 0)
 		result = read_attribute(pmu, "type", text);
 	if (result < 0)
@@ -50,7 +65,7 @@ int timecorr_cores_find(struct timecorr_cores *cores)
 {
 	int result;
 
-	cores->count = 0;
+	*cores = (struct timecorr_cores){ 0 };
 	result = timecorr_directory_each(PMU_DIRECTORY, add_if_core, cores);
 	cores->known = result == 0;
 	return is_shortage(result) ? result : 0;

@@ -18,6 +18,7 @@ struct timecorr_core {
 
 struct timecorr_cores {
 	bool known;     /* sysfs could be read */
+	bool uneven;    /* no one PMU is known to serve every CPU */
 	unsigned count; /* 0 also where the one PMU does not list its CPUs, as on most x86 */
 	struct timecorr_core each[MOST_CORE_TYPES];
 };

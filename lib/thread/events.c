@@ -162,7 +162,7 @@ static enum timecorr_user_read judge_user_read(const struct timecorr_cores *core
 {
 	if (!pmu_read_is_safe())
 		return USER_READ_UNSUPPORTED;
-	if (cores->count > 1)
+	if (cores->count > 1 || cores->uneven)
 		return USER_READ_MIXED_CORES;
 	return cores->known ? USER_READ_SAFE : USER_READ_UNKNOWN_CORES;
 }

@@ -26,6 +26,10 @@
 	DEVICES name "/cpus=" cpus, DEVICES name "/type=" type,                                    \
 		DEVICES name "/events/inst_retired=event=0x0008"
 
+#define ONE_ARM_PMU(cpus, all_cpus)                                                                \
+	.files = { ARM_PMU("armv8_pmuv3", cpus, "8"), USER_ACCESS_FILE,                            \
+		   "/sys/devices/system/cpu/possible" all_cpus }
+
 #define THREE_ARM_CORES                                                                            \
 	.files = { ARM_PMU("armv8_cortex_a55", "0-3", "8"),                                        \
 		   ARM_PMU("armv8_cortex_a78", "4-6", "9"),                                        \

@@ -90,6 +90,10 @@ static const struct row {
 	  .machine = { ALDER_LAKE, .taken = true } },
 
 	{ "access off", ASK(USER_PMU_READ, NO, PMU_USER_REMEDY), .machine = { ONE_PMU } },
+	{ "a PMU on some CPUs", ASK(USER_PMU_READ, NO, "a CPU with no PMU"),
+	  .machine = { ONE_ARM_PMU("0-1", "=0-11"), READABLE }, .needs_user_reads = true },
+	{ "a PMU on who knows which", ASK(USER_PMU_READ, NO, "a CPU with no PMU"),
+	  .machine = { ONE_ARM_PMU("0-3", "!"), READABLE }, .needs_user_reads = true },
 	{ "mixed cores", ASK(USER_PMU_READ, NO, "between core types"), .machine = { ALDER_LAKE, READABLE },
 	  .needs_user_reads = true },
 	{ "unknown cores", ASK(USER_PMU_READ, NO, "mount /sys"),
