@@ -9,6 +9,8 @@ from pathlib import Path
 
 INCLUDE = Path(__file__).resolve().parents[2] / "include"
 SHARED, STATIC = sys.argv[1:]
+BRANCH_MARKS = {"AArch64": "BTI, PAC", "Advanced Micro Devices X86-64": "IBT, SHSTK",
+                "Intel 80386": "IBT, SHSTK"}
 
 
 def readelf(option, path):
@@ -52,6 +54,15 @@ class Libraries(unittest.TestCase):
         self.assertIn(".text", sections)
         self.assertEqual(re.findall(r"\.(?:pre)?init_array|\.ctors", sections), [])
         self.assertNotIn("IFUNC", readelf("--syms", STATIC))
+
+    def test_no_object_switches_branch_protection_off(self):
+        machine = re.search(r"Machine: +(.*)", readelf("--file-header", SHARED))[1]
+        marks = BRANCH_MARKS.get(machine)
+        if not marks:
+            self.skipTest(f"the compilers have no branch protection for {machine}")
+        objects = readelf("--notes", STATIC).split("File: ")[1:]
+        self.assertGreater(len(objects), 10)
+        self.assertEqual([notes.split()[0] for notes in objects if marks not in notes], [])
 
     def test_soname(self):
         self.assertEqual(dynamic("SONAME"), ["Library soname: [libtimecorr.so.1]"])
