@@ -6,21 +6,13 @@
 #include "thread/counter.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 
 #include "math/wide.h"
-#include "os/linux/sys.h"
-#include "perf/event.h"
+#include "os/os.h"
 
 /* A failed mapping costs as much as a few reads, so it is tried again only this rarely. */
 #define READS_PER_RETRY 256
 #define NO_LOCK 1
-
-static void unmap_page(timecorr_mapped_page *page)
-{
-	if (page)
-		timecorr_event_unmap((struct perf_event_mmap_page *)page, 0);
-}
 
 /* Handlers restore `depth` before they return, so it needs no atomic addition. */
 static unsigned enter_call(struct timecorr_thread_counter *counter)
@@ -55,16 +47,10 @@ static unsigned repairs_so_far(const struct timecorr_thread_counter *counter)
  */
 static int map_sentinel(struct timecorr_thread_counter *counter)
 {
-	struct perf_event_attr attr = timecorr_event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	struct perf_event_mmap_page *page;
-	int result;
+	int result = timecorr_thread_page_map_dummy(true, &counter->sentinel);
 
-	attr.disabled = 1;
-	result = timecorr_event_map(&attr, 0, &page);
-	if (result == 0) {
-		counter->sentinel = page;
+	if (result == 0)
 		counter->sentinel_lock = counter->sentinel->lock;
-	}
 	return result;
 }
 
@@ -83,18 +69,15 @@ static bool grants_reads(timecorr_mapped_page *page)
 /* arm64 sets the capability even with user access off, and then never names a counter. */
 static int map_page(struct timecorr_thread_counter *counter)
 {
-	void *mapping = NULL;
 	timecorr_mapped_page *page;
-	int result = timecorr_sys_map(&mapping, timecorr_sys_page_size(), PROT_READ, MAP_SHARED,
-				      counter->events.each[0].fd);
+	int result = timecorr_thread_page_map(counter->events.each[0].fd, &page);
 
 	if (result < 0)
 		return result;
-	page = mapping;
 	if (grants_reads(page) && (page->index != 0 || page->time_running != page->time_enabled))
 		counter->page = page;
 	else
-		unmap_page(page);
+		timecorr_thread_page_unmap(&page);
 	return 0;
 }
 
@@ -302,10 +285,8 @@ static int repair(struct timecorr_thread_counter *counter, struct timecorr_total
 		set_baseline(counter, reading.enabled_ns);
 	counter->in_gap = reading.stopped;
 	/* An interrupted call may be about to look at the sentinel, so a handler leaves it. */
-	if (was_reenabled(counter) && outer_calls == 0) {
-		unmap_page(counter->sentinel);
-		counter->sentinel = NULL;
-	}
+	if (was_reenabled(counter) && outer_calls == 0)
+		timecorr_thread_page_unmap(&counter->sentinel);
 	if (!counter->page)
 		counter->count_at_mapping = reading.count;
 	map_what_is_missing(counter);
@@ -351,10 +332,27 @@ int timecorr_thread_counter_read(struct timecorr_thread_counter *counter,
 	return result;
 }
 
+static void unmap_pages(struct timecorr_thread_counter *counter)
+{
+	timecorr_thread_page_unmap(&counter->page);
+	timecorr_thread_page_unmap(&counter->sentinel);
+	counter->page_is_stale = false;
+	counter->snapshot.lock = NO_LOCK;
+}
+
+void timecorr_thread_counter_suspend(struct timecorr_thread_counter *counter)
+{
+	struct timecorr_hold hold;
+
+	timecorr_lock(&hold, &counter->repairing);
+	abandon_events(counter);
+	unmap_pages(counter);
+	timecorr_unlock(&hold);
+}
+
 void timecorr_thread_counter_close(struct timecorr_thread_counter *counter)
 {
-	unmap_page(counter->page);
-	unmap_page(counter->sentinel);
+	unmap_pages(counter);
 	timecorr_events_close(&counter->events);
 	*counter = (struct timecorr_thread_counter){ 0 };
 }

@@ -27,8 +27,8 @@ struct timecorr_snapshot {
 
 /* A closed counter is all zero. A gap is a time in which its events were lost or disabled. */
 struct timecorr_thread_counter {
-	timecorr_mapped_page *page; /* once mapped, it stays until the counter closes */
 	struct timecorr_snapshot snapshot;
+	timecorr_mapped_page *page; /* once mapped, it stays while a call is under way */
 	uint64_t count_at_mapping;
 	bool page_is_stale; /* it shows an event whose descriptor was lost */
 	int page_error;     /* why the last mapping failed */
@@ -63,11 +63,14 @@ int timecorr_thread_counter_read(struct timecorr_thread_counter *counter,
 bool timecorr_thread_counter_read_page(struct timecorr_thread_counter *counter,
 				       struct timecorr_total *total);
 
-/* Copies the page to the snapshot, or returns false if only a slower read can serve. Signal-safe.
- */
+/* Copies the page to the snapshot. False if only a slower read can serve. Signal-safe. */
 bool timecorr_thread_counter_refresh(struct timecorr_thread_counter *counter);
 
-/* No call may be under way, and no handler may start one. */
+/*
+ * Both give up the events and pages, but a read after the first carries the count on, past a gap.
+ * No call may be under way, and no handler may start one.
+ */
+void timecorr_thread_counter_suspend(struct timecorr_thread_counter *counter);
 void timecorr_thread_counter_close(struct timecorr_thread_counter *counter);
 
 static inline uint64_t sign_extend(uint64_t raw, uint32_t unused_bits)

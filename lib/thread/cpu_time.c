@@ -10,8 +10,6 @@
 
 #include "arch/arch.h"
 #include "os/linux/sys.h"
-#include "perf/event.h"
-#include "perf/page.h"
 #include "source/source.h"
 #include "thread/threads.h"
 
@@ -21,9 +19,9 @@
  */
 #define SPAN_NS (250 * NS_PER_US)
 /*
- * The kernel's reading is paired with the middle of the system call, so it is off by up to half the
- * call's length. A call that took longer than this, as the first after a switch often does, is made
- * once more by the next read.
+ * The kernel's reading is paired with the middle of the system call, but never with a later point
+ * than half of this. So results are behind by at most that half, whatever held the call up. A
+ * slower call, as the first after a switch often is, is made once more by the next read.
  */
 #define SLOW_CALL_NS 1000
 /* A refused page is asked for again after the thread's CPU time has doubled, and this much more. */
@@ -43,8 +41,7 @@ static void set_busy(struct timecorr_cpu_clock *clock, bool busy)
 	atomic_signal_fence(memory_order_seq_cst);
 }
 
-/* Ends a call. If earlier results ran ahead of the kernel's clock, they hold until it catches up.
- */
+/* Ends a call. Earlier results that ran ahead of the kernel's clock hold until it catches up. */
 static inline uint64_t finish_read(struct timecorr_cpu_clock *clock, uint64_t ns)
 {
 	unsigned last = atomic_load_explicit(&clock->last_result, memory_order_relaxed);
@@ -71,19 +68,15 @@ __attribute__((noinline, cold)) static uint64_t read_in_handler(struct timecorr_
 	return ns;
 }
 
-/* Once the library has been finalised the thread is no longer found, and nothing would unmap. */
 static void map_switch_page(struct timecorr_cpu_clock *clock, uint64_t cpu_ns)
 {
-	struct perf_event_mmap_page *page;
 	struct timecorr_signals signals;
 
 	clock->next_try_ns = 2 * cpu_ns + PAGE_RETRY_NS;
 	timecorr_signals_block(&signals);
-	if (uses_counter(timecorr_source()) && timecorr_thread_find() &&
-	    timecorr_page_map(&page) == 0) {
-		clock->page = page;
+	if (uses_counter(timecorr_source()) &&
+	    timecorr_thread_page_map_dummy(false, &clock->page) == 0)
 		clock->mult = (NS_PER_S << 32) / timecorr_source()->hz;
-	}
 	timecorr_signals_restore(&signals);
 }
 
@@ -107,14 +100,14 @@ static void check_disabled(struct timecorr_cpu_clock *clock)
 	clock->switches = switches;
 }
 
-/* The lock is read first, so a context switch at any later point makes the next call renew again.
- */
+/* The lock is read first, so a context switch at any later point makes the next call renew. */
 static uint64_t renew_base(struct timecorr_cpu_clock *clock)
 {
 	const struct timecorr_source *source = timecorr_source();
 	uint32_t lock = clock->page->lock;
 	uint64_t before = timecorr_arch_read(), ns = kernel_cpu_ns(), after = timecorr_arch_read();
 	uint64_t wall_ns = scale_apply(source->ns_per_tick, before - clock->base_ticks).high;
+	uint64_t slow_ticks = source->hz / (NS_PER_S / SLOW_CALL_NS);
 	unsigned span_ticks = 0;
 
 	if (lock != clock->lock)
@@ -122,27 +115,42 @@ static uint64_t renew_base(struct timecorr_cpu_clock *clock)
 	else if (!clock->disabled && wall_ns - wall_ns / 256 > ns - clock->base_ns + SUSPICIOUS_NS)
 		check_disabled(clock);
 	clock->lock = lock;
-	clock->base_ticks = before + (after - before) / 2;
+	clock->base_ticks = before + min_u64(after - before, slow_ticks) / 2;
 	clock->base_ns = ns;
-	clock->was_slow = !clock->was_slow &&
-			  scale_apply(source->ns_per_tick, after - before).high > SLOW_CALL_NS;
+	clock->was_slow = !clock->was_slow && after - before > slow_ticks;
 	if (!clock->was_slow && !clock->disabled && !counter_lost(source))
 		span_ticks = (unsigned)(source->hz / (NS_PER_S / SPAN_NS));
 	atomic_store_explicit(&clock->span_ticks, span_ticks, memory_order_relaxed);
 	return ns;
 }
 
+/*
+ * One thread's clock never goes back. So these are the results of an earlier thread, which had both
+ * the caller's stack and its id, and ended unseen: see owner.h.
+ */
+__attribute__((noinline, cold)) static void start_afresh(struct timecorr_cpu_clock *clock)
+{
+	struct timecorr_signals signals;
+
+	timecorr_signals_block(&signals);
+	timecorr_thread_page_unmap(&clock->page);
+	*clock = (struct timecorr_cpu_clock){ .busy = true };
+	timecorr_signals_restore(&signals);
+}
+
 __attribute__((noinline)) static uint64_t read_from_kernel(struct timecorr_cpu_clock *clock)
 {
-	uint64_t ns = 0, handler_ns;
+	uint64_t earlier_ns = clock->base_ns, ns = 0, handler_ns;
 
 	if (!clock->page) {
-		ns = kernel_cpu_ns();
+		ns = clock->base_ns = kernel_cpu_ns();
 		if (ns >= clock->next_try_ns)
 			map_switch_page(clock, ns);
 	}
 	if (clock->page)
 		ns = renew_base(clock);
+	if (ns < earlier_ns)
+		start_afresh(clock);
 	/* A handler that comes after this ends the new span. A 32-bit CPU reads this in halves. */
 	atomic_signal_fence(memory_order_seq_cst);
 	do
@@ -175,7 +183,7 @@ __attribute__((noinline)) static uint64_t find_and_read_cpu_clock(void)
 {
 	struct timecorr_thread *thread;
 
-	if (timecorr_thread_get(&thread) < 0)
+	if (timecorr_thread_get(&thread) < 0 || thread->exit_ns != 0)
 		return kernel_cpu_ns();
 	return read_cpu_clock(&thread->cpu_clock);
 }

@@ -2,15 +2,15 @@
 #ifndef TIMECORR_THREAD_CPU_TIME_H
 #define TIMECORR_THREAD_CPU_TIME_H
 
-#include <linux/perf_event.h>
 #include <stdatomic.h>
 
 #include "math/wide.h"
+#include "thread/pages.h"
 
 /* A closed clock is all zero. */
 struct timecorr_cpu_clock {
 	/* The kernel changes this page's lock each time that it schedules the thread in. */
-	const volatile struct perf_event_mmap_page *page;
+	timecorr_mapped_page *page;
 
 	/*
 	 * While that lock is `lock`, the time is base_ns + ((ticks - base_ticks) * mult >> 32),

@@ -21,6 +21,19 @@ static int deliver(struct timecorr_total total, uint64_t *count, uint64_t *misse
 	return total.missed_ns != 0 ? TIMECORR_ESTIMATED : 0;
 }
 
+/* No destructor is left to close what a call opens this late in the thread's exit. */
+static int read_and_suspend(struct timecorr_thread_counter *counter, struct timecorr_total *total)
+{
+	struct timecorr_signals signals;
+	int result;
+
+	timecorr_signals_block(&signals);
+	result = timecorr_thread_counter_read(counter, total);
+	timecorr_thread_counter_suspend(counter);
+	timecorr_signals_restore(&signals);
+	return result;
+}
+
 /* The record is looked up again, because that fails once the library has been finalised. */
 __attribute__((noinline)) static int read_slowly(uint64_t *count, uint64_t *missed_ns)
 {
@@ -28,12 +41,15 @@ __attribute__((noinline)) static int read_slowly(uint64_t *count, uint64_t *miss
 	struct timecorr_total total;
 	int result = timecorr_thread_get(&thread);
 
-	if (result >= 0)
+	if (result >= 0 && thread->exit_ns != 0)
+		result = read_and_suspend(&thread->counter, &total);
+	else if (result >= 0)
 		result = timecorr_thread_counter_read(&thread->counter, &total);
 	return result < 0 ? result : deliver(total, count, missed_ns);
 }
 
-/* NOLINTBEGIN(misc-no-recursion): `tries` and `is_measured` bound it. */
+/* NOLINTBEGIN(misc-no-recursion): `started`, `tries` and `is_measured` bound it. */
+static int find_and_read_counter(uint64_t *count, uint64_t *missed_ns);
 static int read_quickly(uint64_t *count, uint64_t *missed_ns,
 			struct timecorr_thread_counter *counter, int tries);
 
@@ -72,6 +88,8 @@ __attribute__((noinline)) static int refresh_and_read(uint64_t *count, uint64_t 
 						      struct timecorr_thread_counter *counter,
 						      int tries)
 {
+	if (!counter->started)
+		return find_and_read_counter(count, missed_ns);
 	if (tries == PAGE_TRIES || !timecorr_thread_counter_refresh(counter))
 		return read_slowly(count, missed_ns);
 	if (!counter->is_measured)
@@ -89,7 +107,6 @@ __attribute__((noinline)) static int read_quickly(uint64_t *count, uint64_t *mis
 		return deliver(total, count, missed_ns);
 	return refresh_and_read(count, missed_ns, counter, tries);
 }
-/* NOLINTEND(misc-no-recursion) */
 
 /* This is out of line, because its local variable would rule out a tail call. */
 __attribute__((noinline)) static int start_counting(void)
@@ -102,8 +119,6 @@ __attribute__((noinline)) static int find_and_read_counter(uint64_t *count, uint
 {
 	struct timecorr_thread *thread = timecorr_thread_find();
 
-	if (!count)
-		return -EINVAL;
 	if (!thread || !thread->counter.started) {
 		int result = start_counting();
 
@@ -111,14 +126,20 @@ __attribute__((noinline)) static int find_and_read_counter(uint64_t *count, uint
 			return result;
 		thread = timecorr_thread_find();
 	}
-	return thread ? read_quickly(count, missed_ns, &thread->counter, 0) : -ESHUTDOWN;
+	return thread ? read_quickly(count, missed_ns, &thread->counter, 0)
+		      : read_slowly(count, missed_ns);
 }
+/* NOLINTEND(misc-no-recursion) */
 
+/* A counter that never starts leads an uncached thread to the slow path, and keeps this one short.
+ */
 int timecorr_instructions(uint64_t *count, uint64_t *missed_ns)
 {
-	struct timecorr_thread *thread = cached_thread();
+	static struct timecorr_thread_counter never_started;
+	struct timecorr_thread *thread;
 
-	if (count && thread && thread->counter.started)
-		return read_quickly(count, missed_ns, &thread->counter, 0);
-	return find_and_read_counter(count, missed_ns);
+	if (!count)
+		return -EINVAL;
+	thread = cached_thread();
+	return read_quickly(count, missed_ns, thread ? &thread->counter : &never_started, 0);
 }

@@ -45,7 +45,7 @@ int timecorr_owner_set(struct timecorr_owner *owner)
 	if (!id_word)
 		return -ESRCH;
 	atomic_store(&owner->id_word, id_word);
-	atomic_store(&owner->id, id);
+	owner->id = id;
 	atomic_store(&owner->pointer, pmu_thread());
 	atomic_store(&owner->kernel_id, timecorr_owner_kernel_id());
 	return 0;

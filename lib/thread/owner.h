@@ -10,10 +10,13 @@
 
 #include "arch/pmu.h"
 
+/* This bit of `pointer` is set once the library has seen its thread exit. */
+#define OWNER_EXITING ((uintptr_t)1)
+
 struct timecorr_owner {
 	_Atomic(const volatile int *) id_word; /* where the C library keeps the thread's id */
 	atomic_uintptr_t pointer;              /* its pmu_thread(); 0 if there is no owner */
-	atomic_int id;                         /* what `id_word` holds while it lives */
+	volatile int id;                       /* what `id_word` holds while it lives */
 	atomic_int kernel_id; /* not `id` after a raw clone; 0 once the record is being freed */
 };
 
@@ -32,7 +35,7 @@ static inline bool owner_is_caller(const struct timecorr_owner *owner, uintptr_t
 	const volatile int *id_word = atomic_load_explicit(&owner->id_word, memory_order_acquire);
 
 	return atomic_load_explicit(&owner->pointer, memory_order_relaxed) == self &&
-	       *id_word == atomic_load_explicit(&owner->id, memory_order_relaxed);
+	       *id_word == owner->id;
 }
 
 #endif

@@ -21,8 +21,10 @@ static bool reserve_page(void)
 {
 	uint64_t limits[2] = { 0 }, cap;
 	atomic_uint *pages = &timecorr_unshared.thread_pages;
-	unsigned held = atomic_load(pages);
+	unsigned held;
 
+	timecorr_fork_generation(); /* a child starts with no pages */
+	held = atomic_load(pages);
 	timecorr_sys_call(SYS_prlimit64, 0, RLIMIT_MEMLOCK, 0, (long)limits, 0);
 	cap = limits[0] / timecorr_sys_page_size() * LIMIT_SHARE_PERCENT / 100;
 	while (held < max_u64(cap, LEAST_CAP_PAGES))

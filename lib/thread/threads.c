@@ -5,12 +5,14 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include "os/linux/process.h"
 #include "os/linux/sys.h"
-#include "perf/event.h"
 #include "perf/perf.h"
 
 /* This many fill 16 KiB. */
 #define THREADS_PER_BLOCK 25
+/* A thread is gone this long after its destructor, and its id may have come round again. */
+#define LONGEST_EXIT_NS NS_PER_S
 
 /* Blocks are mapped, because malloc's lock may be held for good in the child of a raw clone. */
 struct record_block {
@@ -35,13 +37,13 @@ static void each_thread(void (*visit)(struct timecorr_thread *thread, unsigned g
 }
 
 /* Results are rarely ahead of the kernel's clock, and then by little, so the wait is short. */
-static void close_cpu_clock(struct timecorr_cpu_clock *clock)
+static void close_own_cpu_clock(struct timecorr_cpu_clock *clock)
 {
 	uint64_t last_ns = highest_result_ns(clock), ns;
 
 	atomic_store(&clock->busy, true); /* for the handler of a trapped system call */
 	if (clock->page) {
-		timecorr_event_unmap((struct perf_event_mmap_page *)clock->page, 0);
+		timecorr_thread_page_unmap(&clock->page);
 		do
 			ns = timecorr_clock_ns(THREAD_CLOCK);
 		while (ns != 0 && ns < last_ns);
@@ -49,18 +51,53 @@ static void close_cpu_clock(struct timecorr_cpu_clock *clock)
 	*clock = (struct timecorr_cpu_clock){ 0 };
 }
 
-static void close_record(struct timecorr_thread *thread, bool free_record)
+/* The record's thread must be gone, or not yet have used it. */
+static void free_record(struct timecorr_thread *thread)
 {
-	struct timecorr_signals signals;
-
-	timecorr_signals_block(&signals);
-	close_cpu_clock(&thread->cpu_clock);
+	atomic_store(&thread->owner.kernel_id, 0);
+	atomic_store(&thread->owner.pointer, 0);
+	timecorr_thread_page_unmap(&thread->cpu_clock.page);
+	thread->cpu_clock = (struct timecorr_cpu_clock){ 0 };
 	timecorr_thread_counter_close(&thread->counter);
-	if (free_record) {
-		atomic_store(&thread->owner, 0);
-		atomic_store(&thread->generation, 0);
-	}
-	timecorr_signals_restore(&signals);
+	thread->exit_was_put_off = false;
+	thread->exit_ns = 0;
+	atomic_store(&thread->generation, 0);
+}
+
+/* Several threads may find that the same owner is gone, and only one may free its record. */
+static void free_record_of(struct timecorr_thread *thread, int kernel_id)
+{
+	if (atomic_compare_exchange_strong(&thread->owner.kernel_id, &kernel_id, 0))
+		free_record(thread);
+}
+
+/* It returns 0 for a record that is free, changing hands or inherited. */
+static int kernel_id_of(const struct timecorr_thread *thread, unsigned generation)
+{
+	return atomic_load(&thread->generation) == generation
+		       ? atomic_load(&thread->owner.kernel_id)
+		       : 0;
+}
+
+static void free_if_ended(struct timecorr_thread *thread, unsigned generation)
+{
+	int kernel_id = kernel_id_of(thread, generation);
+
+	if (kernel_id != 0 && timecorr_owner_has_ended(kernel_id))
+		free_record_of(thread, kernel_id);
+}
+
+/* This takes a system call for each record, so each new thread sweeps only the next block. */
+static void sweep_one_block(void)
+{
+	static _Atomic(struct record_block *) next;
+	struct record_block *block = atomic_load(&next);
+
+	if (!block)
+		block = &first_block;
+	atomic_store(&next, atomic_load(&block->next));
+	for (size_t i = 0; i < THREADS_PER_BLOCK; i++)
+		free_if_ended(&block->threads[i], timecorr_fork_generation());
 }
 
 /*
@@ -78,7 +115,7 @@ static void drop_if_inherited(struct timecorr_thread *thread, unsigned generatio
 	thread->counter.page = NULL;
 	thread->counter.sentinel = NULL;
 	thread->cpu_clock.page = NULL;
-	close_record(thread, true);
+	free_record(thread);
 }
 
 static void drop_inherited(void)
@@ -86,11 +123,11 @@ static void drop_inherited(void)
 	each_thread(drop_if_inherited);
 }
 
-/* After a fork the key still names the parent's record, which another thread may have reused. */
+/* The key may name a parent's record, or that of an earlier thread on this stack. */
 static bool is_mine(const struct timecorr_thread *thread)
 {
 	return thread && atomic_load(&thread->generation) == timecorr_fork_generation() &&
-	       atomic_load(&thread->owner) == pmu_thread();
+	       owner_is_caller(&thread->owner, pmu_thread());
 }
 
 struct timecorr_thread *timecorr_thread_find(void)
@@ -104,10 +141,37 @@ struct timecorr_thread *timecorr_thread_find(void)
 	return is_mine(thread) ? thread : NULL;
 }
 
-static void at_thread_exit(void *thread)
+/* After this neither the cache nor the key finds the record, and another thread may have its slot.
+ */
+static void mark_exiting(struct timecorr_thread *thread)
 {
-	if (is_mine(thread))
-		close_record(thread, true);
+	atomic_fetch_or(&thread->owner.pointer, OWNER_EXITING);
+}
+
+/*
+ * It asks to be called once more, so that the host's other destructors are still counted. The
+ * record then stays the thread's, and tells any later call to leave nothing open.
+ */
+static void at_thread_exit(void *record)
+{
+	struct timecorr_thread *thread = record;
+	unsigned key = atomic_load(&key_plus_one);
+	struct timecorr_signals signals;
+
+	if (!is_mine(thread))
+		return;
+	if (!thread->exit_was_put_off && key != KEY_DELETED) {
+		thread->exit_was_put_off = true;
+		if (pthread_setspecific((pthread_key_t)(key - 1), thread) == 0)
+			return;
+	}
+	timecorr_signals_block(&signals);
+	mark_exiting(thread);
+	close_own_cpu_clock(&thread->cpu_clock);
+	timecorr_thread_counter_suspend(&thread->counter);
+	thread->exit_ns = timecorr_clock_ns(TIMECORR_MONOTONIC);
+	atomic_fetch_add(&thread->owner.kernel_id, 0); /* orders all this before free_record_of() */
+	timecorr_signals_restore(&signals);
 }
 
 /* pthread_once could not retry a failure. Threads that race may each add the fork handler. */
@@ -121,7 +185,7 @@ static int get_key(pthread_key_t *key)
 		if (error != 0)
 			return -error;
 		timecorr_process_watch_forks();
-		error = pthread_atfork(NULL, NULL, drop_inherited);
+		error = timecorr_process_at_fork(drop_inherited);
 		if (error == 0 &&
 		    atomic_compare_exchange_strong(&key_plus_one, &held, (unsigned)*key + 1))
 			return 0;
@@ -156,11 +220,9 @@ static struct timecorr_thread *claim(void)
 			struct timecorr_thread *thread = &block->threads[i];
 			unsigned held = atomic_load(&thread->generation);
 
-			if (held == 0 && atomic_compare_exchange_strong(&thread->generation, &held,
-									generation)) {
-				atomic_store(&thread->owner, pmu_thread());
+			if (held == 0 &&
+			    atomic_compare_exchange_strong(&thread->generation, &held, generation))
 				return thread;
-			}
 		}
 	return NULL;
 }
@@ -174,11 +236,42 @@ static void cache_record(struct timecorr_thread *thread)
 {
 	_Atomic(struct timecorr_thread *) *slot = cache_slot(pmu_thread());
 	struct timecorr_thread *held = atomic_load(slot);
-	uintptr_t holder = held ? atomic_load(&held->owner) : 0;
+	uintptr_t holder = held ? atomic_load(&held->owner.pointer) : 0;
 
 	if (atomic_load(&timecorr_unshared.generation) != 0 &&
-	    (holder == 0 || cache_slot(holder) != slot))
+	    (holder == 0 || holder & OWNER_EXITING || holder == pmu_thread() ||
+	     cache_slot(holder) != slot))
 		atomic_compare_exchange_strong(slot, &held, thread);
+}
+
+static bool exited_long_ago(const struct timecorr_thread *thread)
+{
+	return thread->exit_ns != 0 &&
+	       timecorr_clock_ns(TIMECORR_MONOTONIC) - thread->exit_ns > LONGEST_EXIT_NS;
+}
+
+/*
+ * The key no longer names the record of a thread that is exiting. Any other record with the
+ * caller's thread pointer is that of a thread that is gone, and is freed on the way.
+ */
+static struct timecorr_thread *find_without_key(void)
+{
+	unsigned generation = timecorr_fork_generation();
+	int own_id = timecorr_owner_kernel_id();
+
+	for (struct record_block *block = &first_block; block; block = atomic_load(&block->next))
+		for (size_t i = 0; i < THREADS_PER_BLOCK; i++) {
+			struct timecorr_thread *thread = &block->threads[i];
+			int kernel_id = kernel_id_of(thread, generation);
+			uintptr_t pointer = atomic_load(&thread->owner.pointer) & ~OWNER_EXITING;
+
+			if (kernel_id == 0 || pointer != pmu_thread())
+				continue;
+			if (kernel_id == own_id && !exited_long_ago(thread))
+				return thread;
+			free_record_of(thread, kernel_id);
+		}
+	return NULL;
 }
 
 static int attach(struct timecorr_thread **thread)
@@ -188,13 +281,19 @@ static int attach(struct timecorr_thread **thread)
 
 	if (result < 0)
 		return result;
+	*thread = find_without_key();
+	if (*thread)
+		return 0;
 	drop_inherited(); /* a raw clone runs no fork handler */
+	sweep_one_block();
 	*thread = claim();
 	if (!*thread)
 		return -ENOMEM;
-	result = -pthread_setspecific(key, *thread);
+	result = timecorr_owner_set(&(*thread)->owner);
+	if (result == 0)
+		result = -pthread_setspecific(key, *thread);
 	if (result < 0)
-		close_record(*thread, true);
+		free_record(*thread);
 	else
 		cache_record(*thread);
 	return result;
@@ -219,14 +318,30 @@ int timecorr_thread_get(struct timecorr_thread **thread)
 }
 
 /* The thread keeps its record, so that its next call is still signal-safe. */
-void timecorr_thread_release(void)
+static void close_own_record(void)
 {
 	struct timecorr_thread *thread = timecorr_thread_find();
+	struct timecorr_signals signals;
 
-	if (thread)
-		close_record(thread, false);
-	else if (atomic_load(&key_plus_one) != NO_KEY)
+	if (!thread) {
 		drop_inherited();
+		return;
+	}
+	timecorr_signals_block(&signals);
+	close_own_cpu_clock(&thread->cpu_clock);
+	timecorr_thread_counter_close(&thread->counter);
+	timecorr_signals_restore(&signals);
+}
+
+void timecorr_thread_release(void)
+{
+	if (atomic_load(&key_plus_one) == NO_KEY)
+		return;
+	close_own_record();
+	/* Once every thread has released, the host may be in a sandbox that kills on the question.
+	 */
+	if (atomic_load(&timecorr_unshared.thread_pages) != 0)
+		each_thread(free_if_ended);
 }
 
 static void close_descriptors(struct timecorr_thread *thread, unsigned generation)
@@ -247,9 +362,13 @@ static void close_descriptors(struct timecorr_thread *thread, unsigned generatio
  */
 __attribute__((destructor(101))) static void at_unload(void)
 {
+	struct timecorr_thread *thread = timecorr_thread_find();
 	unsigned key;
 
-	timecorr_thread_release();
+	if (atomic_load(&key_plus_one) != NO_KEY)
+		close_own_record();
+	if (thread)
+		mark_exiting(thread);
 	key = atomic_exchange(&key_plus_one, KEY_DELETED);
 	if (key == NO_KEY)
 		return;

@@ -19,6 +19,7 @@ static const struct rule app_rules[] = {
 	ALLOW(openat), ALLOW(getdents64), ALLOW(ioctl), ALLOW(prctl), ALLOW(madvise), ALLOW(futex),
 	ALLOW(clock_gettime), ALLOW(clock_getres), ALLOW(perf_event_open), ALLOW(setitimer),
 	ALLOW(sched_getaffinity), ALLOW(sched_setaffinity), ALLOW(getcpu), ALLOW(getrusage),
+	ALLOW(prlimit64), ALLOW(sched_getscheduler),
 #ifdef SYS_mmap2
 	ALLOW(fcntl64), ALLOW(clock_gettime64), ALLOW(clock_getres_time64), ALLOW(futex_time64),
 #else

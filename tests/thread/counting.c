@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
@@ -94,6 +95,16 @@ unsigned perf_pages(void)
 		found += strstr(line, "[perf_event]") != NULL;
 	fclose(maps);
 	return found;
+}
+
+unsigned long address_space_pages(void)
+{
+	char text[32] = "";
+	int fd = open("/proc/self/statm", O_RDONLY);
+
+	CHECK(read(fd, text, sizeof(text) - 1) > 0, "%s", strerror(errno));
+	close(fd);
+	return strtoul(text, NULL, 10);
 }
 
 static int open_event(bool pinned)

@@ -33,6 +33,8 @@ void expect_loops_counted(void);
 unsigned perf_descriptors(int *last);
 unsigned perf_pages(void);
 
+unsigned long address_space_pages(void);
+
 /* An instruction counter of the test's own. */
 int open_counter(void);
 

@@ -27,13 +27,23 @@ static atomic_uint cpu_clock_reads, perf_opens;
 /* The library's CPU clock is moved by this, as by stolen time, or to shorten a wait. */
 static volatile int64_t shift_ns;
 static int open_error;
+/* The kernel's call takes this much longer after it has read its clock, as with an interrupt. */
+static uint64_t delay_ns;
+/* Stolen time only holds a thread's clock still, at its last reading. */
+static _Thread_local volatile uint64_t floor_ns;
 
-uint64_t __wrap_timecorr_clock_ns(clockid_t clock)
+uint64_t __wrap_timecorr_clock_ns(int clock)
 {
+	uint64_t ns = __real_timecorr_clock_ns(clock);
+
 	if (clock != CLOCK_THREAD_CPUTIME_ID)
-		return __real_timecorr_clock_ns(clock);
+		return ns;
 	cpu_clock_reads++;
-	return __real_timecorr_clock_ns(clock) + (uint64_t)shift_ns;
+	while (delay_ns != 0 && kernel_ns(clock) < ns + delay_ns)
+		continue;
+	if (shift_ns != 0)
+		ns = floor_ns = max_u64(floor_ns, ns + (uint64_t)shift_ns);
+	return ns;
 }
 
 long __wrap_timecorr_sys_call(long number, long a, long b, long c, long d, long e)
@@ -142,10 +152,47 @@ static uint64_t steal_time(void)
 	return ns;
 }
 
+/* The limit is twice the header's, because the kernel's clock and the counter are read apart. */
+CHILD_TEST(a_slow_system_call_does_not_leave_it_behind)
+{
+	unsigned behind = 0;
+
+	need_the_fast_path();
+	delay_ns = 20 * NS_PER_US;
+	for (int i = 0; i < 20000; i++) {
+		uint64_t before = true_ns();
+
+		behind += timecorr_thread_time() + NS_PER_US < before;
+	}
+	assert_int_equal(behind, 0);
+}
+
+/* A thread that has both the stack and the id of one that ended unseen looks like this. */
+CHILD_TEST(a_kernel_clock_that_starts_again_is_followed)
+{
+	need_the_fast_path();
+	shift_ns = (int64_t)NS_PER_S;
+	expect_near();
+	shift_ns = 0;
+	sleep_ns(NS_PER_MS);
+	expect_near();
+	expect_few_system_calls();
+	assert_int_equal(perf_pages(), 1);
+}
+
 static pthread_key_t key;
 
+/* The library closes the clock in the second round of destructors. */
 static void read_at_exit(void *last_ns)
 {
+	static bool again;
+
+	again = !again;
+	if (again) {
+		pthread_setspecific(key, last_ns);
+		*(uint64_t *)last_ns = steal_time();
+		return;
+	}
 	CHECK(timecorr_thread_time() >= *(const uint64_t *)last_ns, "it went back at thread exit");
 }
 
@@ -154,7 +201,6 @@ static void *exit_ahead(void *last_ns)
 	while (timecorr_thread_time() < 2 * SPAN_NS)
 		continue;
 	assert_int_equal(pthread_setspecific(key, last_ns), 0);
-	*(uint64_t *)last_ns = steal_time();
 	return NULL;
 }
 
@@ -362,6 +408,8 @@ int main(void)
 		cmocka_unit_test(it_holds_one_page_and_makes_few_system_calls),
 		cmocka_unit_test(system_ticks_ask_nothing_of_perf),
 		cmocka_unit_test(refused_perf_is_asked_ever_more_rarely),
+		cmocka_unit_test(a_slow_system_call_does_not_leave_it_behind),
+		cmocka_unit_test(a_kernel_clock_that_starts_again_is_followed),
 		cmocka_unit_test(stolen_time_never_makes_it_go_back),
 		cmocka_unit_test(sleep_is_not_counted_after_the_host_disables_its_events),
 		cmocka_unit_test(each_thread_and_child_has_its_own),

@@ -22,8 +22,8 @@
 #include "counting.h"
 #include "thread/threads.h"
 
-/* More than the library's calls and the checks around a loop retire. */
-#define OVERHEAD 3000
+/* More than a first call retires as it maps its pages, or the checks around a loop. */
+#define OVERHEAD 4000
 
 static void need_exact_counts(void)
 {

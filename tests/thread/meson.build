@@ -15,8 +15,10 @@ foreach name : ['recorded', host_machine.cpu_family() == 'riscv64' and backend =
   )
 endforeach
 
-# Only a guest with --icount can run this one.
-executable('exact', 'exact.c', dependencies: private_test, link_with: thread_support)
+# Only guests with --icount can run these.
+foreach name : ['exact', 'uneven']
+  executable(name, name + '.c', dependencies: private_test, link_with: thread_support)
+endforeach
 
 test('thread-cpu-time',
   executable('cpu_time', 'cpu_time.c',
@@ -53,6 +55,26 @@ foreach name, wraps : thread_wraps
   test('thread-' + name, program, suite: 'thread', timeout: 300)
 endforeach
 
+# A sanitizer is done with a thread by its last destructor, and needs more rights than these leave.
+on_glibc = not meson.is_cross_build() and cc.has_function('__libc_free')
+event = meson.is_cross_build() ? private_test : stand_in
+if get_option('b_sanitize') == 'none'
+  test('thread-locked',
+    executable('locked', 'locked.c', dependencies: event, link_with: thread_support),
+    suite: 'thread',
+    timeout: 300,
+  )
+  exits = executable('exits', 'exits.c',
+    c_args: on_glibc ? '-DHOOKS_FREE' : [],
+    dependencies: event,
+    link_with: thread_support,
+  )
+  test('thread-exits', exits, suite: 'thread', timeout: 300)
+  if cc.get_id() == 'gcc' and backend != 'generic'
+    test('thread-100000-exits', exits, args: '100000', suite: 'thread', timeout: 300)
+  endif
+endif
+
 # Dynamically linked even in a cross build, whose guest is given the toolchain's C library.
 thread_plugin = shared_module('plugin', 'plugin.c',
   meson.is_cross_build() ? [] : 'stand_in.c',
@@ -62,6 +84,19 @@ thread_plugin = shared_module('plugin', 'plugin.c',
   link_args: ['-Wl,--exclude-libs=ALL'] + (
     meson.is_cross_build() ? [] : ['-Wl,--wrap=timecorr_sys_call']),
 )
+plugin_paths = ['-DPLUGIN="@0@"'.format(thread_plugin.full_path())]
+plugins = [thread_plugin]
+if on_glibc
+  plugins += shared_module('old-android-plugin', 'plugin.c', 'stand_in.c', 'old_android.c',
+    '../../lib/os/linux/process.c',
+    c_args: [private_args, '-D__ANDROID_API__=21'],
+    dependencies: libtimecorr_static_dep,
+    include_directories: private_include,
+    link_args: ['-Wl,--exclude-libs=ALL', '-Wl,--wrap=timecorr_sys_call',
+                '-Wl,--wrap=pthread_atfork'],
+  )
+  plugin_paths += '-DOLD_ANDROID_PLUGIN="@0@"'.format(plugins[1].full_path())
+endif
 guest_link_args = []
 if meson.is_cross_build() and host_machine.cpu_family() == 'aarch64'
   guest_link_args = ['-Wl,--dynamic-linker=/usr/aarch64-linux-gnu/lib/ld-linux-aarch64.so.1',
@@ -69,10 +104,10 @@ if meson.is_cross_build() and host_machine.cpu_family() == 'aarch64'
                      '-Wl,-rpath,' + meson.project_build_root() / 'lib']
 endif
 loaded = executable('loaded', 'loaded.c',
-  c_args: '-DPLUGIN="@0@"'.format(thread_plugin.full_path()),
+  c_args: plugin_paths,
   dependencies: [test_support, libtimecorr_shared_dep, cc.find_library('dl', required: false)],
   link_args: guest_link_args,
-  link_depends: thread_plugin,
+  link_depends: plugins,
   link_with: thread_support,
 )
 if not meson.is_cross_build()

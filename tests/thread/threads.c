@@ -1,6 +1,5 @@
 /* Counts among a host's threads, children and signals. */
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
@@ -34,16 +33,6 @@ static void *count_once(void *unused)
 {
 	count_now();
 	return unused;
-}
-
-static unsigned long address_space_pages(void)
-{
-	char text[32] = "";
-	int fd = open("/proc/self/statm", O_RDONLY);
-
-	CHECK(read(fd, text, sizeof(text) - 1) > 0, "%s", strerror(errno));
-	close(fd);
-	return strtoul(text, NULL, 10);
 }
 
 static void start_threads(pthread_t *threads, int count, void *(*body)(void *unused))
@@ -228,28 +217,6 @@ CHILD_TEST(a_call_is_no_cancellation_point_and_a_cancelled_thread_leaks_nothing)
 	expect_nothing_open();
 }
 
-static pthread_key_t host_key;
-
-static void count_while_exiting(void *unused)
-{
-	count_once(unused);
-}
-
-static void *count_now_and_at_exit(void *value)
-{
-	pthread_setspecific(host_key, value);
-	return count_once(NULL);
-}
-
-CHILD_TEST(a_later_destructor_of_the_host_may_count)
-{
-	need_counts();
-	run_thread(count_once, NULL);
-	assert_int_equal(pthread_key_create(&host_key, count_while_exiting), 0);
-	run_thread(count_now_and_at_exit, &host_key);
-	expect_nothing_open();
-}
-
 static struct count by_handler;
 static atomic_uint handled;
 
@@ -352,7 +319,6 @@ int main(int argc, char **argv)
 		cmocka_unit_test(exec_inherits_nothing),
 		cmocka_unit_test(
 			a_call_is_no_cancellation_point_and_a_cancelled_thread_leaks_nothing),
-		cmocka_unit_test(a_later_destructor_of_the_host_may_count),
 		cmocka_unit_test(a_handler_counts_whatever_it_interrupts),
 		cmocka_unit_test(the_process_may_exit_while_a_thread_counts),
 	};

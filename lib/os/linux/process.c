@@ -1,4 +1,6 @@
 /* Telling a process from its parent, also after a raw clone that runs no fork handlers. */
+#include "os/linux/process.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <string.h>
@@ -83,13 +85,30 @@ unsigned timecorr_find_fork_generation(void)
 	return claim_generation(&owner_generation);
 }
 
+#if defined(__ANDROID_API__) && __ANDROID_API__ < 23
+/* These levels' pthread_atfork does not name its library, so the handler would outlive a plugin. */
+extern char own_library __asm__("__dso_handle") __attribute__((visibility("hidden")));
+extern int register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
+			   void *library) __asm__("__register_atfork") __attribute__((weak));
+
+int timecorr_process_at_fork(void (*child)(void))
+{
+	return register_atfork ? register_atfork(NULL, NULL, child, &own_library) : 0;
+}
+#else
+int timecorr_process_at_fork(void (*child)(void))
+{
+	return pthread_atfork(NULL, NULL, child);
+}
+#endif
+
 void timecorr_process_watch_forks(void)
 {
 	static atomic_uint watching;
 	int saved = errno;
 
 	if (!kernel_wipes() && !atomic_exchange(&watching, 1) &&
-	    pthread_atfork(NULL, NULL, wipe_by_hand) != 0)
+	    timecorr_process_at_fork(wipe_by_hand) != 0)
 		atomic_store(&watching, 0);
 	errno = saved;
 }
