@@ -117,6 +117,13 @@ class Convert(Case):
             self.assertRegex(first, f"line 5001: .*estimate, within {bounds[0]} ns.*outside")
             self.assertIn(f"widest error bound is {bounds[1]} ns", last)
 
+    def test_a_stamp_long_after_the_timeline_may_be_of_another_boot(self):
+        for options in ["--timeline", self.timeline], []:
+            result = timecorr("convert", "--from", "monotonic", "--to", "realtime", *options,
+                              "--value", seconds(min(self.inside * 1000, 10**18)))
+            self.output(result)
+            self.assertIn(b"outside the timeline, and may be of another boot", result.stderr)
+
     def test_live_timeline_extrapolates_and_says_so(self):
         before, stamp, after = time.time_ns(), time.monotonic_ns(), time.time_ns()
         result = timecorr("convert", "--from", "monotonic", "--to", "realtime", "--error",

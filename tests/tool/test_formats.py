@@ -75,6 +75,12 @@ READ = {
               f'[pid   201] {EPOCH} write(1, "\\"", 1 <unfinished ...>\n1700000000\n'
               f"no newline{EPOCH} <... write resumed>) = 1\n{EPOCH} +++ exited with 0 +++\n",
     "strace -f -o": f"201   {EPOCH} [  12] brk(NULL) = 0\n202<sh> {EPOCH} --- SIGCHLD ---\n",
+    "stamps in brackets": f"({EPOCH}) can0 123#BEEF\n({EPOCH}) can0 456#00\n",
+    "a job's number": f"[1] 4321\n(2026-01-31)\n{N},a\n",
+    "many headings": "notice\n" * 100 + f"{N},a\n",
+    "right-aligned stamps": "{1000.123456|1000123456000} a\n   {9.123456|9123456000} b\n",
+    "uftrace": f"# DURATION TID\n   7.153 us [  4321]  {NS} | f();\n   [  4321]  {NS} | g() {{\n",
+    "a name like a comment": f"# worker 77 [001]  {S}: x\n{CHAIN}\n# w    77  {S}: x\n",
     "dates": "time,name\n{2026-01-31T12:00:00.25Z|1769860800250000000},a\n"
              "{2026-01-31 13:00:00.5+01:00|1769860800500000000},b\n",
     "dates and spaces": "{2026-01-31 07:00:00-05:00|1769860800000000000} a b\n",
@@ -110,6 +116,7 @@ READ_WITH_OPTIONS = [
     (r'--pattern "ts":\s(\d+)', f'[\n{{"ts": {N}, "n": 5}}\n{{"n": "a", "ts": {N}}}\n]\n'),
     (r"--pattern (?:from|to)=([\d.]+)", f"# from={S} n=1767060158441 to={S}\n"),
     (r"--pattern ^(\d+)", f'{N}\t"a\n{N}\tb"\n'),
+    (r"--pattern cpu\d\.(\d+)", f"cpu0.{N}\n"),
     (r"--pattern (\d*)", "a{1}b{2}\n"),
 ]
 
@@ -125,13 +132,23 @@ WARNED = [
     ("", f"[ {S}] a\n[ {{0.000000|0}}] b\n[ {{0.000001|1000}}] c\n", (2, "another boot")),
     ("", "6,0,{0},-;a\nx6,1,2500000,-;b\n", (2, "'2500000'")),
     ("", f"{EPOCH} brk(0)\n12:00:00.000100 brk(0)\n", (2, "'12:00:00.000100'", "-ttt")),
+    ("", f"\x1b[32m1767060158441 a\n{N} b\n", (1, "'1767060158441'")),
     ("", f"Run of 1767060158441\n{N},a\n", (1, "'1767060158441'", "heading")),
     ("", f'{N},"a\n1767060158442,b\nc"\n', (2, "'1767060158442'", "quoted")),
     (r"--pattern ts=(\d+)", f"ts={N}\nts =1767060158441\n", (2, "'1767060158441'", "--pattern")),
     (r"--pattern ts=(\S+)", f"ts={DATE}\nts =2026-01-31T12:00:01Z\n", (2, "'2026-01-31T12:00:01'")),
     ("", f'host,ts,text\na,1767060158441,"[ {S}] usb"\n', (2, "'1767060158441'", "--column 2")),
-    ("--column 2", f"Attaching {{2}} probes...\nsh {N}\n", (1, "shorter than on line 2")),
-    ("--column 2", f"sh {N}\nCPU {{0}} 1767060158442\nsh {N}\n", (2, "shorter than on line 1")),
+    ("", f"sh 1 {S}: x\n trace error time 1767.060159000 cpu -1\n", (2, "'1767.060159000'")),
+    ("", f"[ {S}] a\n[\xa00.060159] b\n", (2, "'0.060159'")),
+    ("", f"{N},a\nLost 12 events\n{N},b\n\n@reads: 2\n#N/A,c\n", (2, "3 line(s)")),
+    ("", "--- main\n  {769.053|769053000000} 1702 x\n--- system\n", (3, "1 line(s)")),
+    ("", f"{EPOCH} IP (ttl 64)\n    192.0.2.1.1234 > a\n\t0x0000: 45\n  12345678 bytes\n"
+         f"{EPOCH} b\n2 packets captured\n", (2, "4 line(s)")),
+    ("--column 2", f"a,{N}\nb\n", (2, "1 line(s)", "column 2")),
+    ("--column 2", f"sh {N}\nLost 12 events\nCPU 0 1767060158442\nsh {N}\n",
+     (3, "'1767060158442'"), (2, "2 line(s)")),
+    ("--column 2", f"name time\nWeb Content 500.001\nsh {S}\nWeb Content 500.002\n",
+     (2, "'500.001'"), (4, "'500.002'"), (4, "1 line(s)")),
     ("", f"sh 1 {S}: x\n" + "sh 1 1.5: x\n" * 30,
      *((n,) for n in range(2, 12)), (31, "of 30 lines")),
 ]
@@ -152,10 +169,10 @@ REFUSED = [
     ("", "time,a\n0x1f,a\n", 2, "'0x1f'"),
     ("", "1\r\n2\r\n12:30:01\r\n", 3, "'12:30:01'"),
     ("", "1\n1\x002\x1b\n", 2, r"'1\x002\x1b'"),
-    ("", "1,a\nTotal,4\n", 2, "'Total'", "'# '"),
-    ("", "1,a\n#N/A,b\n", 2, "'#N/A'"),
+    ("", "1,a\n12 lost\n", 2, "'12 lost'", "'# '"),
+    ("", "1767.060158 a\n1767.06x158 b\n", 2, "'1767.06x158'"),
+    ("", "1767.060158 a\n1768 b\n", 2, "'1768'", "--unit s"),
     ("", '1,"a\nb"\n2;c\n', 3, "'2;c'", "comma"),
-    ("--column 2", "a,1\nb\n", 2, "no column 2"),
     ("", "1767,060158\n", 1, "'1767'", "'1767,060158'", "--separator"),
     ("", "1767,060158;a\n", 1, "--separator semicolon", "--separator comma"),
     ("", "id,time\n1,1767060158441\n", 2, "--column 1", "--column 2"),
@@ -169,7 +186,6 @@ REFUSED = [
     ("", "[ 500.000100] a\n-- Reboot --\n", 2, "another boot"),
     ("", '500100\t"starting\n500200\tworking\n500300\tgot 3.5"\n', 1, "stray", "line 3"),
     ("--column 2", 'a,500100\n"b,500200\r\nc",500300\n', 2, "stray", "line 3"),
-    ("--column 2", "bash 500.000100\nWeb Content 500.000200\n", 2, "'Content'"),
     ("", "2026-01-31T12:00:00,a\n", 1, "no time zone"),
     *(("", f"{date}\n", 1, date, "not a time") for date in [
         "2026-02-29T12:00:00Z", "2026-13-01T12:00:00Z", "2016-12-31T23:59:60Z",
@@ -178,11 +194,12 @@ REFUSED = [
     ("--from tai", "2026-01-31T12:00:00Z\n", 1, "--from realtime"),
     (r"--pattern t=(\d+)", "t=1\nt=2 t=3.5\n", 2, "'3'", "'3.5'"),
     (r"--pattern t=(\d+)", "t=1e+9\n", 1, "'1e+9'"),
+    (r"--pattern (\d{9}),", "1767060158441,a\n", 1, "'060158441'", "'1767060158441,a'"),
+    (r"--pattern (\d+),", "1767.060158,a\n", 1, "'060158'", "'1767.060158,a'"),
     (r"--pattern t=(\w+)", "t=x\n", 1, "'x'", "not a stamp"),
     (r"--pattern ^(?:a+a*)+(\d)", "a" * 60 + " 1\n", 1, "cannot search", "limit"),
     ("", '1,a\n2,"b\n3,c\n', 2, "not closed"),
     ("", '1,a\n2,"b\n3,"c"\n', 2, "not closed"),
-    ("", "a,1767060158441\n" * 40, 33, "column 1", "--column N"),
     *(("", "time\n1\n".encode(code).decode("latin-1"), 1, "UTF-16")
       for code in ["utf-16", "utf-16-le", "utf-16-be"]),
     ("", "\ufeff1\n".encode("utf-16-be").decode("latin-1"), 1, "UTF-16", "iconv"),
@@ -220,11 +237,28 @@ class Formats(Case):
                     for word in f"warning: standard input, line {line}: ", *words:
                         self.assertIn(word, warning)
 
-    def test_a_row_is_not_taken_for_a_heading(self):
-        for text in ("name time\nWeb Content 500.000100\nbash 500.000200\n",
-                     "name,time\nWeb, Content,500.000100\nbash,500.000200\n"):
-            self.assert_fails(convert("--column 2", text), 1,
-                              "line 2: '500.000100' is in column 3 and not 2")
+    def test_a_pattern_may_repeat_a_group_over_the_longest_line(self):
+        text = "x" * (2**20 - 30)
+        self.assertEqual(self.check(r'--pattern "(?:[^"\\]|\\.)*",(\d+)', f'"{text}",{N}\n'), [])
+
+    def test_prefix_leaves_each_line_as_it_is(self):
+        for name, marked in READ.items():
+            if "quotes" in name:
+                continue
+            with self.subTest(name):
+                expected = re.sub(
+                    "(\xef\xbb\xbf)?([^\r\n]*)", lambda line: (line[1] or "") + "".join(
+                        f"{ns or typed}+-0 " for typed, ns in MARK.findall(line[2])) + line[2],
+                    marked)
+                result = convert("--prefix", MARK.sub(r"\1", marked))
+                self.assertEqual(self.output(result).decode("latin-1"), MARK.sub(r"\1", expected))
+        for options, text, expected in [
+            (r"--p =(\S+)", "a=1.5 b=2.5\nc\n", "1500000000+-0 a=1.5 b=2.5\nc\n"),
+            ("--column 2", '"a\nb",7\n', '7+-0 "a\nb",7\n'),
+            ("--as same", "[    1.500000] a", "1.500000+-0 [    1.500000] a"),
+            ("--value 1.5,2 3", "", "1500000000+-0 1.5,2\n3+-0 3\n"),
+        ]:
+            self.assertEqual(self.output(convert(f"--prefix {options}", text)).decode(), expected)
 
     def test_a_second_column_replaces_the_first_with_a_warning(self):
         (warning,) = self.check("--column 1 --column 2", f"1767060158441,{N}\n")

@@ -74,6 +74,31 @@ class Killed(Case):
         self.output(result)
         self.assertNotIn(b"estimate", result.stderr)
 
+    def test_a_clean_end_keeps_the_stream_of_a_thinned_timeline(self):
+        """Each signal makes an anchor, so the live timeline is soon thinned."""
+        process = self.start("record", "-o", self.timeline, "sh", "-c", "trap '' USR1; echo; cat")
+        process.stdout.readline()
+        self.wait_for(self.timeline.exists)
+        for _ in range(5000):
+            size, stamp = self.timeline.stat().st_size, time.monotonic_ns()
+            process.send_signal(signal.SIGUSR1)
+            while self.timeline.stat().st_size == size:
+                self.assertLess(time.monotonic_ns() - stamp, HANG * 10**9)
+                time.sleep(0.0001)
+        stream = self.timeline.read_bytes()
+        process.communicate(timeout=HANG)
+        self.assertEqual(process.returncode, 0)
+        data = self.timeline.read_bytes()
+        size = int.from_bytes(data[12:16], "little")
+        self.assertTrue(data[size:].startswith(stream))
+        # A program that loads only the first block still gets the whole recording.
+        first = self.folder / "first"
+        first.write_bytes(data[:size])
+        self.assertGreater(self.last_anchor_ns(first), stamp)
+        thinned, kept = (int(re.search(rb"Anchors: +(\d+)", timecorr("show", path).stdout)[1])
+                         for path in (first, self.timeline))
+        self.assertTrue(thinned <= 4096 < kept, (thinned, kept))
+
     def test_a_file_that_is_large_emptied_or_removed_starts_again(self):
         self.start_recording(self.timeline)
         stamp = time.monotonic_ns()

@@ -85,6 +85,19 @@ class Perf(Case):
         self.assertEqual(subprocess.check_output([*script, "--time", span]).splitlines(),
                          lines[10:30])
 
+    def test_the_headers_clock_is_believed(self):
+        for options, clock in ([], "perf"), (["-k", "raw"], "monotonic_raw"), \
+                              (["-k", "mono"], "monotonic"):
+            self.output(self.record(*self.perf_record, *options, sys.executable, "-c", "pass"))
+            script = subprocess.check_output(["perf", "script", "-i", self.data, "--header"])
+            convert = ["convert", "--timeline", self.timeline, "--to", "realtime"]
+            told = timecorr(*convert, "--from", clock, text=script)
+            self.assertEqual(told.stderr, b"")
+            self.assertTrue(self.output(timecorr(*convert, "--format", "perf", text=script)) ==
+                            self.output(told))
+            self.assertEqual(timecorr(*convert, "--from", "boottime", text=script).stderr.count(
+                f"the header means --from {clock}\n".encode()), 1)
+
     def test_header_and_call_chains(self):
         self.assertEqual(self.check(["-g"], ["--header"], 999), (0, b""))
 

@@ -3,7 +3,6 @@
 import re
 import sys
 import time
-import zlib
 from pathlib import Path
 
 from support import Case, main, timecorr
@@ -27,7 +26,7 @@ class Show(Case):
         self.record("true")
         piped = timecorr("show", "/dev/stdin", text=self.timeline.read_bytes() + b"x" * 2**21)
         self.assertEqual(self.output(piped), self.output(timecorr("show", self.timeline)))
-        self.assertIn(b"is no timeline, and is left out", piped.stderr)
+        self.assertIn(b"skipped 2097152 bytes", piped.stderr)
 
     def record_twice(self):
         """Returns two files, and a stamp that each covers."""
@@ -53,20 +52,6 @@ class Show(Case):
             for line in self.output(result).splitlines():
                 self.assertLess(int(line.split(b"+-")[1]), 10**6)
             self.assertEqual(self.output(timecorr("show", *paths)).partition(b"Anchors:")[2], shown)
-
-    def test_later_blocks_that_are_cut_damaged_or_foreign(self):
-        first, second = (path.read_bytes() for path in self.record_twice()[0])
-        alone = self.output(timecorr("show", "/dev/stdin", text=first))
-        for size in 1, 19, 20, len(second) - 1:
-            result = timecorr("show", "/dev/stdin", text=first + second[:size])
-            self.assertEqual(self.output(result), alone)
-            self.assertIn(f"byte {len(first)} is cut short".encode(), result.stderr)
-        other_boot = second[:80] + b"x" * 16 + second[96:-4]
-        for block, cause in [(second[:300] + b"x" * 8 + second[308:], "damaged"),
-                             (second[:13] + b"\xff" + second[14:], "damaged"),
-                             (other_boot + zlib.crc32(other_boot).to_bytes(4, "little"), "boot")]:
-            self.assert_fails(timecorr("show", "/dev/stdin", text=first + block + second), 1,
-                              f"byte {len(first)}: ", cause)
 
     def test_bad_files_name_their_fault(self):
         self.record("true")

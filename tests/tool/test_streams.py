@@ -37,8 +37,8 @@ class Streams(Case):
         for byte in text:
             self.send(process, bytes([byte]))
         output, errors = process.communicate(timeout=HANG)
-        self.assertEqual(output, text[:-1].replace(b".5", b"500000000"))
-        self.assertIn(b"line 7: 'x'", errors)
+        self.assertEqual(output, text.replace(b".5", b"500000000"))
+        self.assertIn(b"line 7: 1 line(s)", errors)
 
     def test_memory_is_constant(self):
         def peak_kib():

@@ -131,6 +131,9 @@ static void parse_option(int option, struct filter *filter, struct request *requ
 	case 'i':
 		parse_style(option == 'i' ? "iso" : optarg, &filter->style);
 		break;
+	case 'P':
+		filter->prefixes = true;
+		break;
 	default:
 		filter->style.with_error = true;
 	}
@@ -159,7 +162,7 @@ static void check_combination(const struct filter *filter, const struct request 
 
 static void parse_options(int argc, char **argv, struct filter *filter, struct request *request)
 {
-	/* Scripts may have shortened --from to --f, which --format would make ambiguous. */
+	/* Scripts may have shortened --from and --pattern to what later became ambiguous. */
 	static const struct option options[] = { { "from", required_argument, NULL, 'f' },
 						 { "f", required_argument, NULL, 'f' },
 						 { "to", required_argument, NULL, 't' },
@@ -167,17 +170,21 @@ static void parse_options(int argc, char **argv, struct filter *filter, struct r
 						 { "value", required_argument, NULL, 'v' },
 						 { "format", required_argument, NULL, 'F' },
 						 { "pattern", required_argument, NULL, 'p' },
+						 { "p", required_argument, NULL, 'p' },
 						 { "column", required_argument, NULL, 'c' },
 						 { "separator", required_argument, NULL, 's' },
 						 { "unit", required_argument, NULL, 'u' },
 						 { "as", required_argument, NULL, 'a' },
 						 { "iso", no_argument, NULL, 'i' },
 						 { "error", no_argument, NULL, 'e' },
+						 { "prefix", no_argument, NULL, 'P' },
 						 { "help", no_argument, NULL, 'h' },
 						 { 0 } };
 
 	for (int option; (option = next_option(argc, argv, ":h", options)) != -1;)
 		parse_option(option, filter, request);
+	filter->finder.is_guess = !filter->finder.format && !filter->finder.table.column;
+	filter->from.is_given = request->from;
 	if (!request->from && filter->finder.format)
 		request->from = filter->finder.format->clock;
 	filter->finder.rules.clock = filter->converter.from = parse_clock("--from", request->from);
@@ -243,8 +250,11 @@ static bool convert(struct filter *filter, const struct request *request)
 	const char *name = request->values.count ? "--value"
 			   : request->path       ? request->path
 						 : "standard input";
+	/* The text may yet name another clock. The live timeline cannot wait for that. */
+	bool starts_later = !filter->from.is_given && request->timelines.count;
 	bool done = suits_tick_source(timeline, request->from) &&
-		    suits_tick_source(timeline, request->to) && converter_start(&filter->converter);
+		    suits_tick_source(timeline, request->to) &&
+		    (starts_later || filter_start(filter));
 
 	for (size_t i = 0; done && i < request->values.count; i++)
 		done = filter_value(filter, request->values.items[i]);
@@ -301,6 +311,8 @@ const struct command convert_command = {
 		   "  --as FORM           write ns (the default), us, ms, s, iso (UTC dates), or\n"
 		   "                      same: each stamp's own unit, decimals and width\n"
 		   "  --iso               the same as --as iso, which needs --to realtime\n"
-		   "  --error             follow each result by '+-' and its error bound in ns\n",
+		   "  --error             follow each result by '+-' and its error bound in ns\n"
+		   "  --prefix            leave each line as it is, and put its first stamp's\n"
+		   "                      result and a space before it\n",
 	.run = run_convert,
 };

@@ -19,8 +19,6 @@
 #define GOOD_ERROR_NS 1000
 /* A stamp of the present has a smaller bound than this, unless it is in a gap or at a break. */
 #define FRESH_ERROR_NS 10000000
-/* Units lie a factor of 1000 apart, so at most one of them comes this near to the timeline. */
-#define UNIT_NEARNESS 31
 
 #define DURATION_SIZE 32
 #define DURATION(ns) describe_duration((char[DURATION_SIZE]){ 0 }, ns)
@@ -99,6 +97,11 @@ bool converter_start(struct converter *converter)
 	return status >= 0;
 }
 
+static bool lies_after_timeline(const struct converter *converter, uint64_t value, uint64_t by_ns)
+{
+	return value > on_source_clock(converter, info_of(converter).last_raw_ns + by_ns);
+}
+
 /* Anchors the live timeline until it is long enough to reach back to `value` from. */
 static void measure_rates(struct converter *converter, uint64_t value)
 {
@@ -130,9 +133,8 @@ static double likely_error_ns(const struct converter *converter, uint64_t age)
 	return (double)error_ns * (1 + (double)age / (double)(span_ns + 1));
 }
 
-/* Says so, and returns true, if the stamp would be near the timeline in another unit. */
-static bool tell_of_unit(const struct converter *converter, const struct stamp *stamp,
-			 struct place place)
+void converter_tell_of_unit(const struct converter *converter, const struct stamp *stamp,
+			    struct place place)
 {
 	static const char *const words[] = { [UNIT_NS] = "nanoseconds",
 					     [UNIT_US] = "microseconds",
@@ -145,7 +147,7 @@ static bool tell_of_unit(const struct converter *converter, const struct stamp *
 
 	if (!converter->may_misread_unit || converter->from == TIMECORR_TICKS || stamp->is_date ||
 	    ((double)stamp->value >= first && (double)stamp->value <= last))
-		return false;
+		return;
 	for (enum unit unit = UNIT_NS; unit <= UNIT_S; unit += UNIT_US) {
 		if (number * powers_of_ten[unit] >= first && number * powers_of_ten[unit] <= last) {
 			warn_at(place,
@@ -153,24 +155,28 @@ static bool tell_of_unit(const struct converter *converter, const struct stamp *
 				"counts %s, give --unit %s",
 				QUOTED(stamp->text), words[stamp->unit], words[unit],
 				unit_name(unit));
-			return true;
+			return;
 		}
 	}
-	return false;
 }
 
 static void tell_of_estimates(const struct converter *converter, const struct stamp *stamp,
 			      struct place place, uint64_t error_ns)
 {
-	if (tell_of_unit(converter, stamp, place))
-		return;
-	if (!is_live(converter)) {
+	bool is_later =
+		lies_after_timeline(converter, stamp->value, is_live(converter) ? NS_PER_S : 0);
+
+	converter_tell_of_unit(converter, stamp, place);
+	if (is_later || !is_live(converter)) {
 		warn_at(place,
 			"the result is an estimate, within %" PRIu64
 			" ns unless a clock was set or the machine slept, and later ones may be "
-			"too: the stamp lies outside the timeline, or at a gap or break in it; "
-			"compare it with 'timecorr show', and check --from and --column",
-			error_ns);
+			"too: the stamp lies %s; compare it with 'timecorr show', and check --from "
+			"and --column",
+			error_ns,
+			is_later || stamp->value < converter->first_value
+				? "outside the timeline, and may be of another boot"
+				: "at a gap or break in the timeline");
 		return;
 	}
 
@@ -197,7 +203,10 @@ static int improve(struct converter *converter, uint64_t value, struct result *r
 {
 	/* A stamp that has just arrived lies a moment past the last anchor, which is no news. */
 	if (value >= converter->first_value)
-		return result->error_ns > FRESH_ERROR_NS ? TIMECORR_ESTIMATED : 0;
+		return result->error_ns > FRESH_ERROR_NS ||
+				       lies_after_timeline(converter, value, NS_PER_S)
+			       ? TIMECORR_ESTIMATED
+			       : 0;
 	if (result->error_ns <= GOOD_ERROR_NS || result->error_ns == UINT64_MAX)
 		return TIMECORR_ESTIMATED;
 	measure_rates(converter, value);
@@ -218,21 +227,21 @@ bool converter_run(struct converter *converter, const struct stamp *stamp, struc
 	if (status == TIMECORR_ESTIMATED && !converter->told_of_estimates && is_live(converter))
 		status = improve(converter, stamp->value, result);
 	if (converter->checks_next_unit) {
-		tell_of_unit(converter, stamp, place);
+		converter_tell_of_unit(converter, stamp, place);
 		converter->checks_next_unit = false;
 	}
 	if (status < 0)
 		return fail_at(place, "cannot convert %s: %s", QUOTED(stamp->text),
 			       strerror(-status));
 	if (result->error_ns == UINT64_MAX && result->value == UINT64_MAX) {
-		tell_of_unit(converter, stamp, place);
+		converter_tell_of_unit(converter, stamp, place);
 		return fail_at(place, "cannot convert %s: the result exceeds 64 bits; check --from",
 			       QUOTED(stamp->text));
 	}
 	/* This is no error, since the first lines of any kernel log precede most clocks. */
 	if (result->error_ns == UINT64_MAX && result->value == 0) {
 		if (!converter->told_of_zeros) {
-			tell_of_unit(converter, stamp, place);
+			converter_tell_of_unit(converter, stamp, place);
 			warn_at(place,
 				"%s lies before the %s clock began, and such stamps become 0; "
 				"check --from",

@@ -7,6 +7,9 @@
 #include "common/place.h"
 #include "stamp/style.h"
 
+/* Units lie a factor of 1000 apart, so at most one of them comes this near to the timeline. */
+#define UNIT_NEARNESS 31
+
 struct converter {
 	const struct timecorr_timeline *timeline;
 	enum timecorr_clock from, to;
@@ -21,6 +24,10 @@ struct converter {
 
 /* Complains and returns false if the timeline lacks one of the two clocks. */
 bool converter_start(struct converter *converter);
+
+/* Warns if the stamp is far from the timeline, and would be near it in another unit. */
+void converter_tell_of_unit(const struct converter *converter, const struct stamp *stamp,
+			    struct place place);
 
 /* Returns false with a failure. */
 bool converter_run(struct converter *converter, const struct stamp *stamp, struct place place,

@@ -1,14 +1,19 @@
 #include "filter.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include "common/cli.h"
 #include "names.h"
 
+/* The lines before the first stamp wait this long for it, since it may get the text refused. */
+#define HOLD_MS 200
+
 static struct {
 	const char *uncopied; /* the input before this is in `buffer`, or has been written */
 	char *line, *end;     /* the start of the current record in `buffer`, and the end of all */
+	bool has_prefix;      /* the current record has got its own */
 	char buffer[RECORD_LIMIT + 4 * READ_SIZE];
 } pending = { .line = pending.buffer, .end = pending.buffer };
 
@@ -40,11 +45,31 @@ static bool replace_stamp(struct filter *filter, const struct stamp *stamp, stru
 {
 	struct result result;
 
+	if (pending.has_prefix)
+		return true;
 	if (!converter_run(&filter->converter, stamp, place, &result) ||
-	    !copy_up_to(stamp->text.start, span_length(stamp->text) + STYLE_GROWTH))
+	    !copy_up_to(filter->prefixes ? pending.uncopied : stamp->text.start,
+			span_length(stamp->text) + STYLE_GROWTH + 1))
 		return false;
 	pending.end = style_write(&filter->style, stamp, result, pending.line, pending.end);
-	pending.uncopied = stamp->text.end;
+	pending.has_prefix = filter->prefixes;
+	if (filter->prefixes)
+		*pending.end++ = ' ';
+	else
+		pending.uncopied = stamp->text.end;
+	return true;
+}
+
+bool filter_start(struct filter *filter)
+{
+	struct converter *converter = &filter->converter;
+
+	if (!converter_start(converter))
+		return false;
+	filter->from.takes_any_number =
+		converter->from == converter->to && filter->style.notation != AS_ISO;
+	filter->finder.table.earliest =
+		filter->from.takes_any_number ? 0 : from_earliest(converter);
 	return true;
 }
 
@@ -55,12 +80,28 @@ static bool convert_found(void *context, const struct stamp *stamp, struct place
 
 	if (!filter->finder.has_stamp) {
 		filter->converter.may_misread_unit = !usual_clock;
+		filter->converter.from = filter->finder.rules.clock;
+		if (!(filter->from.is_given || filter_start(filter)) ||
+		    !from_check_guess(&filter->from, &filter->finder, &filter->converter, stamp,
+				      place)) {
+			/* The lines that came before are dropped too. */
+			pending.line = pending.buffer;
+			return false;
+		}
 		if (usual_clock && strcmp(usual_clock, "local") == 0 &&
 		    filter->converter.from == TIMECORR_PERF)
 			warn_at(place, "unless this trace was taken on the perf clock, the results "
 				       "are off by more than their bounds: " LOCAL_IS_NO_CLOCK);
 	}
 	return replace_stamp(filter, stamp, place);
+}
+
+static bool holds_output(const struct filter *filter, const struct reader *reader)
+{
+	struct pollfd input = { .fd = reader->fd, .events = POLLIN };
+
+	return !filter->finder.has_stamp && !reader->at_end && !has_failed() &&
+	       poll(&input, 1, HOLD_MS) > 0;
 }
 
 /* Converts and writes every whole record that has been read. */
@@ -73,13 +114,17 @@ static bool filter_records(struct filter *filter, struct reader *reader)
 		if (!copy_up_to(record.text.start, 0))
 			return false;
 		pending.line = pending.end;
-		if (!finder_search(&filter->finder, &record)) {
+		pending.has_prefix = false;
+		if (!(filter->finder.has_stamp ||
+		      from_read_header(&filter->from, &record, &filter->finder.rules.clock)) ||
+		    !finder_search(&filter->finder, &record)) {
 			pending.end = pending.line;
 			flush();
 			return false;
 		}
 	}
-	return copy_up_to(reader->next, 0) && flush() && !has_failed();
+	return copy_up_to(reader->next, 0) && (holds_output(filter, reader) || flush()) &&
+	       !has_failed();
 }
 
 bool filter_file(struct filter *filter, int fd, const char *name)
@@ -120,6 +165,7 @@ bool filter_value(struct filter *filter, const char *value)
 		return fail_at(place, "the argument is longer than 1 MiB");
 	filter->converter.may_misread_unit = true;
 	pending.uncopied = value;
+	pending.has_prefix = false;
 	for (const char *at = value; at <= end;) {
 		const struct span text = next_value(at, end);
 		struct stamp stamp;

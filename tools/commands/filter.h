@@ -2,14 +2,18 @@
 #ifndef FILTER_H
 #define FILTER_H
 
-#include "converter.h"
-#include "text/finder.h"
+#include "from.h"
 
 struct filter {
 	struct finder finder;
 	struct converter converter;
 	struct style style;
+	struct from from;
+	bool prefixes; /* --prefix */
 };
+
+/* Complains and returns false if the timeline lacks one of the two clocks. */
+bool filter_start(struct filter *filter);
 
 /* At a line that it cannot convert it writes those before, and returns false with a failure. */
 bool filter_file(struct filter *filter, int fd, const char *name);

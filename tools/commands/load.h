@@ -3,7 +3,7 @@
 
 #include <timecorr.h>
 
-/* Merges all the blocks of these files into one timeline, or complains and returns NULL. */
+/* Merges the whole blocks of these files and warns of the rest, or complains and returns NULL. */
 struct timecorr_timeline *load_timelines(char *const *paths, size_t count);
 
 #endif

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,6 +17,8 @@
 #define DRAFT_SIZE (PATH_MAX + sizeof(DRAFT_NAME))
 /* A file this large starts again from one block, so that it stays quick to load after months. */
 #define FILE_LIMIT (64 << 20)
+/* A smaller stream has too few anchors for the live timeline to have thinned any. */
+#define UNTHINNED_LIMIT (256 << 10)
 /* How many descriptors to search for the one that a name like /dev/fd/3 stands for. */
 #define DESCRIPTOR_LIMIT 1024
 
@@ -40,8 +43,19 @@ static int write_timeline(int fd)
 	return error;
 }
 
+/* Copies the stream so far, if it may hold anchors that a saved block lacks. */
+static int keep_stream(const struct output *output, int fd)
+{
+	off_t size = output->file < 0 ? 0 : lseek(output->file, 0, SEEK_END), offset = 0;
+	ssize_t sent = size >= UNTHINNED_LIMIT;
+
+	while (sent > 0)
+		sent = sendfile(fd, output->file, &offset, FILE_LIMIT);
+	return sent < 0 ? errno : 0;
+}
+
 /* Saves to a new file in the output's directory, and leaves none on failure. */
-static int write_draft(const struct output *output, char draft[DRAFT_SIZE], int *fd)
+static int write_draft(const struct output *output, bool is_last, char draft[DRAFT_SIZE], int *fd)
 {
 	const char *slash = strrchr(output->path, '/');
 	int directory_length = slash ? (int)(slash + 1 - output->path) : 0;
@@ -60,6 +74,8 @@ static int write_draft(const struct output *output, char draft[DRAFT_SIZE], int 
 
 	int error = write_timeline(*fd);
 
+	if (!error && is_last)
+		error = keep_stream(output, *fd);
 	if (!error && fsync(*fd) < 0)
 		error = errno;
 	if (error) {
@@ -119,7 +135,7 @@ bool output_prepare(struct output *output, const char *name)
 		output->group = file.st_gid;
 	}
 
-	int error = write_draft(output, draft, &fd);
+	int error = write_draft(output, false, draft, &fd);
 
 	if (error)
 		return fail(output, error);
@@ -131,7 +147,7 @@ bool output_prepare(struct output *output, const char *name)
 static int replace(struct output *output)
 {
 	char draft[DRAFT_SIZE];
-	int fd, error = write_draft(output, draft, &fd);
+	int fd, error = write_draft(output, false, draft, &fd);
 
 	if (error)
 		return error;
@@ -147,7 +163,7 @@ static int replace(struct output *output)
 	return 0;
 }
 
-/* Adds what is new at `end`, or nothing: a piece of a block would hide all those after it. */
+/* Adds what is new at `end`, or nothing: the library's own reader stops at a torn block. */
 static int append(struct output *output, off_t end)
 {
 	uint64_t position = output->position;
@@ -194,7 +210,8 @@ bool output_finish(struct output *output)
 	char draft[DRAFT_SIZE];
 	int fd = -1;
 	bool is_stream = output->stream >= 0;
-	int error = is_stream ? write_timeline(output->stream) : write_draft(output, draft, &fd);
+	int error =
+		is_stream ? write_timeline(output->stream) : write_draft(output, true, draft, &fd);
 
 	if (error)
 		return fail(output, error);

@@ -6,6 +6,8 @@
 
 /* Interpreted, a format's pattern takes over ten steps a byte, and a line may have a million. */
 #define STEP_LIMIT 100000000
+/* A repeated group takes some 30 bytes a round. Only the part that is used takes memory. */
+#define STACK_LIMIT (256 << 20)
 
 static pcre2_match_context *limits;
 
@@ -31,13 +33,14 @@ unsigned pattern_compile(struct pattern *pattern)
 	/* Where PCRE2 may not make machine code it interprets, with the same results. */
 	pattern->is_machine_code = pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE) == 0;
 	pattern->match = pcre2_match_data_create_from_pattern(pattern->code, NULL);
-	if (!limits)
-		limits = pcre2_match_context_create(NULL);
+	if (!limits && (limits = pcre2_match_context_create(NULL))) {
+		pcre2_set_match_limit(limits, STEP_LIMIT);
+		pcre2_jit_stack_assign(limits, NULL, pcre2_jit_stack_create(1, STACK_LIMIT, NULL));
+	}
 	if (!pattern->match || !limits) {
 		complain("out of memory");
 		exit(EXIT_FAILURE);
 	}
-	pcre2_set_match_limit(limits, STEP_LIMIT);
 	pattern->offsets = pcre2_get_ovector_pointer(pattern->match);
 	pcre2_pattern_info(pattern->code, PCRE2_INFO_CAPTURECOUNT, &groups);
 	return groups;

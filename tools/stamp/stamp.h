@@ -47,4 +47,9 @@ struct stamp_verdict {
 struct stamp_verdict stamp_parse(struct span text, const struct stamp_rules *rules,
 				 struct stamp *stamp);
 
+static inline bool is_stamp(struct span text, const struct stamp_rules *rules)
+{
+	return stamp_parse(text, rules, &(struct stamp){ 0 }).form == STAMP_VALID;
+}
+
 #endif

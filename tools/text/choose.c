@@ -1,34 +1,22 @@
 #include "choose.h"
 
-#include <inttypes.h>
-
-/* More titles and headers than this mean a wrong column. */
-#define HEADING_LIMIT 32
-
-bool fail_for_want_of_stamps(const struct table *table, struct place place)
+bool is_remark(const struct record *record)
 {
-	return fail_at(place,
-		       "found no stamp in column %u, up to %s on line %" PRIu64
-		       "; name the stamps' "
-		       "column with --column N, or give --format or --pattern",
-		       table->column ? table->column : 1, QUOTED(table->heading.text),
-		       table->heading.place.line);
+	return is_comment(record->text) &&
+	       !pattern_find(&name_like_comment, record->text, record->text.start, record->place);
 }
 
 static bool take_heading(struct table *table, const struct record *record)
 {
-	static char copy[RECORD_LIMIT];
 	const struct span line = record->text;
 
-	if (memchr(line.start, '\0', span_length(line)))
-		return fail_at(record->place,
-			       "%s has NUL bytes and no stamp, as UTF-16 and binary files do; the "
-			       "input must be text in UTF-8 or the like",
-			       QUOTED(line));
-	memcpy(copy, line.start, span_length(line));
-	table->heading = (struct record){ .text = { copy, copy + span_length(line) },
-					  .place = record->place };
-	return ++table->headings > HEADING_LIMIT && fail_for_want_of_stamps(table, record->place);
+	for (size_t i = 0; table->separators[i]; i++)
+		table->heading_widths[i] = count_fields(line, table->separators[i]);
+	return memchr(line.start, '\0', span_length(line)) &&
+	       fail_at(record->place,
+		       "%s has NUL bytes and no stamp, as UTF-16 and binary files do; the input "
+		       "must be text in UTF-8 or the like",
+		       QUOTED(line));
 }
 
 /* The log whose stamp comes first on the line. A line may also show one and have no stamp. */
@@ -42,12 +30,13 @@ static struct format *find_log(const struct record *record, struct span *stamp)
 
 		if (pattern_find(&format->stamp, line, line.start, record->place))
 			own = pattern_group(&format->stamp, line, 1);
-		if (!(format->stamp_is_sign && span_length(own)) &&
-		    !pattern_find(&format->sign, line, line.start, record->place))
+		if (format->sign.source
+			    ? !pattern_find(&format->sign, line, line.start, record->place)
+			    : !span_length(own))
 			continue;
 		/* A comment may quote a line of a log above any table. */
 		if ((!found || own.start < stamp->start) &&
-		    !(is_comment(line) && span_length(own))) {
+		    !(is_remark(record) && span_length(own))) {
 			found = format;
 			*stamp = own;
 		}
@@ -73,14 +62,18 @@ static bool names_stamp(const struct table *table, struct span line, const struc
 static void warn_if_row(const struct record *record, struct span stamp,
 			const struct stamp_rules *rules)
 {
-	struct span field;
-	unsigned column = table_find_stamp(record->text, stamp.start, rules, &field);
+	for (const char *separator = SEPARATORS; *separator != ' '; separator++) {
+		struct span rest = { record->text.start, stamp.start }, field;
 
-	if (column)
-		warn_at(record->place,
-			"the text is read as a log, with the stamp %s; if it is a table and %s is "
-			"the stamp, give --column %u",
-			QUOTED(stamp), QUOTED(field), column);
+		for (unsigned i = 1; next_field(&rest, *separator, &field) && rest.start; i++) {
+			if (span_length(field) <= PID_DIGITS || !is_stamp(field, rules))
+				continue;
+			warn_at(record->place,
+				"%s is read as a log's stamp; if %s is a table's, give --column %u",
+				QUOTED(stamp), QUOTED(field), i);
+			return;
+		}
+	}
 }
 
 bool choose_format(struct format **format, struct table *table, const struct stamp_rules *rules,
@@ -96,7 +89,7 @@ bool choose_format(struct format **format, struct table *table, const struct sta
 		log = find_log(record, &stamp);
 	if (log && table->column && !names_stamp(table, record->text, log, stamp))
 		log = NULL;
-	if (log && (log->looks_like_table || !span_length(stamp))) {
+	if (log && (log->looks_like_table || !span_length(stamp) || is_comment(record->text))) {
 		*format = log;
 		return true;
 	}
@@ -113,10 +106,9 @@ bool choose_format(struct format **format, struct table *table, const struct sta
 		return true;
 	}
 	if (log && (row.separator == ' ' || (may_be_pid && !row.matches_heading && !table->column)))
-		return fail_at(
-			record->place,
-			"either %s or %s could be the stamp; name it with --column or --format",
-			QUOTED(row.stamp.text), QUOTED(stamp));
+		return fail_at(record->place,
+			       "either %s or %s could be the stamp; give --column or --format",
+			       QUOTED(row.stamp.text), QUOTED(stamp));
 	if (!row.separator)
 		return take_heading(table, record);
 	*format = &table_format;

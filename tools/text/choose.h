@@ -12,7 +12,7 @@
 bool choose_format(struct format **format, struct table *table, const struct stamp_rules *rules,
 		   const struct record *record);
 
-/* Says that there have been only headings. */
-bool fail_for_want_of_stamps(const struct table *table, struct place place);
+/* A comment, unless its "# " starts the name of a task. */
+bool is_remark(const struct record *record);
 
 #endif

@@ -28,10 +28,10 @@ const char *finder_quoting(const struct finder *finder)
 static bool keeps_unit(const struct finder *finder, const struct stamp *stamp, struct place place)
 {
 	bool is_whole = stamp->unit == UNIT_NS;
-	uint64_t whole = is_whole ? stamp->value : finder->last_value;
-	uint64_t seconds_ns = is_whole ? finder->last_value : stamp->value;
+	uint64_t whole = is_whole ? stamp->value : finder->last.value;
+	uint64_t seconds_ns = is_whole ? finder->last.value : stamp->value;
 
-	if (is_whole == (finder->last_unit == UNIT_NS) || whole >= seconds_ns / UNIT_GAP)
+	if (is_whole == (finder->last.unit == UNIT_NS) || whole >= seconds_ns / UNIT_GAP)
 		return true;
 	return fail_at(place,
 		       "'%" PRIu64 "' on line %" PRIu64 " counts ns, yet line %" PRIu64
@@ -40,79 +40,14 @@ static bool keeps_unit(const struct finder *finder, const struct stamp *stamp, s
 		       is_whole ? finder->last_line : place.line);
 }
 
-static bool take(struct finder *finder, const struct record *record, struct span text)
+/* Warns if the pattern finds what looks like a stamp, and returns whether it did. */
+static bool doubt(struct pattern *pattern, const struct record *record, const char *why)
 {
-	struct stamp stamp;
-	struct stamp_verdict verdict = stamp_parse(text, &finder->rules, &stamp);
+	bool found = pattern_find(pattern, record->text, record->text.start, record->place);
 
-	if (verdict.form != STAMP_VALID && finder->format == &table_format &&
-	    verdict.form <= STAMP_MALFORMED)
-		return fail_at(
-			record->place,
-			"%s %s; check --format, --column and --separator, which line %" PRIu64
-			" set to %s, or start the line with '# ' to let it pass",
-			QUOTED(text), verdict.why, finder->first_line,
-			separator_name(finder->table.separators[0]));
-	if (verdict.form != STAMP_VALID)
-		return fail_at(record->place, "%s %s", QUOTED(text), verdict.why);
-	if (stamp.value && finder->last_value && !keeps_unit(finder, &stamp, record->place))
-		return false;
-	if (finder->format->next_boot.source && stamp.value < finder->last_value / 2 &&
-	    finder->last_value - stamp.value > REBOOT_GAP_NS) {
-		warn_at(record->place,
-			"the time falls back to %s, as at another boot; a timeline holds only one",
-			QUOTED(text));
-		finder->last_value = 0;
-	}
-	if (stamp.value) {
-		finder->last_value = stamp.value;
-		finder->last_unit = stamp.unit;
-		finder->last_line = record->place.line;
-	}
-	if (!finder->take(finder->context, &stamp, record->place))
-		return false;
-	finder->has_stamp = true;
-	return true;
-}
-
-/* Where spaces separate columns, a title or a name of two words moves a small number into one. */
-static void doubt_short_stamp(struct finder *finder, struct span field, struct place place)
-{
-	size_t length = span_length(field), last = finder->last_length;
-	size_t shorter = length < last ? length : last, longer = length + last - shorter;
-	uint64_t last_row = finder->last_row;
-
-	finder->last_length = length;
-	finder->last_row = place.line;
-	if (!last || finder->has_doubted || shorter > PID_DIGITS || longer < shorter + LENGTH_GAP)
-		return;
-	finder->has_doubted = true;
-	warn_at((struct place){ place.name, length < last ? place.line : last_row },
-		"column %u is converted, though it is far shorter than on line %" PRIu64
-		" and may be no stamp, here and later; if so, find the stamps with --pattern",
-		finder->table.column, length < last ? last_row : place.line);
-}
-
-static bool search_row(struct finder *finder, const struct record *record)
-{
-	const struct table *table = &finder->table;
-	struct span field;
-
-	if (!table_field(table, record->text, table->separators[0], &field))
-		return fail_at(record->place,
-			       "%s has no column %u, with %ss between columns as on line %" PRIu64
-			       "; check --column and --separator",
-			       QUOTED(record->text), table->column,
-			       separator_name(table->separators[0]), finder->first_line);
-	if (record->has_several_lines && !table_check_quotes(table, record, &finder->rules, field))
-		return false;
-	if (field.start == field.end)
-		return true;
-	if (!take(finder, record, field))
-		return false;
-	if (table->separators[0] == ' ' && table->column > 1)
-		doubt_short_stamp(finder, field, record->place);
-	return true;
+	if (found)
+		warn_of_lookalike(record->place, pattern_group(pattern, record->text, 1), why);
+	return found;
 }
 
 /* A line without a stamp passes, though not in silence if it seems to have one. */
@@ -125,10 +60,83 @@ static bool pass(struct finder *finder, struct format *format, const struct reco
 			       "%s starts another boot, and a timeline holds only one; choose its "
 			       "boot with 'journalctl -b'",
 			       QUOTED(line));
-	if (pattern_find(&format->lookalike, line, line.start, record->place))
-		warn_of_lookalike(record->place, pattern_group(&format->lookalike, line, 1),
-				  is_comment(line) ? "the line is a comment" : format->advice);
+	if (format == &table_format && finder->first_line && !finder->other_lines++)
+		finder->first_other_line = record->place.line;
+	if (is_comment(line))
+		doubt(&format->lookalike, record, "the line is a comment");
+	else if (!doubt(&format->lookalike, record, format->advice) && format->clock)
+		doubt(&stray_seconds, record, "the line has another layout; --pattern can find it");
 	return !has_failed();
+}
+
+/*
+ * Between spaces any word of a notice or of a continued line can fall into the stamps' column. A
+ * number is such a word if it is far below the last stamp, and far shorter or newly indented.
+ */
+static bool is_word(const struct finder *finder, struct span line, const struct stamp *stamp,
+		    enum stamp_form form)
+{
+	const struct stamp *last = &finder->last;
+	size_t length = span_length(stamp->text);
+	bool is_continued = finder->margin && is_blank(*line.start) &&
+			    finder->margin != (size_t)(stamp->text.end - line.start);
+
+	if (form != STAMP_VALID || finder->table.separators[0] != ' ')
+		return form == STAMP_WORD || is_continued;
+	if (is_continued || (length <= PID_DIGITS && length < span_length(line) &&
+			     length + LENGTH_GAP <= span_length(last->text)))
+		/* It is below in either unit, since a spreadsheet may write 12.0 as 12. */
+		return stamp->value < last->value / 2 &&
+		       stamp->value / powers_of_ten[stamp->unit] <
+			       last->value / powers_of_ten[last->unit] / 2;
+	return table_is_count(&finder->table, ' ', stamp);
+}
+
+static bool take(struct finder *finder, const struct record *record, struct span text)
+{
+	const struct span line = record->text;
+	const struct table *table = finder->format == &table_format ? &finder->table : NULL;
+	struct stamp stamp;
+	struct stamp_verdict verdict = stamp_parse(text, &finder->rules, &stamp);
+
+	if (table && is_word(finder, line, &stamp, verdict.form))
+		return pass(finder, &table_format, record);
+	if (table && verdict.form == STAMP_MALFORMED)
+		return fail_at(record->place,
+			       "%s %s; check --column and --separator, which line %" PRIu64
+			       " set to %s, or start the line with '# ' to let it pass",
+			       QUOTED(text), verdict.why, finder->first_line,
+			       separator_name(table->separators[0]));
+	if (verdict.form != STAMP_VALID)
+		return fail_at(record->place, "%s %s", QUOTED(text), verdict.why);
+	if (table && table->separators[0] == ' ' && table->column <= 1)
+		finder->margin = is_blank(*line.start) ? 0 : (size_t)(text.end - line.start);
+	if (stamp.value && finder->last.value && !keeps_unit(finder, &stamp, record->place))
+		return false;
+	if (finder->format->next_boot.source && stamp.value < finder->last.value / 2 &&
+	    finder->last.value - stamp.value > REBOOT_GAP_NS) {
+		warn_at(record->place,
+			"the time falls back to %s, as at another boot; a timeline holds only one",
+			QUOTED(text));
+		finder->last.value = 0;
+	}
+	if (stamp.value) {
+		finder->last = stamp;
+		finder->last_line = record->place.line;
+	}
+	return finder->has_stamp = finder->take(finder->context, &stamp, record->place);
+}
+
+static bool search_row(struct finder *finder, const struct record *record)
+{
+	const struct table *table = &finder->table;
+	struct span field;
+
+	if (!table_field(table, record->text, table->separators[0], &field))
+		return pass(finder, &table_format, record);
+	if (record->has_several_lines && !table_check_quotes(table, record, &finder->rules, field))
+		return false;
+	return field.start == field.end || take(finder, record, field);
 }
 
 static bool search_message(struct finder *finder, const struct record *record)
@@ -137,7 +145,7 @@ static bool search_message(struct finder *finder, const struct record *record)
 	const struct span line = record->text;
 	struct span named;
 
-	if (is_comment(line) || !pattern_find(&format->stamp, line, line.start, record->place))
+	if (is_remark(record) || !pattern_find(&format->stamp, line, line.start, record->place))
 		return pass(finder, format, record);
 
 	const struct span stamp = pattern_group(&format->stamp, line, 1);
@@ -164,16 +172,24 @@ static bool search_message(struct finder *finder, const struct record *record)
 	return !has_failed() && take(finder, record, stamp);
 }
 
-/* Whether the number goes on after `stamp`, with more digits, a fraction or an exponent. */
-static bool is_cut(struct span stamp, struct span line)
+/* Fails if the number goes on around `stamp`, with more digits, a fraction or an exponent. */
+static bool check_whole(const struct record *record, struct span match, struct span stamp)
 {
-	const char *next = stamp.end;
+	const struct span line = record->text;
+	const char *first = stamp.start, *next = stamp.end;
 
+	/* A pattern that matches what precedes a point has taken that point for a separator. */
+	if (first - line.start > 1 && first[-1] == '.' && first - match.start <= 1)
+		first -= is_digit(first[-2]);
+	while (first > line.start && is_digit(first[-1]))
+		first--;
 	if (line.end - next > 2 && (*next == 'e' || *next == 'E') && next[1] == '+')
 		next += 2;
 	else if (line.end - next > 1 && (*next == '.' || *next == 'e' || *next == 'E'))
 		next++;
-	return next < line.end && is_digit(*next);
+	return (first == stamp.start && (next == line.end || !is_digit(*next))) ||
+	       fail_at(record->place, "--pattern takes only %s of the number in %s", QUOTED(stamp),
+		       QUOTED(((struct span){ first, line.end })));
 }
 
 static bool search_by_pattern(struct finder *finder, const struct record *record)
@@ -189,11 +205,7 @@ static bool search_by_pattern(struct finder *finder, const struct record *record
 		from = match.end > from ? match.end : from + 1;
 		if (stamp.start == stamp.end || stamp.start < taken)
 			continue;
-		if (is_cut(stamp, line))
-			return fail_at(record->place, "--pattern takes only %s of the number in %s",
-				       QUOTED(stamp),
-				       QUOTED(((struct span){ stamp.start, line.end })));
-		if (!take(finder, record, stamp))
+		if (!check_whole(record, match, stamp) || !take(finder, record, stamp))
 			return false;
 		taken = stamp.end;
 	}
@@ -203,16 +215,19 @@ static bool search_by_pattern(struct finder *finder, const struct record *record
 bool finder_search(struct finder *finder, const struct record *record)
 {
 	const struct span line = record->text;
+	struct table *table = &finder->table;
 
-	if (line.start == line.end ||
-	    (is_blank(line.end[-1]) && skip_blanks(line.start, line.end) == line.end))
+	if (skip_blanks(line.start, line.end) == line.end)
 		return true;
 	finder->has_text |= !is_comment(line);
 	if (!finder->first_line) {
-		if (!choose_format(&finder->format, &finder->table, &finder->rules, record))
+		if (!choose_format(&finder->format, table, &finder->rules, record))
 			return !has_failed() &&
 			       (is_comment(line) || pass(finder, &table_format, record));
 		finder->first_line = record->place.line;
+		if (finder->format == &table_format)
+			finder->is_guess =
+				!table->column && count_fields(line, table->separators[0]) > 1;
 		if (!finder->has_unit && finder->rules.clock != TIMECORR_TICKS)
 			finder->rules.whole = finder->format->unit;
 		/* A log has seconds wherever it has a fraction. */
@@ -229,13 +244,20 @@ bool finder_search(struct finder *finder, const struct record *record)
 bool finder_finish(const struct finder *finder, const char *name)
 {
 	const struct place place = { .name = name };
+	unsigned column = finder->table.column ? finder->table.column : 1;
 
+	if (finder->other_lines)
+		warn_at((struct place){ name, finder->first_other_line },
+			"%" PRIu64 " line(s), from this on, have no stamp in column %u and pass",
+			finder->other_lines, column);
 	if (finder->has_stamp || !finder->has_text)
 		return true;
-	if (!finder->first_line)
-		return fail_for_want_of_stamps(&finder->table, place);
 	if (finder->format == &pattern_format)
 		return fail_at(place, "found no stamp with --pattern");
-	return fail_at(place, "found no stamp in the %s format; is its time field left out?",
-		       finder->format->name);
+	if (finder->first_line)
+		return fail_at(place,
+			       "found no stamp in the %s format; is its time field left out?",
+			       finder->format->name);
+	return fail_at(place, "found no stamp in column %u; give --column N, --format or --pattern",
+		       column);
 }

@@ -18,11 +18,12 @@ struct finder {
 	void *context;
 
 	uint64_t first_line; /* 0 until the format is known, and a table's separator too */
-	uint64_t last_value, last_line; /* of the last stamp other than 0 */
-	enum unit last_unit;
-	size_t last_length; /* of the stamp on the line `last_row` */
-	uint64_t last_row;
-	bool has_text, has_stamp, has_doubted;
+	bool is_guess;       /* the user left the choice of the format or column to the finder */
+	struct stamp last;   /* the last one other than 0, of whose text only the length is left */
+	uint64_t last_line;
+	size_t margin; /* where the last row's stamp ended, or 0 if that row was indented */
+	uint64_t other_lines, first_other_line;
+	bool has_text, has_stamp;
 };
 
 /* The `separators` for reader_next(). */

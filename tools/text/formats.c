@@ -40,20 +40,21 @@ static const char kernel_message[] =
 
 struct format log_formats[] = {
 	{ .name = "ftrace",
-	  .stamp.source = "(?|^ *+" STAMP " \\| |" SAMPLE ")", /* function_graph, or events */
+	  .stamp.source = "(?|(?:^|\\]) *+" STAMP " \\| |" SAMPLE ")", /* a call graph, or events */
 	  .clock = "local",
 	  .sign.source = "-\\d++ +(?:\\( *[-\\d]+\\) +)?"               /* "-4321 (4320) " */
 			 "\\[\\d+\\] +(?:\\S{4,5} +)?" STAMP ":(?!\\S)" /* "[000] d..2. STAMP:" */
 			 "|^ *+" STAMP " \\|  *\\d+\\) "                /* "STAMP |  0) " */
+			 "|\\] +" STAMP " \\| "                         /* "[4321] STAMP | " */
 			 "|^CPU \\d+ is empty$",
 	  .lookalike = { .source = sample_lookalike, .hint = &sample_end },
 	  .advice = sample_advice,
 	  .starts_with_name = true },
 	{ .name = "perf",
 	  .stamp.source = SAMPLE,
-	  .stamp_is_sign = true,
 	  .clock = "perf",
-	  .sign.source = "^# cmdline : \\S*perf\\S* "
+	  .sign.source =
+		  SAMPLE "|^# cmdline : \\S*perf\\S* "
 			 "|^\\t(?= |\\d*[a-f])[ \\da-f]{15}[\\da-f](?!\\S)" /* a call chain */
 			 "|^\\D.{0,15}\\s\\d+ \\[\\d+\\] +\\d+\\.\\d+:\\s", /* a short fraction */
 	  .lookalike = { .source = sample_lookalike, .hint = &sample_end },
@@ -61,7 +62,6 @@ struct format log_formats[] = {
 	  .starts_with_name = true },
 	{ .name = "dmesg",
 	  .stamp.source = kernel_message,
-	  .stamp_is_sign = true,
 	  .clock = "perf",
 	  .lookalike.source = "\\[ *+(\\d++[.,]\\d{3,}+)(?:\\]| <|$)",
 	  .advice = "a stamp has six or nine decimals in brackets, and starts its message",
@@ -69,7 +69,6 @@ struct format log_formats[] = {
 	{ .name = "kmsg",
 	  /* A record of /dev/kmsg is "priority,sequence,microseconds,flags;text". */
 	  .stamp.source = "^\\s*+\\d{1,4},\\d+,(" CONVERTED "|\\d+(?:\\.\\d+)?),[-c+][,;]",
-	  .stamp_is_sign = true,
 	  .unit = UNIT_US,
 	  .clock = "perf",
 	  .lookalike.source = "(?<!\\d)\\d++,\\d++,(\\d++),[^;\\s]{0,99};",
@@ -80,31 +79,40 @@ struct format log_formats[] = {
 	  .stamp.source = "(?|" PID "(" EPOCH ") |" PID STAMP CALL "|(" EPOCH ")" CALL ")",
 	  .unit = UNIT_S,
 	  .clock = "realtime",
-	  .sign.source = EPOCH CALL "|" PID "(?:" DATE "|" TIME_OF_DAY ")" CALL,
+	  .sign.source = EPOCH CALL "|" PID "(?:" DATE "|" TIME_OF_DAY "|0\\.0{6,9})" CALL,
+	  .may_be_relative = true,
 	  .lookalike.source = "(?<![\\d.:])(\\d[\\d.:]{7,}+)" CALL,
 	  .advice = "'strace -ttt' writes stamps that can be converted" },
 	{ 0 }
 };
 
-/* Without a layout to go by, only a long number looks like a stamp. */
-#define LONG_NUMBER "(?<![\\w.])(\\d++\\.\\d{6,}+|\\d{9,}+(?:\\.\\d++)?)(?!\\w)"
-#define LONG_NUMBER_OR_DATE "(?|(\\d{4}-\\d\\d-\\d\\d[Tt ]" TIME_OF_DAY ")|" LONG_NUMBER ")"
+/* perf pads a sample's seconds to five places, but before a call chain it does not pad the name. */
+struct pattern name_like_comment = { .source = "^#.{0,14} ++[\\d/]++ (?:\\[\\d+\\] |[ \\d]{5})" };
+
+static struct pattern long_fraction = { .source = "\\.\\d{6}" };
+struct pattern stray_seconds = { .source = "(?<![\\w.<])(?<!\\d:)(\\d++\\.\\d{6,}+)(?![\\w.])",
+				 .hint = &long_fraction };
+
+/* Without a layout to go by, only a long number looks like a stamp. A colour ends in "m". */
+#define LONG_NUMBER(decimals)                                                                      \
+	"(?<=^|[^\\w.]|\\dm)(\\d++\\.\\d{" #decimals ",}+|\\d{9,}+(?:\\.\\d++)?)(?!\\w|\\.\\d)"
+#define OR_DATE(number) "(?|(\\d{4}-\\d\\d-\\d\\d[Tt ]" TIME_OF_DAY ")|" number ")"
 
 struct format table_format = {
 	.name = "table",
-	.lookalike.source = LONG_NUMBER,
-	.advice = "the line passes for a heading; check --column, or give --format or --pattern",
+	.lookalike.source = LONG_NUMBER(3),
+	.advice = "the line passes for a heading or notice; check --column, or give --pattern",
 };
 
 struct format pattern_format = {
-	.lookalike.source = "^.*?" LONG_NUMBER,
+	.lookalike.source = "^.*?" LONG_NUMBER(6),
 	.advice = "--pattern finds nothing on this line",
 };
 
 void formats_expect_dates(void)
 {
-	table_format.lookalike.source = LONG_NUMBER_OR_DATE;
-	pattern_format.lookalike.source = "^.*?" LONG_NUMBER_OR_DATE;
+	table_format.lookalike.source = OR_DATE(LONG_NUMBER(3));
+	pattern_format.lookalike.source = "^.*?" OR_DATE(LONG_NUMBER(6));
 }
 
 struct format *format_by_name(const char *name)

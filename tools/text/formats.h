@@ -12,9 +12,9 @@ struct format {
 	enum unit unit;        /* of a stamp without a fraction */
 	bool starts_with_name; /* a line may start with a task's name, which can hold anything */
 	bool looks_like_table; /* so that reading as a table is no reason to doubt the format */
-	bool stamp_is_sign;    /* no other format has such a stamp */
+	bool may_be_relative;  /* its writer can count from the line before, in the same form */
 
-	struct pattern sign;      /* a line that shows a text to have this format */
+	struct pattern sign;      /* a line that shows this format; by default, any with a stamp */
 	struct pattern lookalike; /* what gets a warning unless it is converted */
 	const char *advice;       /* the end of that warning */
 	struct pattern next_boot; /* a line after which stamps count from another boot */
@@ -25,6 +25,9 @@ extern struct format log_formats[];
 
 /* A table's stamp is found by its column, and the user gives the other one's pattern. */
 extern struct format table_format, pattern_format;
+
+/* In any format: a sample of a task named "# x", and seconds on a line without a stamp. */
+extern struct pattern name_like_comment, stray_seconds;
 
 /* Returns NULL for an unknown name. */
 struct format *format_by_name(const char *name);

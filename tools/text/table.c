@@ -20,8 +20,18 @@ static struct span trim(struct span text)
 	return text;
 }
 
-/* Takes the next field off `rest`, whose start is NULL after the last one. */
-static bool next_field(struct span *rest, char separator, struct span *field)
+/* A long number may stand in brackets, as any field may in quotes. */
+static bool is_enclosed(struct span field)
+{
+	char first = *field.start, last = field.end[-1];
+
+	if ((first == '(' && last == ')') || (first == '[' && last == ']'))
+		return span_length(field) - 2 > PID_DIGITS &&
+		       span_length(field) - 2 == strspn(field.start + 1, "0123456789.");
+	return first == last && (first == '"' || first == '\'');
+}
+
+bool next_field(struct span *rest, char separator, struct span *field)
 {
 	const char *at = rest->start, *end = rest->end;
 
@@ -40,14 +50,14 @@ static bool next_field(struct span *rest, char separator, struct span *field)
 	*field = trim(*field);
 	if (span_length(*field) < 2)
 		return true;
-	if ((*field->start == '"' || *field->start == '\'') && field->end[-1] == *field->start)
+	if (is_enclosed(*field))
 		*field = trim((struct span){ field->start + 1, field->end - 1 });
 	else
 		field->end -= field->end[-1] == ':';
 	return true;
 }
 
-static unsigned count_fields(struct span line, char separator)
+unsigned count_fields(struct span line, char separator)
 {
 	struct span field;
 	unsigned count = 0;
@@ -71,6 +81,12 @@ bool table_field(const struct table *table, struct span line, char separator, st
 	return true;
 }
 
+bool table_is_count(const struct table *table, char separator, const struct stamp *stamp)
+{
+	return separator == ' ' && table->column > 1 && !stamp->decimals &&
+	       span_length(stamp->text) <= PID_DIGITS && stamp->value < table->earliest;
+}
+
 bool table_try(const struct table *table, const struct record *record,
 	       const struct stamp_rules *rules, struct row *row)
 {
@@ -86,7 +102,10 @@ bool table_try(const struct table *table, const struct record *record,
 			continue;
 		row->separator = *separator;
 		row->form = stamp_parse(field, rules, &row->stamp).form;
-		row->matches_heading = width == count_fields(table->heading.text, *separator);
+		if (row->form == STAMP_VALID && table_is_count(table, *separator, &row->stamp))
+			continue;
+		row->matches_heading =
+			width == table->heading_widths[separator - table->separators];
 
 		bool is_number = row->form == STAMP_VALID || row->form == STAMP_GROUPED;
 
@@ -116,32 +135,6 @@ bool table_try(const struct table *table, const struct record *record,
 	return true;
 }
 
-unsigned table_find_stamp(struct span line, const char *end, const struct stamp_rules *rules,
-			  struct span *field)
-{
-	struct stamp stamp;
-
-	for (const char *separator = SEPARATORS; *separator != ' '; separator++) {
-		struct span rest = line;
-
-		for (unsigned i = 1; next_field(&rest, *separator, field) && field->end < end; i++)
-			if (span_length(*field) > PID_DIGITS &&
-			    stamp_parse(*field, rules, &stamp).form == STAMP_VALID)
-				return i;
-	}
-	return 0;
-}
-
-/* Whether a field holds a stamp of about the length of another. */
-static bool resembles(struct span field, struct span stamp, const struct stamp_rules *rules)
-{
-	struct stamp parsed;
-
-	return span_length(field) <= span_length(stamp) + 1 &&
-	       span_length(stamp) <= span_length(field) + 1 &&
-	       stamp_parse(field, rules, &parsed).form == STAMP_VALID;
-}
-
 bool table_begin(struct table *table, const struct record *record, const struct stamp_rules *rules,
 		 const struct row *row)
 {
@@ -162,21 +155,6 @@ bool table_begin(struct table *table, const struct record *record, const struct 
 				       "the stamp is %s with --column 1, but %s with --column %u; "
 				       "choose one",
 				       QUOTED(stamp->text), QUOTED(field), i);
-
-	/* A row whose stamp was pushed to the right has passed for a heading. */
-	unsigned width = count_fields(record->text, row->separator);
-	unsigned heading_width = count_fields(table->heading.text, row->separator);
-	const struct table pushed = { .column = table->column + heading_width - width };
-
-	if (table->column > 1 && heading_width > width &&
-	    table_field(&pushed, table->heading.text, row->separator, &field) &&
-	    resembles(field, stamp->text, rules))
-		return fail_at(
-			table->heading.place,
-			"%s is in column %u and not %u, as when a name holds a %s; quote the "
-			"name, or find the stamps with --pattern",
-			QUOTED(field), pushed.column, table->column,
-			separator_name(row->separator));
 	return true;
 }
 
@@ -190,16 +168,17 @@ bool table_check_quotes(const struct table *table, const struct record *record,
 		line.end = find_line_end(line.start, record->text.end);
 
 		bool is_row = table_field(table, line, table->separators[0], &field) &&
-			      resembles(field, stamp, rules);
+			      span_length(field) <= span_length(stamp) + 1 &&
+			      span_length(stamp) <= span_length(field) + 1 &&
+			      is_stamp(field, rules);
 
 		starts_as_row |= is_row && line.start == record->text.start;
 		if (is_row && starts_as_row && line.end == record->text.end)
-			return fail_at(
-				record->place,
-				"a quote opens here and closes on line %" PRIu64 ", which "
-				"reads as a row too; remove it if it is a stray one, or find "
-				"the stamps with --pattern",
-				place.line);
+			return fail_at(record->place,
+				       "a quote opens here and closes on line %" PRIu64
+				       ", a row too; "
+				       "remove it if it is a stray one, or give --pattern",
+				       place.line);
 		if (is_row && field.start != stamp.start)
 			warn_of_lookalike(place, field, "it stands inside a quoted field");
 		if (line.end < record->text.end)

@@ -14,8 +14,8 @@
 struct table {
 	unsigned column;                     /* counted from 1, or 0 unless the user named one */
 	char separators[sizeof(SEPARATORS)]; /* those still possible: one, after the first row */
-	struct record heading;               /* the last line before the first row */
-	unsigned headings;
+	unsigned heading_widths[sizeof(SEPARATORS)]; /* the last heading's fields under each */
+	uint64_t earliest;                           /* no stamp of a running system is lower */
 };
 
 /* A line as the first row of a table. */
@@ -28,16 +28,19 @@ struct row {
 
 const char *separator_name(char separator);
 
-/* Gives the stamp's field, without its padding, its quotes or a colon after it. */
+/* Takes the next field off `rest`, whose start is NULL after the last one. */
+bool next_field(struct span *rest, char separator, struct span *field);
+unsigned count_fields(struct span line, char separator);
+
+/* Whether a number is a word of a notice, like "Lost 12 events", that fell into the column. */
+bool table_is_count(const struct table *table, char separator, const struct stamp *stamp);
+
+/* Gives the stamp's field, without its padding, its quotes or brackets, or a colon after it. */
 bool table_field(const struct table *table, struct span line, char separator, struct span *field);
 
 /* Finds the separator under which a line has a stamp, or else a damaged one. Two are a failure. */
 bool table_try(const struct table *table, const struct record *record,
 	       const struct stamp_rules *rules, struct row *row);
-
-/* The column, before `end` and with a separator other than space, of a long stamp; or else 0. */
-unsigned table_find_stamp(struct span line, const char *end, const struct stamp_rules *rules,
-			  struct span *field);
 
 /* Keeps to the first row's separator from now on, unless its stamp may be the wrong number. */
 bool table_begin(struct table *table, const struct record *record, const struct stamp_rules *rules,
