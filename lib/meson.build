@@ -26,7 +26,8 @@ private_args = ['-include', meson.current_source_dir() / 'config.h',
 threads = dependency('threads')
 version_script = meson.current_source_dir() / 'libtimecorr.map'
 
-code_args = cc.get_supported_arguments('-fno-plt', '-fno-semantic-interposition')
+code_args = cc.get_supported_arguments('-fno-plt', '-fno-semantic-interposition',
+                                       '-ffunction-sections', '-fdata-sections')
 # One object without these marks switches branch protection off for the whole program that links it.
 foreach macro, flag : {'__CET__': '-fcf-protection',
                        '__ARM_FEATURE_BTI_DEFAULT': '-mbranch-protection=standard'}

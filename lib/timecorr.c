@@ -30,9 +30,11 @@
 #if defined(BACKEND_X86)
 #include "arch/x86/counter.c"
 #include "arch/x86/leaf.c"
+#include "arch/x86/registers.c"
 #include "arch/x86/vector.c"
 #elif defined(BACKEND_AARCH64)
 #include "arch/aarch64/counter.c"
+#include "arch/aarch64/registers.c"
 #include "arch/aarch64/vector.c"
 #elif defined(BACKEND_RISCV)
 #include "arch/generic/vector.c"
@@ -67,6 +69,7 @@
 #include "timeline/merge.c"
 #include "timeline/span.c"
 #include "timeline/steering.c"
+#include "timeline/taper.c"
 #include "timeline/timeline.c"
 
 #include "series/block.c"

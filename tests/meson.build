@@ -25,7 +25,7 @@ private_test = declare_dependency(
 )
 
 foreach part : ['machine', 'unit', 'live', 'sim', 'series', 'fixtures', 'perf-tool', 'thread',
-                'probe', 'host', 'sandbox', 'clock-changes', 'fuzz', 'tool', 'examples', 'package',
-                'bench']
+                'probe', 'host', 'sandbox', 'registers', 'clock-changes', 'fuzz', 'tool', 'examples',
+                'package', 'bench']
   subdir(part)
 endforeach

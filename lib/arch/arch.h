@@ -26,6 +26,13 @@ struct timecorr_counter timecorr_arch_describe(bool traps);
 /* Reads the counter after all earlier instructions. Call it only if describe found one. */
 uint64_t timecorr_arch_read(void);
 
+/*
+ * Calls a function, and puts back the vector and floating-point registers afterwards, on x86-64 and
+ * aarch64. Compilers and the C library's memcpy use them at will, so no flag can keep code off
+ * them.
+ */
+uint64_t timecorr_arch_keep_vectors(uint64_t (*function)(int), int argument);
+
 /* Whether the CPU identifies itself as QEMU's software emulation. */
 bool timecorr_arch_is_qemu(void);
 

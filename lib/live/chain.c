@@ -68,14 +68,14 @@ static enum timecorr_change update_rates(const struct timecorr_source *source,
 static void refresh_rates(const struct call *call, struct timecorr_rates *rates,
 			  unsigned long version)
 {
-	struct timecorr_anchor previous = rates->anchor;
+	struct timecorr_anchor previous = rates->anchor, next;
 	bool has_real_ticks = rates->on_raw == !uses_counter(call->source);
 	bool changed = update_rates(call->source, rates) != CHANGE_NONE;
 
 	/* The anchor from before a change tells the timeline when it came. */
 	if (changed || rates->unreported || rates->generation != call->generation)
 		rates->unreported =
-			!timecorr_live_offer(changed && has_real_ticks ? &previous : NULL);
+			!timecorr_live_offer(changed && has_real_ticks ? &previous : NULL, &next);
 	else
 		timecorr_anchor_if_due(rates->anchor.value[RAW]);
 	rates->generation = call->generation;

@@ -1,13 +1,18 @@
 #include "live/live.h"
 
-#include "os/latch.h"
+#include "live/queue.h"
 #include "source/calibrate.h"
+#include "source/observe.h"
 #include "source/source.h"
 
 /* Where no span tells the rate, as after a counter break, a second anchor this much later does. */
 #define RELEARN_NS (200 * NS_PER_US)
-/* A change to a clocksource that is as fast leaves no sign, so the kernel is asked this often. */
+/*
+ * A change to a clocksource that is as fast leaves no sign, so the kernel is asked this often. If
+ * only stamps and cursors are in use, it is asked after this many anchors.
+ */
 #define TRUST_CHECK_NS NS_PER_S
+#define TRUST_CHECK_ANCHORS 256
 
 /* Values in no order convert from the cache while they span no more intervals than this. */
 #define LIVE_SLOTS 2048
@@ -35,6 +40,7 @@ static atomic_uint ever_correlated;
 static struct timecorr_perf_model perf_model; /* `models` has the copy for other readers */
 static unsigned anchoring_generation;         /* of the process that took the last anchor */
 static uint64_t trust_checked_ns;
+static unsigned unchecked_anchors;
 static volatile bool changing; /* seen by a child only if it was forked in mid-change */
 
 _Static_assert(sizeof(storage) < 900 * 1024, "the stated cap is 1 MiB, with all other data");
@@ -78,6 +84,7 @@ static void end_change(void)
 	};
 	memcpy(summary.value, last_anchor(live)->value, sizeof(summary.value));
 	LATCH_REPLACE(&timecorr_live_summary, version, &summary);
+	timecorr_newest_write(last_anchor(live));
 	atomic_thread_fence(memory_order_release);
 	changing = false;
 }
@@ -92,6 +99,7 @@ static unsigned add_anchor(const struct timecorr_anchor *anchor, enum timecorr_a
 	uint64_t revision = live->revision;
 	unsigned breaks;
 
+	unchecked_anchors++;
 	begin_change();
 	breaks = timecorr_timeline_extend(live, anchor, arrival);
 	if (breaks && live->count == 1)
@@ -195,14 +203,20 @@ static void note_anchored(const struct timecorr_anchor *anchor)
 			      memory_order_relaxed);
 }
 
-static void observe_with_trust(const struct timecorr_source *source, struct timecorr_anchor *anchor)
+void timecorr_live_check_trust(uint64_t raw_ns)
 {
+	if (raw_ns - trust_checked_ns < TRUST_CHECK_NS)
+		return;
+	trust_checked_ns = raw_ns;
+	unchecked_anchors = 0;
+	timecorr_source_recheck(timecorr_source());
+}
+
+static void observe(const struct timecorr_source *source, struct timecorr_anchor *anchor)
+{
+	if (unchecked_anchors >= TRUST_CHECK_ANCHORS)
+		timecorr_live_check_trust(read_clock(RAW));
 	timecorr_source_anchor(source, anchor);
-	if (anchor->value[RAW] - trust_checked_ns >= TRUST_CHECK_NS) {
-		trust_checked_ns = anchor->value[RAW];
-		timecorr_source_recheck(source);
-		timecorr_source_anchor(source, anchor);
-	}
 }
 
 /* Whether there is at most one interval since the counter broke or the timeline started again. */
@@ -231,7 +245,8 @@ void timecorr_live_anchor(struct timecorr_anchor *anchor)
 {
 	const struct timecorr_source *source = timecorr_source();
 
-	observe_with_trust(source, anchor);
+	timecorr_live_check_trust(read_clock(RAW));
+	timecorr_source_anchor(source, anchor);
 	add_fresh(source, anchor, ARRIVAL_LASTING);
 }
 
@@ -240,16 +255,15 @@ void timecorr_live_reach(int column, uint64_t value, struct timecorr_anchor *anc
 	const struct timecorr_source *source = timecorr_source();
 	const struct timecorr_anchor *last = last_anchor(live);
 
-	observe_with_trust(source, anchor);
+	observe(source, anchor);
 	if (value > last->value[column] || anchor->value[RAW] < last->value[RAW] ||
 	    timecorr_timeline_breaks_to(live, anchor))
 		add_fresh(source, anchor, ARRIVAL_PROVISIONAL);
 }
 
-bool timecorr_live_offer(const struct timecorr_anchor *earlier)
+bool timecorr_live_offer(const struct timecorr_anchor *earlier, struct timecorr_anchor *anchor)
 {
 	const struct timecorr_source *source = timecorr_source();
-	struct timecorr_anchor anchor;
 	struct timecorr_hold hold;
 
 	timecorr_fork_generation();
@@ -258,9 +272,9 @@ bool timecorr_live_offer(const struct timecorr_anchor *earlier)
 	/* In a child that has just started, `earlier` may be the parent's. */
 	if (!make_ready(source, timecorr_fork_generation()) && earlier && is_newest(earlier))
 		add_anchor(earlier, ARRIVAL_LASTING);
-	observe_with_trust(source, &anchor);
-	note_anchored(&anchor);
-	add_anchor(&anchor, ARRIVAL_LASTING);
+	observe(source, anchor);
+	note_anchored(anchor);
+	add_anchor(anchor, ARRIVAL_LASTING);
 	timecorr_unlock(&hold);
 	return true;
 }

@@ -40,8 +40,15 @@ void timecorr_live_reach(int column, uint64_t value, struct timecorr_anchor *anc
 /* With the lock held: takes an anchor and adds it. */
 void timecorr_live_anchor(struct timecorr_anchor *anchor);
 
-/* If the lock is free, adds `earlier` unless that is NULL, and a new anchor. Signal-safe. */
-bool timecorr_live_offer(const struct timecorr_anchor *earlier);
+/* If the lock is free, adds `earlier` unless that is NULL, and takes and adds `anchor`.
+ * Signal-safe. */
+bool timecorr_live_offer(const struct timecorr_anchor *earlier, struct timecorr_anchor *anchor);
+
+/*
+ * With the lock held: asks the kernel whether it still trusts the counter, if that was last asked
+ * over a second ago. That is slow, so stamps and cursors leave it to other calls for some time.
+ */
+void timecorr_live_check_trust(uint64_t raw_ns);
 
 /* With the lock held: takes in `conv`, or else `correlation`, from just before the last anchor. */
 void timecorr_live_learn_perf(const struct timecorr_tsc_conv *conv,
@@ -54,7 +61,7 @@ void timecorr_live_postpone_perf(uint64_t due_raw_ns, bool failed);
 void timecorr_live_perf_model(struct timecorr_perf_model *model);
 bool timecorr_live_ever_correlated(void);
 
-/* queue.c; all of it is signal-safe. */
+/* ticks.c; all of it is signal-safe. */
 
 /* The reading calls count time in periods of about a millisecond, which needs no division. */
 #define PERIOD_SHIFT 20
@@ -68,14 +75,6 @@ static inline unsigned period_of(uint64_t ns)
 
 /* Takes an anchor if the last is 100 ms old, and returns the periods until the next is due. */
 unsigned timecorr_anchor_if_due(uint64_t raw_ns);
-
-struct timecorr_queued {
-	struct timecorr_anchor anchor;
-	unsigned generation; /* of the process that took it */
-};
-
-/* With the lock held: hands over the anchors that are waiting, oldest first. */
-void timecorr_queue_empty(void (*take)(const struct timecorr_queued *queued));
 
 /* perf_renew.c */
 

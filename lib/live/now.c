@@ -1,6 +1,7 @@
 /*
  * timecorr_now() and its two quick paths: the view for dense calls, and the kernel's clock for rare
- * ones. chain.c has the rest, and says why the two keep each other's order.
+ * ones. chain.c has the rest, and says why the two keep each other's order. Both paths use integers
+ * alone, and reach all other code through timecorr_arch_keep_vectors().
  */
 #include "live/now.h"
 
@@ -11,13 +12,16 @@
 #define DENSE_READS 32
 
 /* No segment runs out during direct reads, so their values say when an anchor may be due. */
-RARE_PATH __attribute__((noinline)) static void check_anchor(struct timecorr_direct *direct,
-							     unsigned period)
+RARE_PATH static uint64_t anchor_if_due(int unused)
 {
-	unsigned periods = timecorr_anchor_if_due(read_clock(RAW));
+	(void)unused;
+	return timecorr_anchor_if_due(read_clock(RAW));
+}
 
-	atomic_store_explicit(&direct->checked_period, period, memory_order_relaxed);
-	atomic_store_explicit(&direct->periods_to_anchor, periods, memory_order_relaxed);
+static uint64_t close_chain(int clock)
+{
+	timecorr_chain_close((enum timecorr_clock)clock);
+	return 0;
 }
 
 /* Counts a direct read, and returns true for the one at which they have become dense. */
@@ -34,27 +38,38 @@ __attribute__((always_inline)) static inline bool count_read(struct timecorr_dir
 	} else {
 		atomic_store_explicit(&direct->period, period, memory_order_relaxed);
 		if (period - atomic_load_explicit(&direct->checked_period, memory_order_relaxed) >=
-		    atomic_load_explicit(&direct->periods_to_anchor, memory_order_relaxed))
-			check_anchor(direct, period);
+		    atomic_load_explicit(&direct->periods_to_anchor, memory_order_relaxed)) {
+			unsigned periods = (unsigned)timecorr_arch_keep_vectors(anchor_if_due, 0);
+
+			atomic_store_explicit(&direct->checked_period, period,
+					      memory_order_relaxed);
+			atomic_store_explicit(&direct->periods_to_anchor, periods,
+					      memory_order_relaxed);
+		}
 	}
 	atomic_store_explicit(&direct->reads, reads + 1, memory_order_relaxed);
 	return reads + 1 == DENSE_READS;
 }
 
-/* This is out of line, so that the quick paths need no large frame. */
+static uint64_t read_chain(int clock)
+{
+	struct timecorr_segment segment = { 0 };
+	uint64_t ns = timecorr_chain_read(column_of((enum timecorr_clock)clock), &segment);
+
+	if (clock != TIMECORR_PERF && segment.kind == SEGMENT_DIRECT && ns != 0 &&
+	    count_read(&timecorr_unshared.direct[clock], ns))
+		close_chain(clock);
+	return ns;
+}
+
+/* This is out of line, so that the quick paths stay short. */
 __attribute__((noinline)) static uint64_t now_in_full(enum timecorr_clock clock)
 {
 	int column = column_of(clock);
-	struct timecorr_segment segment = { 0 };
-	uint64_t ns;
 
 	if (column <= TICKS)
 		return column == TICKS ? timecorr_ticks_slow() : 0;
-	ns = timecorr_chain_read(column, &segment);
-	if (column != PERF && segment.kind == SEGMENT_DIRECT && ns != 0 &&
-	    count_read(&timecorr_unshared.direct[clock], ns))
-		timecorr_chain_close(clock);
-	return ns;
+	return timecorr_arch_keep_vectors(read_chain, (int)clock);
 }
 
 RARE_PATH uint64_t timecorr_now_slow(enum timecorr_clock clock)
@@ -73,7 +88,7 @@ RARE_PATH uint64_t timecorr_now_slow(enum timecorr_clock clock)
 	if (atomic_load(&direct->gate) != gate)
 		return now_in_full(clock);
 	if (count_read(direct, ns))
-		timecorr_chain_close(clock);
+		timecorr_arch_keep_vectors(close_chain, (int)clock);
 	return ns;
 }
 

@@ -1,9 +1,4 @@
-/*
- * The anchors that reading calls take ten times a second. They wait in a small queue for whoever
- * next locks the timeline, so that taking one costs no lock and no system call.
- */
-#include "live/live.h"
-#include "source/source.h"
+#include "live/queue.h"
 
 /* One bit of a word stands for each place. */
 #define PLACES 32
@@ -13,8 +8,10 @@ static struct {
 	struct timecorr_queued places[PLACES];
 } queue;
 
+_Static_assert(sizeof(timecorr_unshared.newest) == sizeof(struct timecorr_anchor), "it holds one");
+
 /* Places are taken from the lowest up, and freed together, so they are in the order of time. */
-static bool enqueue(const struct timecorr_source *source, unsigned generation)
+RARE_PATH bool timecorr_queue_push(const struct timecorr_queued *queued)
 {
 	unsigned taken = atomic_load(&queue.taken), place;
 
@@ -23,13 +20,8 @@ static bool enqueue(const struct timecorr_source *source, unsigned generation)
 			return false;
 		place = (unsigned)__builtin_ctz(~taken);
 	} while (!atomic_compare_exchange_weak(&queue.taken, &taken, taken | 1u << place));
-	queue.places[place].generation = generation;
-	timecorr_source_anchor(source, &queue.places[place].anchor);
-	/* A handler that forked meanwhile has left an anchor that may be of neither process. */
-	if (timecorr_fork_generation() == generation)
-		atomic_fetch_or(&queue.ready, 1u << place);
-	else
-		atomic_fetch_and(&queue.taken, ~(1u << place));
+	queue.places[place] = *queued;
+	atomic_fetch_or(&queue.ready, 1u << place);
 	return true;
 }
 
@@ -43,17 +35,34 @@ void timecorr_queue_empty(void (*take)(const struct timecorr_queued *queued))
 		atomic_fetch_and(&queue.taken, ~ready);
 }
 
-RARE_PATH unsigned timecorr_anchor_if_due(uint64_t raw_ns)
+/* The sequence is odd while the copy is being written, and 0 while there is none. */
+RARE_PATH void timecorr_newest_write(const struct timecorr_anchor *anchor)
 {
-	unsigned generation = timecorr_fork_generation(), period = period_of(raw_ns);
-	unsigned last = atomic_load(&timecorr_unshared.anchored_period);
+	atomic_uint *sequence = &timecorr_unshared.newest_sequence;
+	unsigned even = atomic_load_explicit(sequence, memory_order_relaxed) & ~1u, odd = even + 1;
 
-	if (period - last < PERIODS_PER_ANCHOR)
-		return PERIODS_PER_ANCHOR - (period - last);
-	/* One period back is a thread that read the clock just before another took an anchor. */
-	if (last - period != 1 &&
-	    atomic_compare_exchange_strong(&timecorr_unshared.anchored_period, &last, period) &&
-	    !enqueue(timecorr_source(), generation))
-		timecorr_live_offer(NULL);
-	return PERIODS_PER_ANCHOR;
+	if (!atomic_compare_exchange_strong(sequence, &even, odd))
+		return;
+	atomic_thread_fence(memory_order_release);
+	for (int column = 0; column < COLUMNS; column++) {
+		store_racy(&timecorr_unshared.newest[column], anchor->value[column]);
+		store_racy(&timecorr_unshared.newest[COLUMNS + column], anchor->error[column]);
+	}
+	store_racy(&timecorr_unshared.newest[COLUMNS + COLUMNS], anchor->flags);
+	/* This fails only in a child that a signal handler forked here, with its copy wiped. */
+	atomic_compare_exchange_strong(sequence, &odd, odd + 1);
+}
+
+RARE_PATH bool timecorr_newest_read(struct timecorr_anchor *anchor)
+{
+	atomic_uint *sequence = &timecorr_unshared.newest_sequence;
+	unsigned even = atomic_load_explicit(sequence, memory_order_acquire) & ~1u;
+
+	for (int column = 0; column < COLUMNS; column++) {
+		anchor->value[column] = load_racy(&timecorr_unshared.newest[column]);
+		anchor->error[column] = load_racy(&timecorr_unshared.newest[COLUMNS + column]);
+	}
+	anchor->flags = load_racy(&timecorr_unshared.newest[COLUMNS + COLUMNS]);
+	atomic_thread_fence(memory_order_acquire);
+	return even != 0 && atomic_load_explicit(sequence, memory_order_relaxed) == even;
 }

@@ -13,6 +13,9 @@ struct timecorr_line {
 	struct timecorr_scale scale;
 	uint64_t error_ns; /* the bound of every result */
 	bool estimated;
+	bool tapers; /* results near an anchor have a smaller bound, which is yet to be applied */
+	bool ahead;  /* it is the one line of a cursor's lookahead, with the bound of the furthest
+			value */
 };
 
 static inline bool line_holds(const struct timecorr_line *line, uint64_t value)

@@ -23,7 +23,9 @@ struct timecorr_unshared {
 	atomic_uint anchored_period; /* when the last anchor was taken */
 	atomic_uint perf_in_use;
 	_Atomic(void *) perf_keeper;
-	atomic_uint thread_pages; /* how many perf pages the threads hold */
+	atomic_uint thread_pages;                 /* how many perf pages the threads hold */
+	_Alignas(64) atomic_uint newest_sequence; /* see live/queue.c */
+	uint64_t newest[15];
 	_Alignas(64) _Atomic(struct timecorr_thread *) threads[512]; /* see cached_thread() */
 };
 

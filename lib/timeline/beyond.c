@@ -5,35 +5,15 @@
  *   far ---------- edge . . . . . . . . value
  *          span            distance
  *
- *   bound = the edge anchor's own bound
+ *   bound = the edge anchor's own bound                         (anchor_bound)
  *         + the doubt in the span's rate, over the distance   (rate_error)
  *         + the change of rate since, over the distance       (drift_error)
  */
-#include "timeline/route.h"
+#include "timeline/terms.h"
 
 #define EDGE_SPAN_NS NS_PER_S
 /* A few milliseconds ahead, the latest rate is a better guide than the most exact one. */
 #define LOOKAHEAD_SPAN_NS (16 * NS_PER_MS)
-
-static uint64_t curve_errors(const struct timecorr_route *route,
-			     const struct timecorr_anchor *anchor)
-{
-	if (one_curve(route))
-		return 0;
-	return add_capped(anchor->error[curve_of(route->from)], anchor->error[curve_of(route->to)]);
-}
-
-/* The curves' errors count twice, since an error in `from` is scaled by a slope below 2. */
-static uint64_t anchor_bound(const struct timecorr_route *route,
-			     const struct timecorr_anchor *anchor)
-{
-	uint64_t curves = curve_errors(route, anchor);
-	uint64_t offsets = add_capped(route->from >= CURVES ? anchor->error[route->from] : 0,
-				      route->to >= CURVES ? anchor->error[route->to] : 0);
-
-	return add_capped(add_capped(curves, curves),
-			  add_capped(offsets, timecorr_quantisation_error(route, false)));
-}
 
 /* The span's rate is off by its anchors' errors and any steering in it, which count twice too. */
 static uint64_t rate_error(const struct timecorr_route *route, const struct timecorr_anchor *edge,
@@ -62,7 +42,7 @@ static uint64_t drift_error(const struct timecorr_route *route, uint64_t flags,
 static uint64_t bound_beyond(const struct timecorr_route *route, const struct timecorr_anchor *edge,
 			     const struct timecorr_anchor *far, uint64_t distance_ns)
 {
-	uint64_t own = anchor_bound(route, edge);
+	uint64_t own = anchor_bound(route, edge, route->timeline->info.resolution_ns);
 
 	if (one_curve(route))
 		return own;
@@ -106,10 +86,11 @@ struct timecorr_line timecorr_line_beyond(const struct timecorr_route *route,
 	struct timecorr_range distances = octave_of(distance_u64(value, x));
 	struct timecorr_line line = { .estimated = value != x };
 
-	/* All values within the lookahead share one line. */
+	/* All values within the lookahead share one line, whose bound the cursor narrows. */
 	if (side == LATER && value != x && value - x <= route->lookahead) {
 		distances = (struct timecorr_range){ 1, route->lookahead };
 		span_ns = LOOKAHEAD_SPAN_NS;
+		line.ahead = true;
 	} else if (side == LATER && value != x) {
 		distances.first = max_u64(distances.first, route->lookahead + 1);
 	}

@@ -7,7 +7,7 @@
  *         + the error of the offset from MONO, for BOOT, REAL and TAI (offset_error)
  *         + one step of the counter + 1 ns                            (the quantisation error)
  */
-#include "timeline/route.h"
+#include "timeline/terms.h"
 
 /* How far a clock advanced over an interval, and its largest distance from the straight line. */
 struct movement {
@@ -33,22 +33,6 @@ static struct movement unbroken_ticks(const struct timecorr_timeline *timeline, 
 			   DRIFT_OVER(length_ns, UNSTEERED_BAND_PPB) +
 				   timeline->info.resolution_ns),
 	};
-}
-
-/* The error in the offset of BOOT, REAL or TAI from MONO, anywhere between two anchors. */
-static uint64_t offset_error(const struct timecorr_anchor *a, const struct timecorr_anchor *b,
-			     int column)
-{
-	uint64_t error = max_u64(a->error[column], b->error[column]);
-
-	/* The order of several events is unknown, and so is every offset between them. */
-	if (b->flags & BREAK_SEVERAL)
-		return add_capped(
-			add_capped(error, offset_shift(a, b, BOOT, MONO)),
-			add_capped(offset_shift(a, b, REAL, BOOT), offset_shift(a, b, TAI, BOOT)));
-	/* A shift too small to be a break may still have been a step. */
-	return b->flags & break_of(column) ? error
-					   : add_capped(error, offset_shift(a, b, column, MONO));
 }
 
 /* A column that jumped in the interval is taken to have kept pace with one that did not. */
@@ -78,22 +62,6 @@ static struct movement movement_within(const struct timecorr_route *route, size_
 	if (column >= CURVES)
 		moved.error_ns = add_capped(moved.error_ns, offset_error(a, b, column));
 	return moved;
-}
-
-/*
- * The clocks move on while the counter stands still, which costs one step of it, or two steps if
- * the result is in ticks. Rounding the result costs 1 ns. The kernel's formula makes perf time of
- * the ticks themselves, so only the rounding remains.
- */
-uint64_t timecorr_quantisation_error(const struct timecorr_route *route, bool by_formula)
-{
-	uint64_t resolution = route->timeline->info.resolution_ns;
-
-	if (one_curve(route))
-		return 0;
-	if (route->from == TICKS && route->to == PERF && by_formula)
-		return 1;
-	return add_capped(resolution, route->to == TICKS ? add_capped(resolution, 1) : 1);
 }
 
 /*
@@ -132,7 +100,8 @@ static uint64_t bound_within(const struct timecorr_route *route, const struct ti
 	uint64_t to_ns = column_ns(route->timeline, route->to, to.advance);
 	uint64_t target_ns = to.error_ns, wrong_interval_ns = 0;
 	/* No correlation is good to 1 ns, so such an error marks values of the kernel's formula. */
-	uint64_t quantisation_ns = timecorr_quantisation_error(route, to.error_ns <= 1);
+	uint64_t quantisation_ns =
+		quantisation_error(route, route->timeline->info.resolution_ns, to.error_ns <= 1);
 	int curve = curve_of(route->from);
 
 	if (route->to == TICKS && target_ns > 0)
@@ -161,19 +130,19 @@ static bool lacks_offset(const struct timecorr_timeline *timeline, const struct 
 	return column >= CURVES && max_u64(a->error[column], b->error[column]) == REFUSED;
 }
 
-static bool estimated_within(const struct timecorr_route *route, const struct timecorr_anchor *a,
-			     const struct timecorr_anchor *b)
+bool timecorr_is_estimated(const struct timecorr_route *route, const struct timecorr_anchor *a,
+			   const struct timecorr_anchor *b, uint64_t flags)
 {
-	if (is_uncovered(b) || lacks_offset(route->timeline, a, b, route->from) ||
+	if (lacks_offset(route->timeline, a, b, route->from) ||
 	    lacks_offset(route->timeline, a, b, route->to))
 		return true;
-	if (involves(route, MONO) && !one_curve(route) && b->flags & ANCHOR_SPARSE)
+	if (involves(route, MONO) && !one_curve(route) && flags & ANCHOR_SPARSE)
 		return true;
 	if (involves(route, PERF) && !perf_is_sure(route->timeline, a, b))
 		return true;
-	if ((route->from >= CURVES || route->to >= CURVES) && b->flags & BREAK_SEVERAL)
+	if ((route->from >= CURVES || route->to >= CURVES) && flags & BREAK_SEVERAL)
 		return true;
-	return involves(route, TICKS) && b->flags & ANCHOR_DISTRUSTED;
+	return involves(route, TICKS) && flags & ANCHOR_DISTRUSTED;
 }
 
 struct timecorr_line timecorr_line_within(const struct timecorr_route *route, size_t interval,
@@ -184,7 +153,7 @@ struct timecorr_line timecorr_line_within(const struct timecorr_route *route, si
 	struct movement from = movement_within(route, interval, route->from, side);
 	struct movement to = movement_within(route, interval, route->to, side);
 	/* After a break only the later anchor lies on the line, and before it only the earlier. */
-	bool later = side == LATER && b->flags & (break_of(route->from) | break_of(route->to));
+	bool later = side == LATER && breaks_route(route, b);
 	uint64_t x = (later ? b : a)->value[route->from], y = (later ? b : a)->value[route->to];
 	uint64_t margin = 0;
 	struct timecorr_line line = {
@@ -192,9 +161,14 @@ struct timecorr_line timecorr_line_within(const struct timecorr_route *route, si
 		.first = add_capped(later ? subtract_capped(x, from.advance) : x, interval > 1),
 		.last = later ? x : add_capped(x, from.advance),
 		.error_ns = bound_within(route, a, b, from, to),
-		.estimated = estimated_within(route, a, b),
+		.estimated = is_uncovered(b) || timecorr_is_estimated(route, a, b, b->flags),
 	};
 
+	/* The instant of an anchor is known to lie on its own side of a break. */
+	if (breaks_route(route, b) && !(b->flags & break_of(route->from))) {
+		line.first = add_capped(a->value[route->from], later || interval > 1);
+		line.last = subtract_capped(b->value[route->from], !later);
+	}
 	/* Across a counter break, the far end of the range is only a forecast. */
 	if (route->from == TICKS && b->flags & BREAK_COUNTER)
 		margin = timecorr_muldiv(from.error_ns, from.advance, advance(a, b, RAW));

@@ -52,7 +52,7 @@ static void write_slot(struct timecorr_slot *slot, uint64_t key, const struct ti
 	if (!atomic_compare_exchange_strong(&slot->sequence, &sequence, sequence + 1))
 		return;
 	atomic_thread_fence(memory_order_release);
-	store_racy(&slot->key, key | line->estimated);
+	store_racy(&slot->key, key | line->estimated | (unsigned)line->ahead << 1);
 	store_racy(&slot->first, line->first);
 	store_racy(&slot->last, line->last);
 	store_racy(&slot->start.high, line->start.high);

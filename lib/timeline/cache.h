@@ -20,7 +20,8 @@
 struct timecorr_slot {
 	atomic_uint sequence; /* odd while the rest is being written */
 	atomic_uint error_ns;
-	uint64_t key; /* the tag, the route, and in bit 0 whether results are estimates */
+	uint64_t key; /* the tag, the route, and in bits 0 and 1 the line's `estimated` and `ahead`
+		       */
 	uint64_t first, last;
 	struct timecorr_wide start;
 	struct timecorr_scale scale;
@@ -49,7 +50,7 @@ void timecorr_cache_put(const struct timecorr_timeline *timeline, int from, int 
 
 static inline uint64_t cache_key(uint64_t tag, int from, int to)
 {
-	return tag | (unsigned)(from * COLUMNS + to) << 1;
+	return tag | (unsigned)(from * COLUMNS + to) << 2;
 }
 
 static inline unsigned cache_shift(uint64_t tag, int from)
@@ -84,10 +85,11 @@ static inline bool cache_read_slot(struct timecorr_slot *slot, uint64_t key, uin
 		{ load_racy(&slot->start.high), load_racy(&slot->start.low) },
 		{ load_racy(&slot->scale.whole), load_racy(&slot->scale.fraction) },
 		atomic_load_explicit(&slot->error_ns, memory_order_relaxed),
-		own_key & 1,
+		.estimated = own_key & 1,
+		.ahead = own_key & 2,
 	};
 	atomic_thread_fence(memory_order_acquire);
-	return (own_key ^ key) <= 1 && line_holds(line, value) &&
+	return (own_key ^ key) <= 3 && line_holds(line, value) &&
 	       atomic_load_explicit(&slot->sequence, memory_order_relaxed) == (sequence & ~1u);
 }
 

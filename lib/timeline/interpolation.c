@@ -71,21 +71,14 @@ static uint64_t possible_bend(const struct comparison spans[2], uint64_t length_
 		       BEND_OVER(length_ns, 2 * MOST_SLEW_PPB));
 }
 
-static uint64_t bend_of(const struct interval *interval, size_t end)
+/* A short slew that straddles an anchor shows only against the spans beyond. */
+static uint64_t revealed_by(const struct interval *interval, const struct comparison spans[2])
 {
-	struct comparison spans[2] = {
-		compare_span(interval, end - 1, EARLIER),
-		compare_span(interval, end, LATER),
-	};
-	bool steady = interval->column == RAW && interval->b->flags & ANCHOR_DRIVES_CLOCKS;
-	uint64_t bend;
+	uint64_t bend = 0;
 
 	/* With nothing to compare it with, not even a jump of the counter would show. */
 	if (spans[EARLIER].length_ns == 0 && spans[LATER].length_ns == 0)
 		return interval->length_ns;
-	bend = steady ? BEND_OVER(interval->length_ns, DRIVEN_BAND_PPB)
-		      : possible_bend(spans, interval->length_ns);
-	/* A short slew that straddles an anchor shows only against the spans beyond. */
 	for (enum timecorr_side side = EARLIER; side <= LATER; side++)
 		bend = max_u64(bend,
 			       max_u64(spans[side].revealed,
@@ -93,20 +86,52 @@ static uint64_t bend_of(const struct interval *interval, size_t end)
 	return bend;
 }
 
+static struct interval compare_spans(const struct timecorr_timeline *timeline, size_t end,
+				     int column, struct comparison spans[2])
+{
+	const struct timecorr_anchor *a = anchor_at(timeline, end - 1),
+				     *b = anchor_at(timeline, end);
+	struct interval interval = { timeline, a, b, axis_of(b), column, advance(a, b, RAW) };
+
+	spans[EARLIER] = compare_span(&interval, end - 1, EARLIER);
+	spans[LATER] = compare_span(&interval, end, LATER);
+	return interval;
+}
+
+uint64_t timecorr_revealed_bend(const struct timecorr_timeline *timeline, size_t interval,
+				int column)
+{
+	struct comparison spans[2];
+	struct interval subject = compare_spans(timeline, interval, column, spans);
+
+	return revealed_by(&subject, spans);
+}
+
+static uint64_t bend_of(const struct timecorr_timeline *timeline, size_t end, int column)
+{
+	struct comparison spans[2];
+	struct interval interval = compare_spans(timeline, end, column, spans);
+	bool driven = column == RAW && interval.b->flags & ANCHOR_DRIVES_CLOCKS;
+	uint64_t bend = driven ? BEND_OVER(interval.length_ns, DRIVEN_BAND_PPB)
+			       : possible_bend(spans, interval.length_ns);
+
+	return max_u64(bend, revealed_by(&interval, spans));
+}
+
 uint64_t timecorr_interpolation_error(const struct timecorr_timeline *timeline, size_t interval,
 				      int column)
 {
 	const struct timecorr_entry *entry = entry_at(timeline, interval);
 	const struct timecorr_anchor *a = anchor_at(timeline, interval - 1), *b = &entry->anchor;
-	struct interval subject = { timeline, a, b, axis_of(b), column, advance(a, b, RAW) };
+	int axis = axis_of(b);
 	uint64_t error = max_u64(a->error[column], b->error[column]), bend;
 
 	if (column == PERF || entry->settled)
 		return max_u64(error, entry->interpolation_error[column]);
-	if (column == subject.axis)
+	if (column == axis)
 		return error;
-	error = max_u64(error_on(a, subject.axis, column), error_on(b, subject.axis, column));
-	bend = bend_of(&subject, interval);
+	error = max_u64(error_on(a, axis, column), error_on(b, axis, column));
+	bend = bend_of(timeline, interval, column);
 	if (column == MONO)
 		bend = max_u64(bend, timecorr_steering_error(timeline, interval));
 	return add_capped(error, bend);

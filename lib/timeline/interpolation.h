@@ -10,6 +10,10 @@ uint64_t timecorr_steering_error(const struct timecorr_timeline *timeline, size_
 /* Remembers the steering that the next anchor shows, against the last and the first. */
 void timecorr_steering_note(struct timecorr_timeline *timeline, const struct timecorr_anchor *next);
 
+/* The bend that the spans around an interval prove. On RAW it is a small jump of the counter. */
+uint64_t timecorr_revealed_bend(const struct timecorr_timeline *timeline, size_t interval,
+				int column);
+
 /* In ns, with the anchors' own errors included, for RAW, MONO or PERF. */
 uint64_t timecorr_interpolation_error(const struct timecorr_timeline *timeline, size_t interval,
 				      int column);

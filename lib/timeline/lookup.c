@@ -10,6 +10,12 @@
 #define MOST_NS_PER_NS 2
 /* A value within this of an end is also extrapolated, even if an interval holds it too. */
 #define NEAR_END_S 10
+/*
+ * A program that stamps takes an anchor this soon after the last. So in a long pause, a value this
+ * close to the start is from before the pause, and most likely from before a break in it.
+ */
+#define SOON_AFTER_NS (100 * NS_PER_MS)
+#define LONG_PAUSE_NS NS_PER_S
 
 struct search {
 	const struct timecorr_route *route;
@@ -17,6 +23,8 @@ struct search {
 	uint64_t first, last; /* every value in this range would have met the same lines */
 	bool found;
 	struct timecorr_line line;
+	size_t only_interval; /* that of the line, if it is the only one so far; otherwise 0 */
+	enum timecorr_side side;
 	size_t skipped; /* the last break that jumped over the value */
 };
 
@@ -54,14 +62,22 @@ static void try_line(struct search *search, struct timecorr_line line)
 		apart = column_ns(search->route->timeline, search->route->to, add_capped(apart, 2));
 		line.error_ns = max_u64(line.error_ns, add_capped(apart, search->line.error_ns));
 		line.estimated = true;
+		line.ahead = false;
 	}
+	search->only_interval = 0;
 	search->line = line;
 	search->found = true;
 }
 
 static void try_within(struct search *search, size_t interval, enum timecorr_side side)
 {
+	bool first = !search->found;
+
 	try_line(search, timecorr_line_within(search->route, interval, side, search->value));
+	if (first && search->found) {
+		search->only_interval = interval;
+		search->side = side;
+	}
 }
 
 /* For values of which it is known only that their results lie between two others. */
@@ -97,11 +113,16 @@ static void try_break(struct search *search, size_t interval)
 	int from = search->route->from;
 	uint64_t reach = timecorr_muldiv(add_capped(advance(a, b, RAW), NS_PER_MS),
 					 from == TICKS ? MOST_TICKS_PER_NS : MOST_NS_PER_NS, 1);
+	uint64_t soon = column_distance(search->route->timeline, from, SOON_AFTER_NS);
+	bool earlier_wins = advance(a, b, RAW) > LONG_PAUSE_NS &&
+			    narrow_to(search, a->value[from], add_capped(a->value[from], soon));
 
-	if (narrow_to(search, a->value[from], add_capped(a->value[from], reach)))
+	if (!earlier_wins && narrow_to(search, a->value[from], add_capped(a->value[from], reach)))
 		try_within(search, interval, EARLIER);
 	if (narrow_to(search, subtract_capped(b->value[from], reach), b->value[from]))
 		try_within(search, interval, LATER);
+	if (earlier_wins)
+		try_within(search, interval, EARLIER);
 	if (a->value[from] <= search->value && search->value <= b->value[from])
 		search->skipped = interval;
 }
@@ -115,8 +136,7 @@ static void try_history(struct search *search)
 	for (size_t i = 0; i < timeline->break_count; i++) {
 		size_t interval = timeline->breaks[i];
 
-		if (!(anchor_at(timeline, interval)->flags &
-		      (break_of(route->from) | break_of(route->to))))
+		if (!breaks_route(route, anchor_at(timeline, interval)))
 			continue;
 		try_run(search, low, interval - 1);
 		try_break(search, interval);
@@ -153,7 +173,8 @@ static void try_beyond(struct search *search, enum timecorr_side side, uint64_t 
 		try_line(search, timecorr_line_beyond(route, side, search->value));
 }
 
-struct timecorr_line timecorr_line_find(const struct timecorr_route *route, uint64_t value)
+struct timecorr_line timecorr_line_find_whole(const struct timecorr_route *route, uint64_t value,
+					      struct timecorr_taper *taper)
 {
 	const struct timecorr_timeline *timeline = route->timeline;
 	struct search search = { .route = route, .value = value, .last = UINT64_MAX };
@@ -176,5 +197,18 @@ struct timecorr_line timecorr_line_find(const struct timecorr_route *route, uint
 	if (!search.found) /* The value is that of the only anchor. */
 		try_line(&search, timecorr_line_beyond(route, LATER, value));
 	line_clip(&search.line, search.first, search.last);
+	if (search.only_interval)
+		search.line.tapers = timecorr_taper_find(route, search.only_interval, search.side,
+							 &search.line, taper);
 	return search.line;
+}
+
+struct timecorr_line timecorr_line_find(const struct timecorr_route *route, uint64_t value)
+{
+	struct timecorr_taper taper;
+	struct timecorr_line line = timecorr_line_find_whole(route, value, &taper);
+
+	if (line.tapers)
+		timecorr_taper_apply(&taper, value, &line);
+	return line;
 }

@@ -12,12 +12,36 @@ struct timecorr_route {
 	uint64_t lookahead; /* values up to this far past the last anchor share one line */
 };
 
+/* How the bound of a line across an interval narrows towards each of its two anchors. */
+struct timecorr_taper {
+	struct timecorr_taper_end {
+		uint64_t value,
+			reach; /* it narrows for values less than `reach` from the anchor's */
+		uint64_t own_ns, near_ns; /* the bound of that value, and the least of the others */
+	} ends[2];
+	struct timecorr_scale growth; /* what each unit of distance adds to that */
+	bool own_estimated[2], near_estimated;
+};
+
 /*
  * The line that holds a value. Every value in its range gets this same line. The cost is a binary
  * search, and one more for each break of the two clocks at which `from` stepped back across
  * `value`.
  */
 struct timecorr_line timecorr_line_find(const struct timecorr_route *route, uint64_t value);
+
+/* The same, but a line that tapers is left whole, and `taper` is set for timecorr_taper_apply(). */
+struct timecorr_line timecorr_line_find_whole(const struct timecorr_route *route, uint64_t value,
+					      struct timecorr_taper *taper);
+
+/* Sets the taper for a line of timecorr_line_within(), and returns whether it narrows anything. */
+bool timecorr_taper_find(const struct timecorr_route *route, size_t interval,
+			 enum timecorr_side side, const struct timecorr_line *line,
+			 struct timecorr_taper *taper);
+
+/* Cuts a line down to the values that share the bound of this one, and gives it that bound. */
+void timecorr_taper_apply(const struct timecorr_taper *taper, uint64_t value,
+			  struct timecorr_line *line);
 
 /*
  * The line across one interval. A break may have come at any time in its interval, so there each
@@ -30,19 +54,12 @@ struct timecorr_line timecorr_line_within(const struct timecorr_route *route, si
 struct timecorr_line timecorr_line_beyond(const struct timecorr_route *route,
 					  enum timecorr_side side, uint64_t value);
 
-static inline bool involves(const struct timecorr_route *route, int curve)
+/* Whether either clock may jump in the interval that ends at this anchor. */
+static inline bool breaks_route(const struct timecorr_route *route,
+				const struct timecorr_anchor *end)
 {
-	return curve_of(route->from) == curve || curve_of(route->to) == curve;
+	return end->flags & (break_of(route->from) | break_of(route->to));
 }
-
-/* Two clocks on one curve differ only by their offsets, so the curve's errors cancel. */
-static inline bool one_curve(const struct timecorr_route *route)
-{
-	return curve_of(route->from) == curve_of(route->to);
-}
-
-/* What a coarse counter and rounding add to a bound. `by_formula` is for the kernel's perf time. */
-uint64_t timecorr_quantisation_error(const struct timecorr_route *route, bool by_formula);
 
 /* A distance on a column as ns. Ticks count at the stated frequency. */
 static inline uint64_t column_ns(const struct timecorr_timeline *timeline, int column,

@@ -1,50 +1,94 @@
-/* timecorr_now() between sleeps, when caches are cold for it and for the kernel's clock alike. */
+/* Calls between sleeps, when caches are cold for the library and for the kernel's clock alike. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 #include <timecorr.h>
 
 #include "bench.h"
 
-#define ROUNDS 7
+#define MOST_STAMPS 128
 
-/* The mean includes the calls that take an anchor, and leaves out those that were preempted. */
-static double mean_ns(bool ours, uint64_t gap_ns, int calls)
+#ifdef HAVE_ABSEIL
+#define WITH_ABSEIL 1
+#else
+#define WITH_ABSEIL 0
+#endif
+
+enum caller {
+	KERNEL,
+	ABSEIL,
+	NOW,
+	STAMP,
+	STAMP_AND_CURSOR,
+	CALLERS
+};
+
+static const char *const names[CALLERS] = { "clock_gettime", "abseil, to that", "now, to that",
+					    "ticks_anchored, to that",
+					    "ticks_anchored and a cursor, to that" };
+static struct timecorr_cursor cursor;
+static uint64_t result, error_ns;
+
+static uint64_t call_ns(enum caller caller, uint64_t pause_ns)
 {
-	uint64_t sum = 0, counted = 0;
+	uint64_t start, end;
 
-	for (int i = 0; i < calls; i++) {
-		uint64_t start, ns;
+	sleep_ns(pause_ns);
+	start = timecorr_ticks_ordered();
+	if (caller == KERNEL)
+		clock_gettime(CLOCK_MONOTONIC, &(struct timespec){ 0 });
+	else if (caller == NOW)
+		result = timecorr_now(TIMECORR_MONOTONIC);
+	else if (caller == STAMP)
+		result = timecorr_ticks_anchored();
+	else if (caller == STAMP_AND_CURSOR)
+		timecorr_cursor_convert(&cursor, timecorr_ticks_anchored(), &result, &error_ns);
+#ifdef HAVE_ABSEIL
+	else
+		result = abseil_reads(1);
+#endif
+	end = timecorr_ticks_ordered();
+	return timecorr_ticks_to_ns(end - start);
+}
 
-		sleep_ns(gap_ns);
-		start = timecorr_ticks_ordered();
-		if (ours)
-			timecorr_now(TIMECORR_MONOTONIC);
-		else
-			clock_gettime(CLOCK_MONOTONIC, &(struct timespec){ 0 });
-		ns = timecorr_ticks_to_ns(timecorr_ticks_ordered() - start);
-		sum += ns < NS_PER_MS / 2 ? ns : 0;
-		counted += ns < NS_PER_MS / 2;
-	}
-	return (double)sum / (double)counted;
+/*
+ * The mean includes the periodic work, and leaves out calls that were preempted. Callers take turns
+ * in runs, so that each has the caches to itself and all meet the same noise.
+ */
+static void measure(uint64_t pause_ns, enum caller last, int rounds, int run)
+{
+	double sums[CALLERS] = { 0 }, counts[CALLERS] = { 0 }, bounds[MOST_STAMPS];
+	size_t stamps = 0;
+
+	for (int round = 0; round < rounds; round++)
+		for (enum caller caller = KERNEL; caller <= last; caller++)
+			for (int i = 0; i < run; i++) {
+				uint64_t ns = call_ns(caller, pause_ns);
+
+				sums[caller] += ns < NS_PER_MS / 2 ? (double)ns : 0;
+				counts[caller] += ns < NS_PER_MS / 2;
+				if (caller == STAMP_AND_CURSOR)
+					bounds[stamps++] = (double)error_ns;
+			}
+	printf("  after %g ms, the mean of %d calls\n", (double)pause_ns / 1e6, rounds * run);
+	printf("    %-44s %.0f ns\n", names[KERNEL], sums[KERNEL] / counts[KERNEL]);
+	for (enum caller caller = ABSEIL; caller <= last; caller++)
+		if (caller != ABSEIL || WITH_ABSEIL)
+			printf("    %-44s %.2f x\n", names[caller],
+			       sums[caller] / counts[caller] / (sums[KERNEL] / counts[KERNEL]));
+	if (stamps > 0)
+		report("  the cursor's bound", bounds, stamps, "ns");
 }
 
 void bench_rare(void)
 {
-	static const int calls[] = { 2000, 400, 100, 33 };
-	uint64_t gap_ns = NS_PER_MS / 10;
-
-	timecorr_now(TIMECORR_MONOTONIC);
-	for (size_t i = 0; i < COUNT_OF(calls); i++, gap_ns *= 10) {
-		double ratios[ROUNDS], kernel[ROUNDS];
-		char what[64];
-
-		for (int round = 0; round < ROUNDS; round++) {
-			kernel[round] = mean_ns(false, gap_ns, calls[i]);
-			ratios[round] = mean_ns(true, gap_ns, calls[i]) / kernel[round];
-		}
-		(void)snprintf(what, sizeof(what), "clock_gettime every %g ms",
-			       (double)gap_ns / 1e6);
-		report(what, kernel, ROUNDS, "ns");
-		report("now, to that", ratios, ROUNDS, "x");
-	}
+	require(timecorr_init(0) == 0 &&
+			timecorr_cursor_init(&cursor, timecorr_timeline_self(), TIMECORR_TICKS,
+					     TIMECORR_REALTIME) == 0,
+		"setting a cursor up");
+	measure(NS_PER_MS / 10, NOW, 20, 1000);
+	measure(NS_PER_MS, NOW, 20, 200);
+	measure(10 * NS_PER_MS, NOW, 20, 30);
+	measure(130 * NS_PER_MS, STAMP_AND_CURSOR, 16, 8);
+	measure(1100 * NS_PER_MS, STAMP_AND_CURSOR, 8, 8);
 }

@@ -33,6 +33,8 @@ if meson.is_cross_build()
 endif
 
 test('abi', find_program('abi'), args: shared_object, suite: 'packaging', timeout: 300)
+test('size', host_python, args: [files('size.py'), libtimecorr.get_static_lib()],
+     suite: 'packaging')
 test('install', host_python,
   args: [files('install.py'), '--verbose'],
   suite: 'packaging',

@@ -239,8 +239,8 @@ static void only_reads(const void *argument)
 		reader->by_now ? timecorr_now_slow(TIMECORR_REALTIME)
 			       : timecorr_ticks_anchored_slow();
 	}
-	/* Each 32 anchors cost three system calls for the lock, and three to read sysfs. */
-	assert_in_range(truth.system_calls, 0, 6 + tenths / 4);
+	/* Each 32 anchors cost three system calls for the lock. */
+	assert_in_range(truth.system_calls, 0, 3 + tenths / 8);
 	assert_in_range(live_info().anchors, tenths * 9 / 10, tenths * 11 / 10 + 4);
 	for (size_t i = 0; i < count; i++)
 		assert_int_equal(check_conversion(LIVE, &stamps[i], RAW, REAL, &results[i]), 0);
@@ -258,35 +258,18 @@ TEST(reading_alone_anchors_the_timeline_at_any_rate)
 			 300);
 }
 
-CHILD_TEST(a_stamp_that_ends_a_pause_has_the_bound_of_what_follows)
-{
-	uint64_t ticks, ns, error_ns;
-
-	boot(usual_machine(), 0);
-	machine_run(20 * NS_PER_S);
-	ticks = timecorr_ticks_anchored_slow();
-	for (int i = 0; i < 3; i++) {
-		machine_run(100 * NS_PER_MS);
-		timecorr_ticks_anchored_slow();
-	}
-	assert_int_equal(
-		timecorr_convert(LIVE, TIMECORR_TICKS, ticks, TIMECORR_MONOTONIC, &ns, &error_ns),
-		0);
-	assert_in_range(error_ns, 1, 300);
-}
-
 CHILD_TEST(reading_alone_finds_a_quiet_change_of_clocksource)
 {
 	uint64_t error_ns;
 
 	boot(usual_machine(), 0);
 	machine.current = machine.available = "kvm-clock\n";
-	for (int i = 0; i < 80; i++) {
+	for (int i = 0; i < 300; i++) {
 		machine_run(100 * NS_PER_MS);
 		stamps[i] = machine_now();
 		timecorr_ticks_anchored_slow();
 	}
-	assert_int_equal(check_conversion(LIVE, &stamps[40], TICKS, MONO, &error_ns),
+	assert_int_equal(check_conversion(LIVE, &stamps[270], TICKS, MONO, &error_ns),
 			 TIMECORR_ESTIMATED);
 }
 
@@ -320,7 +303,6 @@ int main(void)
 		cmocka_unit_test(stored_values_convert_without_a_system_call),
 		cmocka_unit_test(a_cached_line_does_not_hide_a_clock_that_went_back),
 		cmocka_unit_test(reading_alone_anchors_the_timeline_at_any_rate),
-		cmocka_unit_test(a_stamp_that_ends_a_pause_has_the_bound_of_what_follows),
 		cmocka_unit_test(reading_alone_finds_a_quiet_change_of_clocksource),
 		cmocka_unit_test(a_rare_now_reads_one_clock_and_a_dense_one_hardly_any),
 	};

@@ -2,11 +2,16 @@
 #ifndef TIMECORR_ARCH_X86_LEAF_H
 #define TIMECORR_ARCH_X86_LEAF_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 #define LEAF_FEATURES 0x1u
 #define LEAF_HYPERVISOR 0x40000000u
+#define ECX_OSXSAVE (1u << 27)
+
+/* First use sets this if the system has switched XSAVE on. */
+extern atomic_bool timecorr_x86_has_xsave __attribute__((visibility("hidden")));
 
 struct timecorr_leaf {
 	uint32_t eax, ebx, ecx, edx;

@@ -10,7 +10,6 @@
 
 #define LEAF_MORE_FEATURES 0x7u
 #define EBX_AVX2 (1u << 5)
-#define ECX_OSXSAVE (1u << 27)
 #define XCR0_SSE_AND_AVX 0x6
 
 #define LANES 4

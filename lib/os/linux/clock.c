@@ -31,7 +31,7 @@ __attribute__((noinline)) static uint64_t read_by_system_call(int clock)
 		return (uint64_t)wide[0] * NS_PER_S + (uint64_t)wide[1];
 #endif
 #ifdef SYS_clock_gettime
-	long native[4] = { 0 };
+	long native[4];
 
 	if (timecorr_sys_call(SYS_clock_gettime, clock, (long)native, 0, 0, 0) == 0)
 		return (uint64_t)native[0] * NS_PER_S + (uint64_t)native[1];
@@ -39,24 +39,26 @@ __attribute__((noinline)) static uint64_t read_by_system_call(int clock)
 	return 0;
 }
 
-RARE_PATH uint64_t timecorr_clock_ns(int clock)
+/* No struct here is initialised, because a compiler would do that with a vector register. */
+RARE_PATH uint64_t timecorr_clock_again_ns(int clock)
 {
-	struct timespec now = { 0 };
-	int saved = errno;
+	struct timespec now;
 
-	if (atomic_load_explicit(&avoid_vdso, memory_order_relaxed))
-		return read_by_system_call(clock);
 	if (clock_gettime(clock, &now) != 0)
-		errno = saved;
+		return 0;
 	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
 }
 
-RARE_PATH uint64_t timecorr_clock_again_ns(int clock)
+RARE_PATH uint64_t timecorr_clock_ns(int clock)
 {
-	struct timespec now = { 0 };
+	int saved = errno;
+	uint64_t ns = atomic_load_explicit(&avoid_vdso, memory_order_relaxed)
+			      ? read_by_system_call(clock)
+			      : timecorr_clock_again_ns(clock);
 
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+	if (ns == 0)
+		errno = saved;
+	return ns;
 }
 
 uint64_t timecorr_clock_jiffy_ns(void)

@@ -1,0 +1,25 @@
+/* Keeping V0 to V31 across a call. The library does no floating-point sums that would set a flag.
+ */
+#include "arch/arch.h"
+
+#define EACH_FOUR(instruction)                                                                     \
+	instruction " {v0.2d-v3.2d}, [%0], #64\n" instruction                                      \
+		    " {v4.2d-v7.2d}, [%0], #64\n" instruction                                      \
+		    " {v8.2d-v11.2d}, [%0], #64\n" instruction                                     \
+		    " {v12.2d-v15.2d}, [%0], #64\n" instruction                                    \
+		    " {v16.2d-v19.2d}, [%0], #64\n" instruction                                    \
+		    " {v20.2d-v23.2d}, [%0], #64\n" instruction                                    \
+		    " {v24.2d-v27.2d}, [%0], #64\n" instruction " {v28.2d-v31.2d}, [%0]"
+
+RARE_PATH uint64_t timecorr_arch_keep_vectors(uint64_t (*function)(int), int argument)
+{
+	uint64_t saved[64], *at = saved, result;
+
+	/* This hides the function, or a compiler may inline it and move its vector code up. */
+	__asm__("" : "+r"(function));
+	__asm__ __volatile__(EACH_FOUR("st1") : "+r"(at) : : "memory");
+	result = function(argument);
+	at = saved;
+	__asm__ __volatile__(EACH_FOUR("ld1") : "+r"(at) : : "memory");
+	return result;
+}

@@ -1,0 +1,144 @@
+/*
+ * Whatever a clock did in a long interval, near an anchor it cannot have got far from that anchor.
+ * So the bound of the line across the interval narrows towards both ends:
+ *
+ *   bound
+ *     ^        ,---------------------------,      the interval's bound (bound.c)
+ *     |     ,--'                           '--,
+ *     |  ,--'                                 '--,
+ *     +--a---------------------------------------b--> value
+ *
+ *   bound = the nearer anchor's own bound                                  (anchor_bound)
+ *         + what may have jumped, too little to be a break                 (hidden_jumps)
+ *         + the slew over the distance, rounded up to a power of two       (growth_of)
+ *
+ * The anchor's own value has only the first term. Results stay on the line, and so keep their
+ * order.
+ */
+#include "timeline/terms.h"
+
+/* A bound that would narrow by less is left alone, so that a usual interval stays one line. */
+#define LEAST_GAIN_NS 250
+
+/* A step of an offset or a jump of the counter may have come at any distance from the anchor. */
+static uint64_t hidden_jumps(const struct timecorr_route *route, size_t interval)
+{
+	const struct timecorr_anchor *a = anchor_at(route->timeline, interval - 1);
+	const struct timecorr_anchor *b = anchor_at(route->timeline, interval);
+	uint64_t steps = add_capped(route->from >= CURVES ? offset_error(a, b, route->from) : 0,
+				    route->to >= CURVES ? offset_error(a, b, route->to) : 0);
+
+	return involves(route, TICKS)
+		       ? add_capped(steps, timecorr_revealed_bend(route->timeline, interval, RAW))
+		       : steps;
+}
+
+/*
+ * The true slope differs from 1 by at most the kernel's limit, and the line's by what the one clock
+ * gained on the other. Their sum is the rate at which the two can part.
+ */
+static struct timecorr_scale growth_of(const struct timecorr_route *route,
+				       const struct timecorr_anchor *a,
+				       const struct timecorr_anchor *b)
+{
+	uint64_t from_ns = advance(a, b, route->from == TICKS ? RAW : route->from);
+	uint64_t to_ns = advance(a, b, route->to == TICKS ? RAW : route->to);
+	uint64_t slew_ns = route->from <= RAW ? DRIFT_OVER(from_ns, MOST_SLEW_PPB)
+					      : SLEW_OVER_STEERED(from_ns);
+	uint64_t apart_ns = add_capped(slew_ns, distance_u64(from_ns, to_ns));
+
+	/* A result in ticks counts at the stated frequency. */
+	if (route->to == TICKS)
+		apart_ns = timecorr_muldiv(
+			apart_ns, column_ns(route->timeline, TICKS, advance(a, b, TICKS)), to_ns);
+	return timecorr_scale_of(apart_ns, advance(a, b, route->from));
+}
+
+/* Sets how far from each anchor the bound narrows, beyond the anchor's own value. */
+static void find_reach(const struct timecorr_route *route, size_t interval, uint64_t error_ns,
+		       struct timecorr_taper *taper)
+{
+	const struct timecorr_anchor *a = anchor_at(route->timeline, interval - 1);
+	const struct timecorr_anchor *b = anchor_at(route->timeline, interval);
+	uint64_t jumps_ns = hidden_jumps(route, interval), length = advance(a, b, route->from),
+		 all_ns;
+
+	taper->growth = growth_of(route, a, b);
+	/* However sparse the anchors are, the kernel's limits hold. */
+	taper->near_estimated =
+		timecorr_is_estimated(route, a, b, b->flags & ~(uint64_t)ANCHOR_SPARSE);
+	all_ns = add_capped(scale_apply(taper->growth, length).high, 1);
+	for (enum timecorr_side side = EARLIER; side <= LATER; side++) {
+		struct timecorr_taper_end *end = &taper->ends[side];
+		uint64_t even; /* the distance at which the two bounds meet */
+
+		end->near_ns = add_capped(add_capped(end->own_ns, jumps_ns), 1);
+		even = timecorr_muldiv(subtract_capped(error_ns, end->near_ns), length, all_ns);
+		if (end->reach != 0)
+			end->reach = max_u64(min_u64(octave_of(even).first, length / 2), 1);
+	}
+}
+
+bool timecorr_taper_find(const struct timecorr_route *route, size_t interval,
+			 enum timecorr_side side, const struct timecorr_line *line,
+			 struct timecorr_taper *taper)
+{
+	const struct timecorr_anchor *b = anchor_at(route->timeline, interval);
+	bool broken = breaks_route(route, b), narrows = false;
+	struct timecorr_taper found = { 0 };
+
+	if (involves(route, TICKS) && b->flags & ANCHOR_DISTRUSTED)
+		return false;
+	for (enum timecorr_side end = EARLIER; end <= LATER; end++) {
+		const struct timecorr_anchor *anchor =
+			anchor_at(route->timeline, interval - 1 + end);
+		uint64_t own_ns = anchor_bound(route, anchor, route->timeline->info.resolution_ns);
+		bool estimated = timecorr_is_estimated(route, anchor, anchor,
+						       anchor->flags & ~(uint64_t)INTERVAL_FLAGS);
+		/* A line on one side of a break passes through only that side's anchor. */
+		bool gains = (!broken || end == side) &&
+			     (line->error_ns > add_capped(own_ns, LEAST_GAIN_NS) ||
+			      line->estimated > estimated);
+
+		found.ends[end] = (struct timecorr_taper_end){ anchor->value[route->from], gains,
+							       own_ns, own_ns };
+		found.own_estimated[end] = estimated;
+		narrows |= gains;
+	}
+	if (narrows && !broken && !one_curve(route) && !is_uncovered(b))
+		find_reach(route, interval, line->error_ns, &found);
+	if (narrows)
+		*taper = found;
+	return narrows;
+}
+
+void timecorr_taper_apply(const struct timecorr_taper *taper, uint64_t value,
+			  struct timecorr_line *line)
+{
+	line->tapers = false;
+	for (enum timecorr_side side = EARLIER; side <= LATER; side++) {
+		const struct timecorr_taper_end *end = &taper->ends[side];
+		uint64_t distance = distance_u64(value, end->value);
+		struct timecorr_range near = octave_of(distance);
+
+		if (end->reach == 0)
+			continue;
+		near.last = min_u64(near.last, end->reach - 1);
+		if (distance >= end->reach)
+			near = (struct timecorr_range){ end->reach, UINT64_MAX };
+		if (value < end->value)
+			line_clip(line, subtract_capped(end->value, near.last),
+				  end->value - near.first);
+		else
+			line_clip(line, end->value + near.first, add_capped(end->value, near.last));
+		if (distance < end->reach) {
+			line->error_ns =
+				distance ? add_capped(end->near_ns,
+						      scale_apply(taper->growth, near.last).high)
+					 : end->own_ns;
+			line->estimated =
+				distance ? taper->near_estimated : taper->own_estimated[side];
+			return;
+		}
+	}
+}

@@ -1,0 +1,34 @@
+"""usage: size.py STATIC. A program that only reads ticks must not link the rest of the library."""
+
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+STATIC = sys.argv[1]
+
+
+def sizes(expression):
+    """The bytes of code, with constants, and of data in a program that returns this."""
+    with tempfile.TemporaryDirectory() as scratch:
+        subprocess.run(["cc", "-O2", f"-I{ROOT}/include", "-xc", "-", "-xnone", STATIC,
+                        "-Wl,--gc-sections", "-o", f"{scratch}/program"], check=True, text=True,
+                       input=f"#include <timecorr.h>\nint main(void) {{ return {expression}; }}")
+        table = subprocess.check_output(["size", f"{scratch}/program"], text=True)
+    text, data, bss = map(int, table.splitlines()[1].split()[:3])
+    return text, data + bss
+
+
+class Size(unittest.TestCase):
+    def test_ticks_and_their_frequency(self):
+        bare = sizes("0")
+        used = sizes("timecorr_ticks_to_ns(timecorr_ticks() + timecorr_ticks_ordered()) > "
+                     "timecorr_ns_to_ticks(timecorr_frequency())")
+        print(f"{used[0] - bare[0]} bytes of code and {used[1] - bare[1]} of data")
+        self.assertIn(used[0] - bare[0], range(1000, 16001))
+        self.assertIn(used[1] - bare[1], range(1000, 24001))
+
+
+unittest.main(argv=sys.argv[:1], verbosity=2)
