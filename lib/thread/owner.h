@@ -33,9 +33,9 @@ bool timecorr_owner_has_ended(int kernel_id);
 static inline bool owner_is_caller(const struct timecorr_owner *owner, uintptr_t self)
 {
 	const volatile int *id_word = atomic_load_explicit(&owner->id_word, memory_order_acquire);
+	uintptr_t pointer = atomic_load_explicit(&owner->pointer, memory_order_relaxed);
 
-	return atomic_load_explicit(&owner->pointer, memory_order_relaxed) == self &&
-	       *id_word == owner->id;
+	return __builtin_expect(pointer == self, 1) && __builtin_expect(*id_word == owner->id, 1);
 }
 
 #endif

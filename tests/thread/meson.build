@@ -57,7 +57,7 @@ endforeach
 
 # A sanitizer is done with a thread by its last destructor, and needs more rights than these leave.
 on_glibc = not meson.is_cross_build() and cc.has_function('__libc_free')
-event = meson.is_cross_build() ? private_test : stand_in
+event = meson.is_cross_build() and host_machine.cpu_family() == 'aarch64' ? private_test : stand_in
 if get_option('b_sanitize') == 'none'
   test('thread-locked',
     executable('locked', 'locked.c', dependencies: event, link_with: thread_support),
