@@ -77,6 +77,9 @@ class Damage(Case):
             self.assertRegex(line, f"warning: .*skipped {len(data)} bytes.*{cause}")
         self.assert_fails(self.show(*bad.values()), 1, *bad)
 
+    def test_the_search_ends_after_4_gib(self):
+        self.assert_fails(timecorr("show", "/dev/zero"), 1, "/dev/zero", "4 GiB")
+
     def test_a_block_of_another_boot_is_named(self):
         first, other, last = self.blocks
         other = sealed(other[:80] + b"x" * 16 + other[96:-4])

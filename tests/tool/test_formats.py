@@ -144,6 +144,7 @@ WARNED = [
     ("", "--- main\n  {769.053|769053000000} 1702 x\n--- system\n", (3, "1 line(s)")),
     ("", f"{EPOCH} IP (ttl 64)\n    192.0.2.1.1234 > a\n\t0x0000: 45\n  12345678 bytes\n"
          f"{EPOCH} b\n2 packets captured\n", (2, "4 line(s)")),
+    ("--column 2", f"Attaching {{2}} probes...\nsh {N}\nsh {N}\n", (1, "shorter than on line 2")),
     ("--column 2", f"a,{N}\nb\n", (2, "1 line(s)", "column 2")),
     ("--column 2", f"sh {N}\nLost 12 events\nCPU 0 1767060158442\nsh {N}\n",
      (3, "'1767060158442'"), (2, "2 line(s)")),

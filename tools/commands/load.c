@@ -12,24 +12,15 @@
 /* The preamble of a block, which is the same in every version of the format. */
 #define MAGIC "TIMECORR"
 #define SIZE_OFFSET 12
-#define CHECKSUM_OFFSET 16
 #define PREAMBLE_SIZE 20
 #define BLOCK_LIMIT (1 << 20)
-/* timecorr_timeline_append() takes no more, so it is pointless to gather more. */
+/* timecorr_timeline_append() takes no more blocks, and the search of a file skips no more. */
 #define STREAM_LIMIT (UINT64_C(1) << 32)
-
-/* The part of a file that is being searched. */
-struct window {
-	uint64_t offset; /* of `bytes` in the file */
-	size_t size;
-	unsigned char bytes[4 * BLOCK_LIMIT];
-};
 
 /* What a file held beside whole blocks. */
 struct damage {
 	uint64_t size, first_offset;
-	int cause;
-	bool has_block;
+	int cause; /* an errno */
 };
 
 /* Where a block came from, and where it ends in the stream. */
@@ -53,69 +44,45 @@ static const char *explain_load(int error)
 	case ENODATA:
 		return "the file is empty";
 	case ENOMSG:
-		return "not a timeline; 'timecorr record' makes one";
+		return "not a timeline, such as 'timecorr record' makes";
 	case EBADMSG:
 		return "the timeline is cut short or damaged";
 	case EPROTONOSUPPORT:
 		return "the timeline has a later format; read it with a newer timecorr";
 	case EFBIG:
 		return "the timeline is past the format's limits";
+	case E2BIG:
+		return "over 4 GiB hold no timeline, and no more is searched";
 	case EXDEV:
 		return "the timeline is of another boot, tick source or time namespace than the "
-		       "one before it, so the two cannot be merged";
+		       "one before it, or has another clock by the same name, so the two cannot "
+		       "be merged";
 	default:
 		return strerror(error);
 	}
 }
 
-static uint32_t little_endian(const unsigned char *at)
+/* The size that a preamble at `at` claims for its block, or 0 if there is none. */
+static size_t claimed_size(const unsigned char *at, const unsigned char *end)
 {
-	return at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;
+	size_t size = 0;
+
+	if (end - at < PREAMBLE_SIZE || memcmp(at, MAGIC, strlen(MAGIC)) != 0)
+		return 0;
+	for (int i = 3; i >= 0; i--)
+		size = size << 8 | at[SIZE_OFFSET + i];
+	return size >= PREAMBLE_SIZE && size <= BLOCK_LIMIT ? size : 0;
 }
 
-static bool is_sound(const unsigned char preamble[PREAMBLE_SIZE])
+/* The distance from `at` to the next preamble, or else to `end`. */
+static size_t gap_after(const unsigned char *at, const unsigned char *end)
 {
-	uint32_t size = little_endian(preamble + SIZE_OFFSET), crc = UINT32_MAX;
+	const unsigned char *next = at;
 
-	if (size < PREAMBLE_SIZE || size > BLOCK_LIMIT)
-		return false;
-	for (size_t i = 0; i < CHECKSUM_OFFSET; i += 4) {
-		crc ^= little_endian(preamble + i);
-		for (int bit = 0; bit < 32; bit++)
-			crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
-	}
-	return ~crc == little_endian(preamble + CHECKSUM_OFFSET);
-}
-
-/* The first sound preamble that lies wholly from `at` to `end`, or NULL. */
-static const unsigned char *find_preamble(const unsigned char *at, const unsigned char *end)
-{
-	for (; end - at >= PREAMBLE_SIZE; at++) {
-		at = memchr(at, MAGIC[0], (size_t)(end - at) - PREAMBLE_SIZE + 1);
-		if (!at || (memcmp(at, MAGIC, strlen(MAGIC)) == 0 && is_sound(at)))
-			return at;
-	}
-	return NULL;
-}
-
-/* Returns the next sound preamble from `*offset` on, with all that the file has of its block. */
-static const unsigned char *next_preamble(struct window *window, FILE *file, uint64_t *offset)
-{
-	for (;;) {
-		const unsigned char *at = window->bytes + (*offset - window->offset);
-		const unsigned char *end = window->bytes + window->size;
-		const unsigned char *found = find_preamble(at, end);
-
-		at = found ? found : end - at > PREAMBLE_SIZE ? end - PREAMBLE_SIZE : at;
-		*offset = window->offset + (uint64_t)(at - window->bytes);
-		if (end - at >= BLOCK_LIMIT || feof(file) || ferror(file))
-			return found;
-		window->offset = *offset;
-		window->size = (size_t)(end - at);
-		memmove(window->bytes, at, window->size);
-		window->size += fread(window->bytes + window->size, 1,
-				      sizeof(window->bytes) - window->size, file);
-	}
+	do
+		next = memchr(next + 1, MAGIC[0], (size_t)(end - next - 1));
+	while (next && !claimed_size(next, end));
+	return (size_t)((next ? next : end) - at);
 }
 
 /* Returns 0 or an errno, as the other functions here that return an int do. */
@@ -142,66 +109,66 @@ static int gather(struct stream *stream, const unsigned char *block, size_t size
 	return 0;
 }
 
-static void note_skipped(struct damage *damage, uint64_t start, uint64_t end)
+static void note_skipped(struct damage *damage, uint64_t offset, size_t size, int cause)
 {
 	if (!damage->size)
-		damage->first_offset = start;
-	damage->size += end - start;
+		damage->first_offset = offset;
+	if (!damage->size || cause == EPROTONOSUPPORT)
+		damage->cause = cause;
+	damage->size += size;
 }
 
 static int search_file(struct stream *stream, FILE *file, const char *path, struct damage *damage)
 {
-	static struct window window;
-	uint64_t offset = 0, whole_end = 0, damaged_end = 0;
+	static unsigned char window[4 * BLOCK_LIMIT];
+	const unsigned char *at = window, *end = window;
+	uint64_t offset = 0, damaged_end = 0;
 
-	window.offset = window.size = 0;
-	for (const unsigned char *block; (block = next_preamble(&window, file, &offset));) {
-		size_t size = little_endian(block + SIZE_OFFSET);
-		size_t left = (size_t)(window.bytes + window.size - block);
-		int error = EBADMSG;
+	for (size_t size; damage->size <= STREAM_LIMIT; at += size, offset += size) {
+		size_t room = (size_t)(end - at);
+
+		if (room < BLOCK_LIMIT + PREAMBLE_SIZE && !feof(file)) {
+			at = memmove(window, at, room);
+			room += fread(window + room, 1, sizeof(window) - room, file);
+			end = at + room;
+		}
+		if (!offset && !room)
+			damage->cause = ENODATA;
+		if (!room || ferror(file))
+			return ferror(file) ? errno : 0;
 
 		/*
 		 * Each preamble inside a damaged block could claim another megabyte to check. So
-		 * there a block that holds a further preamble counts as torn, and no byte is
-		 * checked more than twice.
+		 * there a block ends at the next preamble, and no byte is checked more than twice.
 		 */
-		if (size <= left &&
-		    (offset >= damaged_end || !find_preamble(block + 1, block + size))) {
-			error = check_block(block, size);
-			if (error && offset >= damaged_end)
-				damaged_end = offset + size;
-		}
-		if (error == ENOMEM)
+		size_t claimed = claimed_size(at, end), gap = gap_after(at, end);
+		bool fits = claimed && claimed <= (offset < damaged_end ? gap : room);
+		int error = check_block(at, size = fits ? claimed : gap);
+
+		if (!error)
+			error = gather(stream, at, size, (struct origin){ path, offset, 0 });
+		if (error == ENOMEM || stream->gathered > STREAM_LIMIT)
 			return error;
-		if (error) {
-			damage->cause = damage->cause == EPROTONOSUPPORT ? EPROTONOSUPPORT : error;
-			offset++;
+		if (!error)
 			continue;
-		}
-		error = gather(stream, block, size, (struct origin){ path, offset, 0 });
-		if (error)
-			return error;
-		note_skipped(damage, whole_end, offset);
-		damage->has_block = true;
-		whole_end = offset += size;
+		if (offset >= damaged_end)
+			damaged_end = offset + claimed;
+		/* The window may end inside a preamble. */
+		size = gap == room && !feof(file) ? room - PREAMBLE_SIZE : gap;
+		note_skipped(damage, offset, size, error);
 	}
-	note_skipped(damage, whole_end, window.offset + window.size);
-	/* A file with no sound preamble may yet have begun as a timeline. */
-	if (!damage->cause && !damage->has_block && !window.offset && window.size)
-		damage->cause = check_block(window.bytes, window.size);
-	if (!damage->cause && !damage->has_block)
-		damage->cause = damage->size ? ENOMSG : ENODATA;
-	return ferror(file) ? errno : 0;
+	damage->cause = E2BIG;
+	return 0;
 }
 
 static void tell_of_damage(const char *path, const struct damage *damage, bool is_fatal)
 {
 	if (is_fatal)
 		complain("%s: %s", path, explain_load(damage->cause));
-	else if (damage->size || damage->cause)
+	else if (damage->cause)
 		complain("warning: %s: skipped %" PRIu64 " byte%s, from byte %" PRIu64 " on: %s",
 			 path, damage->size, damage->size == 1 ? "" : "s", damage->first_offset,
-			 damage->cause ? explain_load(damage->cause) : "no whole block is there");
+			 explain_load(damage->cause));
 }
 
 /* Merges the first `count` blocks. After an error there is no timeline. */

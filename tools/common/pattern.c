@@ -46,8 +46,18 @@ unsigned pattern_compile(struct pattern *pattern)
 	return groups;
 }
 
-static bool search(struct pattern *pattern, struct span text, const char *from, struct place place)
+static bool follows_digit(char byte, const char *at, const char *end)
 {
+	while (at < end && (at = find_byte(at + 1, end, byte)) < end)
+		if (is_digit(at[-1]))
+			return true;
+	return false;
+}
+
+bool pattern_find(struct pattern *pattern, struct span text, const char *from, struct place place)
+{
+	if (!pattern->source || (pattern->hint && !follows_digit(pattern->hint, from, text.end)))
+		return false;
 	if (!pattern->code)
 		pattern_compile(pattern);
 
@@ -59,10 +69,4 @@ static bool search(struct pattern *pattern, struct span text, const char *from, 
 		fail_at(place, "cannot search %s for stamps: %s", QUOTED(text),
 			explain_pcre2(result));
 	return result >= 0;
-}
-
-bool pattern_find(struct pattern *pattern, struct span text, const char *from, struct place place)
-{
-	return pattern->source && (!pattern->hint || search(pattern->hint, text, from, place)) &&
-	       search(pattern, text, from, place);
 }

@@ -9,7 +9,8 @@
 
 struct pattern {
 	const char *source;
-	struct pattern *hint; /* optional: a part of every match that is quicker to search for */
+	char hint; /* optional: a byte that follows a digit in every match, and is quicker to find
+		    */
 	pcre2_code *code;
 	pcre2_match_data *match;
 	const PCRE2_SIZE *offsets; /* of the last match and its groups */

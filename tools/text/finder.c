@@ -69,6 +69,12 @@ static bool pass(struct finder *finder, struct format *format, const struct reco
 	return !has_failed();
 }
 
+static bool is_far_shorter(struct span number, struct span stamp)
+{
+	return span_length(number) <= PID_DIGITS &&
+	       span_length(number) + LENGTH_GAP <= span_length(stamp);
+}
+
 /*
  * Between spaces any word of a notice or of a continued line can fall into the stamps' column. A
  * number is such a word if it is far below the last stamp, and far shorter or newly indented.
@@ -77,14 +83,13 @@ static bool is_word(const struct finder *finder, struct span line, const struct 
 		    enum stamp_form form)
 {
 	const struct stamp *last = &finder->last;
-	size_t length = span_length(stamp->text);
 	bool is_continued = finder->margin && is_blank(*line.start) &&
 			    finder->margin != (size_t)(stamp->text.end - line.start);
 
 	if (form != STAMP_VALID || finder->table.separators[0] != ' ')
 		return form == STAMP_WORD || is_continued;
-	if (is_continued || (length <= PID_DIGITS && length < span_length(line) &&
-			     length + LENGTH_GAP <= span_length(last->text)))
+	if (is_continued || (is_far_shorter(stamp->text, last->text) &&
+			     span_length(stamp->text) < span_length(line)))
 		/* It is below in either unit, since a spreadsheet may write 12.0 as 12. */
 		return stamp->value < last->value / 2 &&
 		       stamp->value / powers_of_ten[stamp->unit] <
@@ -111,6 +116,12 @@ static bool take(struct finder *finder, const struct record *record, struct span
 		return fail_at(record->place, "%s %s", QUOTED(text), verdict.why);
 	if (table && table->separators[0] == ' ' && table->column <= 1)
 		finder->margin = is_blank(*line.start) ? 0 : (size_t)(text.end - line.start);
+	else if (table && table->separators[0] == ' ' && finder->last.value &&
+		 is_far_shorter(finder->last.text, text))
+		warn_at((struct place){ record->place.name, finder->last_line },
+			"column %u is converted, though it is far shorter than on line %" PRIu64
+			" and may be no stamp; if so, find the stamps with --pattern",
+			table->column, record->place.line);
 	if (stamp.value && finder->last.value && !keeps_unit(finder, &stamp, record->place))
 		return false;
 	if (finder->format->next_boot.source && stamp.value < finder->last.value / 2 &&

@@ -17,7 +17,6 @@
 	"|(?:[^.:]*|.*?)(?<!\\S))" STAMP /* Trying the first point first halves the time. */       \
 	":(?!\\S)"
 
-static struct pattern sample_end = { .source = "\\d:(?!\\S)" };
 static const char sample_lookalike[] = "(?<!\\S)(\\d++[.,]\\d++|\\d{10,}+):(?!\\S)";
 static const char sample_advice[] =
 	"a stamp has six or nine decimals; a short fraction may lack leading zeros";
@@ -47,7 +46,7 @@ struct format log_formats[] = {
 			 "|^ *+" STAMP " \\|  *\\d+\\) "                /* "STAMP |  0) " */
 			 "|\\] +" STAMP " \\| "                         /* "[4321] STAMP | " */
 			 "|^CPU \\d+ is empty$",
-	  .lookalike = { .source = sample_lookalike, .hint = &sample_end },
+	  .lookalike = { .source = sample_lookalike, .hint = ':' },
 	  .advice = sample_advice,
 	  .starts_with_name = true },
 	{ .name = "perf",
@@ -57,7 +56,7 @@ struct format log_formats[] = {
 		  SAMPLE "|^# cmdline : \\S*perf\\S* "
 			 "|^\\t(?= |\\d*[a-f])[ \\da-f]{15}[\\da-f](?!\\S)" /* a call chain */
 			 "|^\\D.{0,15}\\s\\d+ \\[\\d+\\] +\\d+\\.\\d+:\\s", /* a short fraction */
-	  .lookalike = { .source = sample_lookalike, .hint = &sample_end },
+	  .lookalike = { .source = sample_lookalike, .hint = ':' },
 	  .advice = sample_advice,
 	  .starts_with_name = true },
 	{ .name = "dmesg",
@@ -89,9 +88,8 @@ struct format log_formats[] = {
 /* perf pads a sample's seconds to five places, but before a call chain it does not pad the name. */
 struct pattern name_like_comment = { .source = "^#.{0,14} ++[\\d/]++ (?:\\[\\d+\\] |[ \\d]{5})" };
 
-static struct pattern long_fraction = { .source = "\\.\\d{6}" };
 struct pattern stray_seconds = { .source = "(?<![\\w.<])(?<!\\d:)(\\d++\\.\\d{6,}+)(?![\\w.])",
-				 .hint = &long_fraction };
+				 .hint = '.' };
 
 /* Without a layout to go by, only a long number looks like a stamp. A colour ends in "m". */
 #define LONG_NUMBER(decimals)                                                                      \
