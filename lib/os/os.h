@@ -25,6 +25,17 @@ uint64_t timecorr_clock_ns(int clock);
  */
 uint64_t timecorr_clock_again_ns(int clock);
 
+/* How the system's clocks differ from Linux's, for which all of this is 0. */
+struct timecorr_clock_traits {
+	unsigned same_as_monotonic; /* bit N says that clock N is only another name for that one */
+	bool wall_slewed;           /* a daemon slews REALTIME, and no other clock */
+	bool raw_steered;           /* a daemon slews every clock, as there is no raw one */
+	unsigned step_ns;      /* the monotonic clocks move in steps of this, if it is over 1 */
+	unsigned wall_step_ns; /* and REALTIME and TAI in steps of this */
+};
+
+struct timecorr_clock_traits timecorr_clock_traits(void);
+
 /* The lock */
 
 /* This has room for the system's signal mask. */

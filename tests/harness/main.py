@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Callable
 
 import jobs
+import systems
 from tally import Program, Tally
 
 Job = Callable[[], list[Program]]
@@ -22,7 +23,7 @@ OTHER_PACKAGES = """abigail-tools clang clang-format clang-tidy cmake cpio
     debian-archive-keyring device-tree-compiler g++ gcc-aarch64-linux-gnu gcc-arm-linux-gnueabihf
     gcc-i686-linux-gnu gcc-riscv64-linux-gnu gcc-s390x-linux-gnu git libc6-dev-arm64-cross
     libc6-dev-armhf-cross libc6-dev-i386-cross libc6-dev-riscv64-cross libc6-dev-s390x-cross
-    libclang-rt-dev llvm make
+    libclang-rt-dev libvulkan-dev llvm lnav make mesa-vulkan-drivers
     musl-tools mypy nodejs openjdk-17-jdk-headless
     qemu-system-arm qemu-system-misc qemu-system-x86 qemu-user runsc shellcheck
     xz-utils""".split()
@@ -38,6 +39,7 @@ def all_jobs() -> dict[str, Job]:
     return {
         **{f"lint-{check}": partial(jobs.lint, check) for check in LINT},
         **{name: partial(jobs.meson_tests, name, name, *native[name]) for name in native},
+        **systems.JOBS,
         "packaging": partial(jobs.meson_tests, "packaging", "gcc", "--suite", "packaging"),
         **{f"build-{name}": partial(jobs.meson_tests, "package", name, "--suite", "package")
            for name in CROSS},
@@ -85,7 +87,7 @@ def main() -> int:
         if not any(fnmatch(name, pattern) for name in known):
             parser.error(f"no job is called {pattern}; see --list")
     chosen = [name for name in known if any(fnmatch(name, pattern) for pattern in patterns)]
-    install(NATIVE_PACKAGES + (OTHER_PACKAGES if chosen != ["gcc"] else []))
+    install(NATIVE_PACKAGES + (OTHER_PACKAGES + systems.PACKAGES if chosen != ["gcc"] else []))
 
     tally = Tally(arguments.verbose)
     pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))

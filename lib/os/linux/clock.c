@@ -61,6 +61,11 @@ RARE_PATH uint64_t timecorr_clock_ns(int clock)
 	return ns;
 }
 
+struct timecorr_clock_traits timecorr_clock_traits(void)
+{
+	return (struct timecorr_clock_traits){ 0 };
+}
+
 uint64_t timecorr_clock_jiffy_ns(void)
 {
 	struct timespec period = { 0, 10 * NS_PER_MS }; /* the longest that a kernel uses */

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
@@ -65,9 +64,11 @@ static int own_pid(void)
 	return (int)timecorr_sys_call(SYS_getpid, 0, 0, 0, 0, 0);
 }
 
+/* A stamp may come here, and memset would change vector registers. */
 static void wipe_by_hand(void)
 {
-	memset(&timecorr_unshared, 0, sizeof(timecorr_unshared));
+	for (size_t i = 0; i < sizeof(timecorr_unshared); i++)
+		((volatile char *)&timecorr_unshared)[i] = 0;
 	atomic_store(&owner_generation, 0);
 	atomic_store(&owner, own_pid());
 }
