@@ -87,6 +87,16 @@ else
   )
 endif
 
+if vulkan.found()
+  programs += {'GPU': gpu_example}
+  scripts += {'gpu': []}
+else
+  test('example-gpu', python3,
+    args: ['-c', 'print("Vulkan is not installed"); raise SystemExit(77)'],
+    suite: 'examples',
+  )
+endif
+
 named_programs = environment({'PYTHONDONTWRITEBYTECODE': '1'})
 built_programs = []
 foreach name, program : programs
@@ -98,8 +108,9 @@ foreach name, arguments : scripts
     args: [files(name + '.py'), arguments],
     depends: built_programs,
     env: named_programs,
-    # examples/run makes its own build, and a JVM cannot load a sanitizer's runtime.
-    suite: ['examples'] + (name in ['run', 'jvm'] ? ['no-sanitizer'] : []),
+    # examples/run makes its own build, a JVM cannot load a sanitizer's runtime, and Vulkan's driver
+    # has threads and leaks of its own.
+    suite: ['examples'] + (name in ['run', 'jvm', 'gpu'] ? ['no-sanitizer'] : []),
     timeout: 300,
   )
 endforeach
