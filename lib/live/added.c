@@ -18,7 +18,7 @@
 
 static struct timecorr_series *in_use[MOST_LIVE_ADDED], *pairs[MOST_LIVE_ADDED];
 static uint64_t started_raw_ns; /* the live timeline's first anchor, as the samples know it */
-static atomic_uint ever_broke;
+static atomic_uint breaks_seen;
 
 _Static_assert(sizeof(struct timecorr_sample) <= 64, "the stated cap is 513 KiB for a clock");
 
@@ -27,9 +27,9 @@ size_t timecorr_added_count(void)
 	return __atomic_load_n(&timecorr_live.added_count, __ATOMIC_ACQUIRE);
 }
 
-bool timecorr_added_ever_broke(void)
+unsigned timecorr_added_breaks(void)
 {
-	return atomic_load_explicit(&ever_broke, memory_order_relaxed);
+	return atomic_load_explicit(&breaks_seen, memory_order_relaxed);
 }
 
 /* The first anchor changes only at a restart, or when old history is dropped. */
@@ -40,6 +40,7 @@ void timecorr_added_follow_restart(void)
 	if (timecorr_live.added_count == 0 || raw_ns == started_raw_ns)
 		return;
 	for (size_t i = 0; !timecorr_live.has_forgotten && i < timecorr_live.added_count; i++) {
+		atomic_fetch_add_explicit(&breaks_seen, in_use[i]->count > 0, memory_order_relaxed);
 		in_use[i]->count = 0;
 		in_use[i]->dropped = (struct timecorr_dropped){ 0 };
 	}
@@ -59,12 +60,6 @@ static void unlock_if_live(const struct timecorr_timeline *timeline, struct time
 {
 	if (is_live(timeline))
 		timecorr_unlock(hold);
-}
-
-static enum timecorr_clock clock_at(int place)
-{
-	return is_added(place) ? (enum timecorr_clock)(TIMECORR_ADDED_FIRST + place - COLUMNS)
-			       : clock_of(place);
 }
 
 static struct timecorr_series *second_of(struct timecorr_series *pair)
@@ -181,7 +176,7 @@ int timecorr_clock_sample(enum timecorr_clock clock, uint64_t ticks_before, uint
 	timecorr_unlock(&hold);
 	if (!broke)
 		return 0;
-	atomic_store_explicit(&ever_broke, 1, memory_order_relaxed);
+	atomic_fetch_add_explicit(&breaks_seen, 1, memory_order_relaxed);
 	return TIMECORR_ESTIMATED;
 }
 
@@ -277,13 +272,31 @@ int timecorr_added_live_update(const struct timecorr_route *route, uint64_t valu
 	return -ENODATA;
 }
 
+/* A result from an added clock that is no estimate has nothing to gain from another anchor. */
+static bool find_sure_line(const struct timecorr_route *route, uint64_t value,
+			   struct timecorr_line *line)
+{
+	struct timecorr_hold hold;
+
+	lock_if_live(route->timeline, &hold);
+	line->estimated = true;
+	if (timecorr_added_check(route) == 0 &&
+	    holds_clock(route->timeline, anchored_part(route).to))
+		*line = timecorr_added_line_find(route, value);
+	timecorr_unlock(&hold);
+	return !line->estimated;
+}
+
 int timecorr_added_route_line(const struct timecorr_route *route, uint64_t value,
 			      struct timecorr_line *line)
 {
 	struct timecorr_hold hold;
-	int result = is_live(route->timeline) ? timecorr_added_live_update(route, value, &hold)
-					      : timecorr_added_route_check(route);
+	int result;
 
+	if (is_live(route->timeline) && is_added(route->from) && find_sure_line(route, value, line))
+		return 0;
+	result = is_live(route->timeline) ? timecorr_added_live_update(route, value, &hold)
+					  : timecorr_added_route_check(route);
 	if (result < 0)
 		return result;
 	*line = timecorr_added_line_find(route, value);

@@ -28,8 +28,8 @@ static inline int any_route_line(const struct timecorr_route *route, uint64_t va
 /* With the lock held: drops the samples if the live timeline has started again. Signal-safe. */
 void timecorr_added_follow_restart(void);
 
-/* These two are of the live timeline, and need no lock. */
+/* How many the live timeline has, and how often any has broken. These need no lock. */
 size_t timecorr_added_count(void);
-bool timecorr_added_ever_broke(void);
+unsigned timecorr_added_breaks(void);
 
 #endif

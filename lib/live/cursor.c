@@ -12,7 +12,9 @@
 enum {
 	TICKS_OR_NS_AHEAD, /* the route's lookahead */
 	VALUES_AHEAD,      /* the same time in the values that it converts */
-	RESULT_HZ
+	RESULT_HZ,
+	SURE_LAST,  /* where a sure line from an added clock ends, before it is clipped; or 0 */
+	SURE_BREAKS /* it stays true until added clocks have had more breaks than this */
 };
 
 static struct timecorr_route route_of(const struct timecorr_cursor *cursor)
@@ -79,7 +81,7 @@ static void keep_order(const struct timecorr_cursor *cursor, const struct timeco
 			add_capped(timecorr_muldiv(lift, NS_PER_S, cursor->reserved[RESULT_HZ]), 1);
 	LATCH_READ(&timecorr_live_summary, &summary);
 	if (lift_ns > LOOKAHEAD_NS &&
-	    (summary.breaks > 0 || (has_added_clock(route) && timecorr_added_ever_broke())))
+	    (summary.breaks > 0 || (has_added_clock(route) && timecorr_added_breaks() > 0)))
 		return;
 	*line = (struct timecorr_line){
 		.first = value,
@@ -91,19 +93,38 @@ static void keep_order(const struct timecorr_cursor *cursor, const struct timeco
 	};
 }
 
-static int next_line(const struct timecorr_cursor *cursor, uint64_t value,
-		     struct timecorr_line *line)
+/* Lines from an added clock are in no cache, so this spares the lock while one lasts. */
+static bool resume_line(const struct timecorr_cursor *cursor, uint64_t value,
+			struct timecorr_line *line)
+{
+	*line = (struct timecorr_line){ .first = cursor->first,
+					.last = cursor->reserved[SURE_LAST],
+					.start = { cursor->start, cursor->start_fraction },
+					.scale = { cursor->scale, cursor->scale_fraction },
+					.error_ns = cursor->error_ns };
+	return line->last > 0 && line_holds(line, value) &&
+	       cursor->reserved[SURE_BREAKS] == timecorr_added_breaks();
+}
+
+static int next_line(struct timecorr_cursor *cursor, uint64_t value, struct timecorr_line *line)
 {
 	struct timecorr_route route = route_of(cursor);
-	int result = route.timeline ? any_route_line(&route, value, line) : -EINVAL;
 
-	if (result < 0 || route.lookahead == 0 || route.from == route.to)
-		return result;
+	if (!resume_line(cursor, value, line)) {
+		unsigned breaks = timecorr_added_breaks();
+		int result = route.timeline ? any_route_line(&route, value, line) : -EINVAL;
+
+		if (result < 0 || route.lookahead == 0 || route.from == route.to)
+			return result;
+		if (cursor->count > 0 && value > cursor->first)
+			keep_order(cursor, &route, value, line);
+		cursor->reserved[SURE_LAST] =
+			is_added(route.from) && !line->estimated ? line->last : 0;
+		cursor->reserved[SURE_BREAKS] = breaks;
+	}
 	/* An estimate goes out of date, and a clock that goes back gives values a new meaning. */
 	line_clip(line, subtract_capped(value, cursor->reserved[VALUES_AHEAD]),
 		  add_capped(value, cursor->reserved[VALUES_AHEAD]));
-	if (cursor->count > 0 && value > cursor->first)
-		keep_order(cursor, &route, value, line);
 	return 0;
 }
 

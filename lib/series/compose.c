@@ -38,19 +38,12 @@ static struct timecorr_wide subtract_wide(struct timecorr_wide a, struct timecor
 	return (struct timecorr_wide){ a.high - b.high - (a.low < b.low), a.low - b.low };
 }
 
-/* A distance with its fraction, since one count of a slow clock is many ns. It rounds up. */
-static uint64_t wide_ns(struct timecorr_wide distance, uint64_t hz)
-{
-	return add_capped(timecorr_muldiv(distance.high, NS_PER_S, hz),
-			  multiply_wide(distance.low, NS_PER_S).high / hz + 2);
-}
-
 /* The lines onwards from some ticks, and from each end of the doubt around them. */
 struct onwards {
+	const struct timecorr_route *route;
+	const struct timecorr_series *series; /* NULL for a built-in clock */
 	struct timecorr_line own, ends[2];
-	uint64_t hz; /* of their results */
 	uint64_t doubt_ticks;
-	uint64_t doubt_ns; /* what that comes to along the ticks' own line */
 };
 
 static uint64_t doubt_end(const struct onwards *onwards, uint64_t ticks, enum timecorr_side side)
@@ -59,43 +52,21 @@ static uint64_t doubt_end(const struct onwards *onwards, uint64_t ticks, enum ti
 			     : subtract_capped(ticks, onwards->doubt_ticks);
 }
 
-/*
- * A clock that only goes forward lies between its values at the two ends of the doubt. One that has
- * moved less than it should to an end has stepped back by the rest, which can add to the doubt.
- */
-static uint64_t bound_to_end(const struct onwards *onwards, uint64_t ticks, enum timecorr_side side)
-{
-	struct timecorr_wide own = line_at(&onwards->own, ticks);
-	struct timecorr_wide end = line_at(&onwards->ends[side], doubt_end(onwards, ticks, side));
-	struct timecorr_wide a = side == LATER ? own : end, b = side == LATER ? end : own;
-	bool forward = a.high != b.high ? a.high < b.high : a.low <= b.low;
-	uint64_t moved_ns =
-		wide_ns(forward ? subtract_wide(b, a) : subtract_wide(a, b), onwards->hz);
-	uint64_t twice_ns = add_capped(onwards->doubt_ns, onwards->doubt_ns);
-
-	return add_capped(forward ? max_u64(moved_ns, subtract_capped(twice_ns, moved_ns))
-				  : add_capped(twice_ns, moved_ns),
-			  onwards->ends[side].error_ns);
-}
-
 /* Finds those lines, and narrows the line to ticks to the values for which they are the same. */
-static void find_onwards(const struct timecorr_route *route, struct timecorr_line *line,
-			 uint64_t ticks, struct onwards *onwards)
+static struct onwards find_onwards(const struct timecorr_route *route, struct timecorr_line *line,
+				   uint64_t ticks)
 {
-	struct timecorr_line *own = &onwards->own, *ends = onwards->ends;
 	/* The joint line passes between whole ticks, and so moves them by up to one more. */
 	uint64_t doubt = add_capped(column_distance(route->timeline, TICKS, line->error_ns), 2);
+	struct onwards onwards = { .route = route,
+				   .own = half_line(route, LATER, ticks),
+				   .series = series_at(route->timeline, route->to),
+				   .doubt_ticks = doubt };
+	struct timecorr_line *own = &onwards.own, *ends = onwards.ends;
 	uint64_t low, high;
 
-	*own = half_line(route, LATER, ticks);
-	onwards->hz =
-		is_added(route->to) ? series_at(route->timeline, route->to)->spec.hz : NS_PER_S;
-	onwards->doubt_ticks = doubt;
-	onwards->doubt_ns = multiply_wide(doubt, add_capped(own->scale.whole, 1)).high
-				    ? UINT64_MAX
-				    : wide_ns(scale_apply(own->scale, doubt), onwards->hz);
 	for (enum timecorr_side side = EARLIER; side <= LATER; side++) {
-		uint64_t end = doubt_end(onwards, ticks, side);
+		uint64_t end = doubt_end(&onwards, ticks, side);
 
 		ends[side] = line_holds(own, end) ? *own : half_line(route, LATER, end);
 	}
@@ -106,6 +77,92 @@ static void find_onwards(const struct timecorr_route *route, struct timecorr_lin
 	if (ends[LATER].last < UINT64_MAX)
 		high = min_u64(high, ends[LATER].last - doubt);
 	timecorr_line_keep(line, low, high);
+	return onwards;
+}
+
+/*
+ * How far the truth can be from the result for `ticks`, if it lies on `line` at `other_ticks`. This
+ * keeps the fractions, since one count of a slow clock is many ns.
+ */
+static uint64_t bound_by(const struct onwards *onwards, uint64_t ticks,
+			 const struct timecorr_line *line, uint64_t other_ticks)
+{
+	struct timecorr_wide a = line_at(&onwards->own, ticks), b = line_at(line, other_ticks);
+	bool rises = a.high != b.high ? a.high < b.high : a.low < b.low;
+	struct timecorr_wide apart = rises ? subtract_wide(b, a) : subtract_wide(a, b);
+	uint64_t hz = onwards->series ? onwards->series->spec.hz : NS_PER_S;
+
+	return add_capped(add_capped(timecorr_muldiv(apart.high, NS_PER_S, hz), line->error_ns),
+			  multiply_wide(apart.low, NS_PER_S).high / hz + 2);
+}
+
+/* The same for a time between two breaks, by those of its ends that lie between the doubt's. */
+static uint64_t bound_by_run(const struct onwards *onwards, uint64_t ticks, uint64_t first,
+			     uint64_t last)
+{
+	const uint64_t ends[] = { first, last };
+	uint64_t error_ns = 0;
+
+	for (size_t i = 0; i < 2; i++) {
+		if (ends[i] > onwards->ends[EARLIER].last && ends[i] < onwards->ends[LATER].first) {
+			struct timecorr_line line = half_line(onwards->route, LATER, ends[i]);
+
+			error_ns = max_u64(error_ns, bound_by(onwards, ticks, &line, ends[i]));
+		}
+	}
+	return error_ns;
+}
+
+/* The largest of those bounds, or 0. It returns whether the clock or the counter ever broke. */
+static bool bound_by_runs(const struct onwards *onwards, uint64_t ticks, uint64_t *error_ns)
+{
+	const struct timecorr_timeline *timeline = onwards->route->timeline;
+	const struct timecorr_series *series = onwards->series;
+	size_t runs = 0, place = timeline->break_count;
+
+	for (size_t end = series ? series->count : timeline->count, first; end > 0;
+	     end = first, runs++) {
+		uint64_t run_ns;
+
+		if (series) {
+			first = series->samples[end - 1].run_start;
+			run_ns = bound_by_run(onwards, ticks, series->samples[first].at[ON_TICKS],
+					      series->samples[end - 1].at[ON_TICKS]);
+		} else {
+			do
+				first = place > 0 ? timeline->breaks[--place] : 0;
+			while (first > 0 && !(anchor_at(timeline, first)->flags &
+					      (break_of(TICKS) | break_of(onwards->route->to))));
+			run_ns = bound_by_run(onwards, ticks,
+					      anchor_at(timeline, first)->value[TICKS],
+					      anchor_at(timeline, end - 1)->value[TICKS]);
+		}
+		*error_ns = max_u64(*error_ns, run_ns);
+	}
+	return runs > 1;
+}
+
+/*
+ * A clock that only goes forward lies between its values at the two ends of the doubt. Near a
+ * break, each run shows at one of those or at an end of its own. The clock may have gone on from
+ * there for the whole of the doubt, at a rate of under 1.5.
+ */
+static uint64_t bound_onwards(const struct onwards *onwards, uint64_t ticks)
+{
+	const struct timecorr_line *ends = onwards->ends;
+	bool estimated = ends[EARLIER].estimated || onwards->own.estimated || ends[LATER].estimated;
+	uint64_t error_ns = onwards->own.error_ns, runs_ns = 0;
+
+	for (enum timecorr_side side = EARLIER; side <= LATER; side++)
+		error_ns = max_u64(error_ns, bound_by(onwards, ticks, &ends[side],
+						      doubt_end(onwards, ticks, side)));
+	if (ends[EARLIER].last >= ends[LATER].first || !bound_by_runs(onwards, ticks, &runs_ns) ||
+	    (runs_ns == 0 && !estimated))
+		return error_ns;
+	return add_capped(
+		max_u64(error_ns, runs_ns),
+		timecorr_muldiv(column_ns(onwards->route->timeline, TICKS, onwards->doubt_ticks), 3,
+				1));
 }
 
 /* The joint line runs between the results for its two ends, so that order is kept across lines. */
@@ -115,11 +172,9 @@ static void join_onwards(struct timecorr_line *line, const struct onwards *onwar
 	struct timecorr_wide start = line_at(&onwards->own, ticks[0]);
 	struct timecorr_wide rise = subtract_wide(line_at(&onwards->own, ticks[1]), start);
 	uint64_t run = max_u64(line->last - line->first, 1);
-	uint64_t error_ns = add_capped(onwards->own.error_ns, onwards->doubt_ns);
+	uint64_t error_ns =
+		max_u64(bound_onwards(onwards, ticks[0]), bound_onwards(onwards, ticks[1]));
 
-	for (size_t i = 0; i < 2; i++)
-		for (enum timecorr_side side = EARLIER; side <= LATER; side++)
-			error_ns = max_u64(error_ns, bound_to_end(onwards, ticks[i], side));
 	line->start = start;
 	line->scale = timecorr_scale_of(rise.high, run);
 	line->scale.fraction += rise.low / run;
@@ -139,7 +194,7 @@ struct timecorr_line timecorr_added_line_find(const struct timecorr_route *route
 		return half_line(route, LATER, value);
 	line = half_line(route, EARLIER, value);
 	if (route->to != TICKS) {
-		find_onwards(route, &line, line_at(&line, value).high, &onwards);
+		onwards = find_onwards(route, &line, line_at(&line, value).high);
 		join_onwards(&line, &onwards);
 	}
 	return line;

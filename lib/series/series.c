@@ -138,7 +138,10 @@ static bool squares(const struct timecorr_limits *limits, struct timecorr_rates_
 	return seen->at_least <= seen->at_most + limits->band;
 }
 
-/* The last sample of the last run that is no slower than a new one, but for the bend since. */
+/*
+ * How far back a new sample can make others useless: to one that is as quick, or until the bend
+ * since outweighs the slowest.
+ */
 static size_t last_quick(const struct timecorr_limits *limits, const struct timecorr_series *series,
 			 const struct timecorr_sample *sample)
 {
@@ -146,10 +149,11 @@ static size_t last_quick(const struct timecorr_limits *limits, const struct time
 	size_t i = series->count - 1;
 	uint64_t first = max_u64(samples[i].run_start, subtract_capped(i, MOST_SLOW_SAMPLES));
 
-	while (i > first &&
-	       samples[i].half_ticks >
-		       add_capped(sample->half_ticks, gap_bend(limits, &samples[i], sample)))
-		i--;
+	for (uint64_t slowest = 0; i > first && samples[i].half_ticks > sample->half_ticks; i--) {
+		slowest = max_u64(slowest, samples[i].half_ticks);
+		if (slowest - sample->half_ticks <= gap_bend(limits, &samples[i], sample))
+			break;
+	}
 	return i;
 }
 

@@ -77,6 +77,12 @@ static inline bool is_added(int place)
 	return place >= COLUMNS;
 }
 
+static inline enum timecorr_clock clock_at(int place)
+{
+	return is_added(place) ? (enum timecorr_clock)(TIMECORR_ADDED_FIRST + place - COLUMNS)
+			       : clock_of(place);
+}
+
 static inline bool has_added_clock(const struct timecorr_route *route)
 {
 	return is_added(route->from) || is_added(route->to);

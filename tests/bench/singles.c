@@ -3,8 +3,10 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <timecorr.h>
+#include <unistd.h>
 
 #include "bench.h"
 
@@ -13,7 +15,7 @@
 #define LIVE timecorr_timeline_self()
 #define LOOP __attribute__((noinline, aligned(64))) static void
 
-static uint64_t ordered[STAMPS], shuffled[STAMPS], perf_times[STAMPS];
+static uint64_t ordered[STAMPS], shuffled[STAMPS], perf_times[STAMPS], gpu_counts[STAMPS];
 static _Thread_local uint64_t results[1024];
 
 static struct work {
@@ -120,12 +122,59 @@ static void two_at_once(const char *what, struct work work)
 	report(what, ratios, ROUNDS, "x");
 }
 
+static void compare_with_ticks(const char *what, struct work work)
+{
+	double ratios[ROUNDS];
+
+	for (int round = 0; round < ROUNDS; round++)
+		ratios[round] = ns_each(work) / ns_each((struct work){ work.loop, work.timeline,
+								       ordered, TIMECORR_TICKS });
+	report(what, ratios, ROUNDS, "x");
+}
+
+/* The raw clock stands in for a GPU's. The stamps cover `samples` gaps, each with an anchor. */
+static void bench_added_clock(const char *name, uint64_t gap_ns, int samples)
+{
+	struct timecorr_clock_spec spec = { .hz = NS_PER_S, .band_ppb = 2000 };
+	uint64_t first = 0, last = 0;
+	struct timecorr_timeline *loaded = NULL;
+	enum timecorr_clock gpu = TIMECORR_TICKS;
+	void *block = NULL;
+	size_t size = 0;
+
+	(void)snprintf(spec.name, sizeof(spec.name), "%s", name);
+	require(timecorr_clock_add(&spec, &gpu) == 0, "clock_add");
+	for (int i = 0; i <= samples; i++) {
+		uint64_t before = timecorr_ticks_ordered(), value = kernel_ns(CLOCK_MONOTONIC_RAW);
+
+		last = timecorr_ticks_ordered();
+		first = i == 0 ? last : first;
+		require(timecorr_clock_sample(gpu, before, value, last) >= 0, "clock_sample");
+		timecorr_sync(NULL, NULL, 0);
+		sleep_ns(gap_ns);
+	}
+	for (size_t i = 0; i < STAMPS; i++)
+		ordered[i] = first + (last - first) / STAMPS * i;
+	require(timecorr_convert_array(LIVE, TIMECORR_TICKS, ordered, STAMPS, gpu, gpu_counts,
+				       NULL) >= 0 &&
+			timecorr_timeline_save(LIVE, &block, &size) == 0 &&
+			timecorr_timeline_load(&loaded, block, size) == 0,
+		"convert, save and load");
+	printf("  an added clock, with a sample and an anchor every %s:\n", name);
+	compare_with_ticks("a cursor, live, to one on ticks",
+			   (struct work){ by_cursor, LIVE, gpu_counts, gpu });
+	compare_with_ticks("the same, loaded", (struct work){ by_cursor, loaded, gpu_counts, gpu });
+	timecorr_timeline_free(loaded);
+	free(block);
+}
+
 void bench_singles(void)
 {
 	const enum timecorr_clock ticks = TIMECORR_TICKS;
 	bool has_perf = timecorr_init(TIMECORR_INIT_PERF) == 0;
 	struct timecorr_timeline *loaded = record_trace(ordered, shuffled, STAMPS);
 	double ns[ROUNDS];
+	int status = 0;
 
 	for (int round = 0; round < ROUNDS; round++)
 		ns[round] = ns_each((struct work){ multiply, NULL, ordered, ticks });
@@ -153,4 +202,11 @@ void bench_singles(void)
 	two_at_once("the multiplier on two threads, to one",
 		    (struct work){ multiply, NULL, ordered, ticks });
 	timecorr_timeline_free(loaded);
+	/* A clock is added for good, and would change the blocks that later benchmarks measure. */
+	if (fork() == 0) {
+		bench_added_clock("100ms", 100 * NS_PER_MS, 10);
+		bench_added_clock("2ms", 2 * NS_PER_MS, 500);
+		_exit(0);
+	}
+	require(wait(&status) > 0 && status == 0, "the added clock's benchmark");
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "series/series.h"
+
 #define PROBES 96
 
 uint64_t next_word(struct input *input)
@@ -61,18 +63,23 @@ size_t write_block(const struct timecorr_timeline *timeline, uint8_t *block)
 }
 
 /* Arrays go through the table and the vector path, and must agree with single values. */
-static void convert_around_anchors(const struct timecorr_timeline *timeline, int from, int to)
+static void convert_around(const struct timecorr_timeline *timeline, int from, int to)
 {
 	uint64_t values[PROBES], results[PROBES], largest = 0, error_ns = 0, single = 0, own = 0;
+	const struct timecorr_series *series = series_at(timeline, from);
 	int status;
 
-	for (size_t i = 0; i < PROBES; i++)
-		values[i] = anchor_at(timeline, i / 24 % timeline->count)->value[from] +
-			    (i % 24 < 20 ? i % 24 - 4 : UINT64_C(1) << i % 64);
-	status = timecorr_convert_array(timeline, clock_of(from), values, PROBES, clock_of(to),
+	for (size_t i = 0; i < PROBES; i++) {
+		values[i] = i % 24 < 20 ? i % 24 - 4 : UINT64_C(1) << i % 64;
+		if (!series)
+			values[i] += anchor_at(timeline, i / 24 % timeline->count)->value[from];
+		else if (series->count > 0)
+			values[i] += series->samples[i / 12 % series->count].at[ON_VALUES];
+	}
+	status = timecorr_convert_array(timeline, clock_at(from), values, PROBES, clock_at(to),
 					results, &error_ns);
 	for (size_t i = 0; status >= 0 && i < PROBES; i++) {
-		REQUIRE(timecorr_convert(timeline, clock_of(from), values[i], clock_of(to), &single,
+		REQUIRE(timecorr_convert(timeline, clock_at(from), values[i], clock_at(to), &single,
 					 &own) >= 0);
 		REQUIRE(single == results[i]);
 		largest = max_u64(largest, own);
@@ -92,7 +99,13 @@ void check_timeline(struct timecorr_timeline *timeline, unsigned route)
 			REQUIRE(breaks < timeline->break_count && timeline->breaks[breaks++] == i);
 	REQUIRE(breaks == timeline->break_count);
 	REQUIRE(timecorr_timeline_info(timeline, &info, sizeof(info)) == 0);
-	convert_around_anchors(timeline, (int)(route % COLUMNS), (int)(route / COLUMNS % COLUMNS));
+	convert_around(timeline, (int)(route % COLUMNS), (int)(route / COLUMNS % COLUMNS));
+	for (int added = COLUMNS; series_at(timeline, added); added++) {
+		int other = (int)(route % (COLUMNS + timeline->added_count));
+
+		convert_around(timeline, added, other);
+		convert_around(timeline, other, added);
+	}
 	REQUIRE(timecorr_timeline_save(timeline, &saved, &size) == 0);
 	timecorr_timeline_free(timeline);
 	REQUIRE(timecorr_timeline_load(&timeline, saved, size) == 0);

@@ -6,7 +6,7 @@ if guided
                           include_directories: [public_include, private_include])
 endif
 
-foreach name : ['record', 'stream', 'timeline']
+foreach name : ['record', 'series', 'stream', 'timeline']
   target = [name + '.c'] + (name == 'record' ? [] : ['blocks.c'])
   test('fuzz-' + name, executable(name, target, 'mutate.c', dependencies: private_test),
        timeout: 300)

@@ -1,81 +1,10 @@
 /* The contract of the four calls, and of blocks that carry added clocks, on the real machine. */
 #include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <timecorr.h>
 
 #include "test.h"
-
-#define LIVE timecorr_timeline_self()
-#define MEBIBYTE (1 << 20)
-
-/* A clock that runs with the ticks, so that the test knows its value at any of them. */
-static enum timecorr_clock add_twin(const char *name, uint64_t band_ppb)
-{
-	struct timecorr_clock_spec spec = { .hz = timecorr_frequency(), .band_ppb = band_ppb };
-	enum timecorr_clock clock = TIMECORR_TICKS;
-
-	(void)snprintf(spec.name, sizeof(spec.name), "%s", name);
-	assert_int_equal(timecorr_clock_add(&spec, &clock), 0);
-	return clock;
-}
-
-static enum timecorr_clock add_numbered(const char *prefix, int number)
-{
-	char name[32];
-
-	(void)snprintf(name, sizeof(name), "%s%d", prefix, number);
-	return add_twin(name, 2000);
-}
-
-/* One every 100 ms from `start` on, at which the twin showed 0. */
-static void sample_twin(enum timecorr_clock clock, uint64_t start, uint64_t first, uint64_t end)
-{
-	for (uint64_t i = first; i < end; i++) {
-		uint64_t value = i * (timecorr_frequency() / 10);
-
-		assert_int_equal(
-			timecorr_clock_sample(clock, start + value, value, start + value + 2), 0);
-	}
-}
-
-/* Returns the bound, for a value between samples. */
-static uint64_t check_twin(const struct timecorr_timeline *timeline, const char *name,
-			   uint64_t start, uint64_t value)
-{
-	enum timecorr_clock clock = TIMECORR_TICKS;
-	uint64_t ticks = 0, error_ns = 0;
-
-	assert_int_equal(timecorr_clock_find(timeline, name, &clock), 0);
-	assert_int_equal(
-		timecorr_convert(timeline, clock, value, TIMECORR_TICKS, &ticks, &error_ns), 0);
-	assert_in_range(ticks, start + value, start + value + 2);
-	return error_ns;
-}
-
-struct block {
-	uint8_t *bytes;
-	size_t size;
-};
-
-static struct block save(const struct timecorr_timeline *timeline)
-{
-	void *bytes = NULL;
-	size_t size = 0;
-
-	CHECK(timecorr_timeline_save(timeline, &bytes, &size) == 0 && size < MEBIBYTE, "save");
-	return (struct block){ bytes, size };
-}
-
-static struct timecorr_timeline *load(struct block block)
-{
-	struct timecorr_timeline *timeline = NULL;
-
-	CHECK(timecorr_timeline_load(&timeline, block.bytes, block.size) == 0, "load");
-	return timeline;
-}
+#include "twin.h"
 
 static int saved_version(void)
 {
@@ -129,18 +58,17 @@ CHILD_TEST(a_name_has_one_spec_and_a_process_sixteen_names)
 	struct timecorr_clock_spec spec = { "Gpu-0.a_b", 19200000, 0, 2000, { 0 } }, described;
 	struct timecorr_clock_spec other = { "gpu-0.A_B\0junk", 19200000, 1, 2000, { 0 } };
 	enum timecorr_clock clock = TIMECORR_TAI, again = TIMECORR_TAI;
+	uint64_t *fields[] = { &other.hz, &other.step, &other.band_ppb };
 
 	assert_int_equal(timecorr_clock_add(&spec, &clock), 0);
 	for (int i = 1; i < 16; i++)
 		assert_int_equal(add_numbered("c", i), TIMECORR_ADDED_FIRST + i);
 	assert_int_equal(timecorr_clock_add(&other, &again), 0);
 	assert_int_equal(again, clock);
-	for (uint64_t *field = &other.hz; field; field = field == &other.hz     ? &other.step
-							 : field == &other.step ? &other.band_ppb
-										: NULL) {
-		++*field;
+	for (size_t i = 0; i < COUNT_OF(fields); i++) {
+		++*fields[i];
 		assert_int_equal(timecorr_clock_add(&other, &again), -EEXIST);
-		--*field;
+		--*fields[i];
 	}
 	other.name[0] = 'x';
 	assert_int_equal(timecorr_clock_add(&other, &again), -ENOSPC);

@@ -5,10 +5,23 @@ device = declare_dependency(
                             include_directories: ['../machine', '../sim']),
 )
 
-foreach name : ['bounds']
+foreach name : ['bounds', 'terms']
   test('series-' + name, executable(name, name + '.c', c_args: sim_args, dependencies: device),
        timeout: 600)
 endforeach
-foreach name : ['calls']
-  test('series-' + name, executable(name, name + '.c', dependencies: public_test), timeout: 300)
-endforeach
+
+test('series-calls', executable('calls', 'calls.c', 'twin.c', dependencies: public_test),
+     timeout: 300)
+test('series-processes',
+  executable('processes', 'processes.c', 'twin.c',
+    c_args: sim_args,
+    dependencies: [test_support, libtimecorr_static_dep],
+    link_args: test_link_args + ['-Wl,--wrap=malloc'],
+  ),
+  timeout: 300,
+)
+
+if not meson.is_cross_build() and get_option('b_sanitize') == 'none'
+  test('series-released-reader', find_program('released-reader'), args: cc.cmd_array(),
+       suite: 'packaging', timeout: 300)
+endif

@@ -1,4 +1,4 @@
-/* Saved timelines: the fixture that every release must read alike, and what damage does to it. */
+/* Saved timelines: the fixtures that every release must read alike, and what damage does. */
 #include "timeline/format.h"
 
 #include <errno.h>
@@ -16,6 +16,28 @@
 #define FLAGS_OFFSET 128
 
 static uint8_t block[HEADER_SIZE + (MOST_ANCHORS + 1) * ANCHOR_SIZE + 4];
+
+/* The one that a case works on. */
+static const struct fixture {
+	const uint8_t *bytes;
+	size_t size;
+	const uint64_t (*rows)[6];
+	size_t row_count;
+} fixtures[] = {
+	{ version_1, sizeof(version_1), conversions_1, COUNT_OF(conversions_1) },
+	{ version_2, sizeof(version_2), conversions_2, COUNT_OF(conversions_2) },
+}, *fixture;
+
+static int use_fixture(void **state)
+{
+	fixture = *state;
+	return 0;
+}
+
+#define ON_VERSION(version, test)                                                                  \
+	{                                                                                          \
+#test " " #version, test, use_fixture, NULL, (void *)&fixtures[(version)-1]        \
+	}
 
 static int load_result(const uint8_t *bytes, size_t size)
 {
@@ -36,10 +58,10 @@ static void put_word(size_t at, uint64_t value)
 /* The fixture with one word changed, and checksums to match. */
 static int result_with(size_t at, uint64_t value)
 {
-	memcpy(block, fixture, sizeof(fixture));
+	memcpy(block, fixture->bytes, fixture->size);
 	put_word(at, value);
 	put_word(16, timecorr_crc32(block, 16));
-	put_word(sizeof(fixture) - 4, timecorr_crc32(block, sizeof(fixture) - 4));
+	put_word(fixture->size - 4, timecorr_crc32(block, fixture->size - 4));
 	return load_result(block, sizeof(block));
 }
 
@@ -49,10 +71,10 @@ TEST(the_fixture_converts_as_it_did_when_it_was_saved)
 	struct timecorr_info info;
 
 	/* Unaligned, and with more after it, as inside a trace. */
-	memcpy(block + 1, fixture, sizeof(fixture));
+	memcpy(block + 1, fixture->bytes, fixture->size);
 	assert_int_equal(timecorr_timeline_load(&timeline, block + 1, sizeof(block) - 1), 0);
-	for (size_t i = 0; i < COUNT_OF(conversions); i++) {
-		const uint64_t *row = conversions[i];
+	for (size_t i = 0; i < fixture->row_count; i++) {
+		const uint64_t *row = fixture->rows[i];
 		uint64_t result = 0, error_ns = 0;
 		int status = timecorr_convert(timeline, (enum timecorr_clock)row[0], row[1],
 					      (enum timecorr_clock)row[2], &result, &error_ns);
@@ -62,8 +84,7 @@ TEST(the_fixture_converts_as_it_did_when_it_was_saved)
 		      status);
 	}
 	assert_int_equal(timecorr_timeline_info(timeline, &info, sizeof(info)), 0);
-	assert_true(info.anchors == (sizeof(fixture) - HEADER_SIZE) / ANCHOR_SIZE &&
-		    info.breaks == 4);
+	assert_true(info.anchors == fixture->bytes[20] && info.breaks == 4);
 	assert_true(info.clock_count == 7 && info.clocks[6] == TIMECORR_PERF &&
 		    info.boot_id[15] == 0xff);
 	assert_in_range(info.frequency_hz, 2445390000, 2445410000);
@@ -76,40 +97,39 @@ TEST(saving_a_loaded_timeline_gives_the_same_bytes)
 	void *saved = NULL;
 	size_t size = 0;
 
-	assert_int_equal(timecorr_timeline_load(&timeline, fixture, sizeof(fixture)), 0);
+	assert_int_equal(timecorr_timeline_load(&timeline, fixture->bytes, fixture->size), 0);
 	assert_int_equal(timecorr_timeline_save(timeline, &saved, &size), 0);
-	assert_int_equal(size, sizeof(fixture));
-	assert_memory_equal(saved, fixture, size);
+	assert_int_equal(size, fixture->size);
+	assert_memory_equal(saved, fixture->bytes, size);
 	free(saved);
 	timecorr_timeline_free(timeline);
 }
 
 TEST(every_truncation_and_every_flipped_bit_is_refused)
 {
-	for (size_t size = 1; size < sizeof(fixture); size++) {
+	for (size_t size = 1; size < fixture->size; size++) {
 		uint8_t *exact = malloc(size);
 
 		CHECK(exact, "no memory");
-		assert_int_equal(load_result(memcpy(exact, fixture, size), size), -EBADMSG);
+		assert_int_equal(load_result(memcpy(exact, fixture->bytes, size), size), -EBADMSG);
 		free(exact);
 	}
-	assert_int_equal(load_result(fixture, 0), -EBADMSG);
-	memcpy(block, fixture, sizeof(fixture));
-	for (size_t bit = 0; bit < 8 * sizeof(fixture); bit++) {
+	assert_int_equal(load_result(fixture->bytes, 0), -EBADMSG);
+	memcpy(block, fixture->bytes, fixture->size);
+	for (size_t bit = 0; bit < 8 * fixture->size; bit++) {
 		block[bit / 8] ^= (uint8_t)(1 << bit % 8);
-		assert_int_equal(load_result(block, sizeof(fixture)),
-				 bit < 64 ? -ENOMSG : -EBADMSG);
+		assert_int_equal(load_result(block, fixture->size), bit < 64 ? -ENOMSG : -EBADMSG);
 		block[bit / 8] ^= (uint8_t)(1 << bit % 8);
 	}
 }
 
 TEST(later_versions_and_excessive_sizes_have_errors_of_their_own)
 {
-	assert_int_equal(result_with(8, 1), 0);
+	assert_int_equal(result_with(8, fixture->bytes[8]), 0);
 	assert_int_equal(result_with(8, 3), -EPROTONOSUPPORT);
 	assert_int_equal(result_with(8, 0), -EBADMSG);
 	assert_int_equal(result_with(12, UINT32_MAX), -EFBIG);
-	assert_int_equal(result_with(12, sizeof(block)), -EFBIG);
+	assert_int_equal(result_with(12, fixture->bytes[8] == 1 ? sizeof(block) : 1 << 20), -EFBIG);
 	assert_int_equal(result_with(12, 3), -EBADMSG);
 	assert_int_equal(result_with(20, UINT32_MAX), -EFBIG);
 	assert_int_equal(result_with(20, MOST_ANCHORS), -EBADMSG);
@@ -126,13 +146,33 @@ TEST(contents_that_cannot_be_are_refused)
 		assert_int_equal(result_with(HEADER_SIZE + 8 * column + 4, UINT32_MAX), -EBADMSG);
 }
 
+TEST(added_clocks_that_cannot_be_are_refused)
+{
+	size_t clock = HEADER_SIZE + (size_t)fixture->bytes[20] * ANCHOR_SIZE, sample = clock + 100;
+	uint32_t samples = fixture->bytes[clock + 96];
+
+	assert_int_equal(result_with(8, 1), -EBADMSG);
+	assert_int_equal(result_with(100, 2), 0);
+	assert_int_equal(result_with(100, 1), -EBADMSG);
+	assert_int_equal(result_with(100, 3), -EBADMSG);
+	assert_int_equal(result_with(100, 2 | 1 << 16), -EPROTONOSUPPORT);
+	assert_int_equal(result_with(clock, 0), -EBADMSG);
+	assert_int_equal(result_with(clock, 'a' | ' ' << 8), -EBADMSG);
+	assert_int_equal(result_with(clock, 't' | 'a' << 8 | 'i' << 16), -EBADMSG);
+	assert_int_equal(result_with(clock + 32, 0), -EBADMSG);
+	assert_int_equal(result_with(clock + 48, 500000001), -EBADMSG);
+	assert_int_equal(result_with(clock + 96, samples - 1), -EBADMSG);
+	assert_int_equal(result_with(clock + 96, UINT32_MAX), -EBADMSG);
+	assert_int_equal(result_with(sample + 29, 2 << 24), -EBADMSG);
+}
+
 TEST(breaks_are_limited)
 {
 	for (size_t breaks = MOST_BREAKS; breaks <= MOST_BREAKS + 1; breaks++) {
 		size_t size = timecorr_format_size(breaks + 1);
 
 		memset(block, 0, size);
-		memcpy(block, fixture, HEADER_SIZE);
+		memcpy(block, fixture->bytes, HEADER_SIZE);
 		put_word(20, breaks + 1);
 		for (size_t i = 1; i <= breaks; i++)
 			put_word(HEADER_SIZE + i * ANCHOR_SIZE + FLAGS_OFFSET, BREAK_REAL);
@@ -169,12 +209,18 @@ TEST(skipped_values_share_a_bound_even_where_a_line_would_leave_64_bits)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_fixture_converts_as_it_did_when_it_was_saved),
-		cmocka_unit_test(saving_a_loaded_timeline_gives_the_same_bytes),
-		cmocka_unit_test(every_truncation_and_every_flipped_bit_is_refused),
-		cmocka_unit_test(later_versions_and_excessive_sizes_have_errors_of_their_own),
-		cmocka_unit_test(contents_that_cannot_be_are_refused),
-		cmocka_unit_test(breaks_are_limited),
+		ON_VERSION(1, the_fixture_converts_as_it_did_when_it_was_saved),
+		ON_VERSION(2, the_fixture_converts_as_it_did_when_it_was_saved),
+		ON_VERSION(1, saving_a_loaded_timeline_gives_the_same_bytes),
+		ON_VERSION(2, saving_a_loaded_timeline_gives_the_same_bytes),
+		ON_VERSION(1, every_truncation_and_every_flipped_bit_is_refused),
+		ON_VERSION(2, every_truncation_and_every_flipped_bit_is_refused),
+		ON_VERSION(1, later_versions_and_excessive_sizes_have_errors_of_their_own),
+		ON_VERSION(2, later_versions_and_excessive_sizes_have_errors_of_their_own),
+		ON_VERSION(1, contents_that_cannot_be_are_refused),
+		ON_VERSION(2, contents_that_cannot_be_are_refused),
+		ON_VERSION(2, added_clocks_that_cannot_be_are_refused),
+		ON_VERSION(1, breaks_are_limited),
 		cmocka_unit_test(
 			skipped_values_share_a_bound_even_where_a_line_would_leave_64_bits),
 	};

@@ -1,5 +1,7 @@
 # Built in, so that a guest needs no files.
-fixture = custom_target('fixture.h', input: ['../fixtures/version-1.timeline', '../fixtures/version-1.txt'],
+fixture = custom_target('fixture.h',
+  input: ['../fixtures/version-1.timeline', '../fixtures/version-1.txt',
+          '../fixtures/version-2.timeline', '../fixtures/version-2.txt'],
   output: 'fixture.h', capture: true, command: [find_program('embed'), '@INPUT@'])
 
 foreach name : ['conv', 'correlate', 'format', 'math', 'view']
