@@ -45,6 +45,7 @@ def all_jobs() -> dict[str, Job]:
            for name in CROSS},
         **{row.name: row.run for row in jobs.read_rows()},
         "jit-in-guest": lambda: [jobs.execute("jit", "tests/examples/jit-in-guest")],
+        "clock-in-guest": lambda: [jobs.execute("clock", "tests/tool/clock-in-guest")],
         "perfetto": lambda: [jobs.execute("perfetto", "tests/examples/perfetto")],
         "harness": lambda: [jobs.execute("selftest", sys.executable, "-B",
                                          "tests/harness/selftest.py")],

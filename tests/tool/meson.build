@@ -13,17 +13,19 @@ if is_variable('timecorr_tool')
     dependencies: libtimecorr_static_dep,
     override_options: ['unity=off'],
   )
+  device = executable('device', 'device.c', dependencies: libtimecorr_static_dep)
   tool_env = {
     'COUNTED': counted.full_path(),
+    'DEVICE': device.full_path(),
     'TIMECORR': timecorr_tool.full_path(),
     'WITHOUT_PERF': without_perf.full_path(),
     'VERSION': meson.project_version(),
   }
   foreach name : ['usage', 'probe', 'record', 'show', 'convert', 'formats', 'units', 'streams',
-                  'perf', 'readers', 'killed', 'damage', 'guesses']
+                  'perf', 'readers', 'killed', 'damage', 'guesses', 'clocks']
     test('tool-' + name, tool_python, args: ['-B', files('test_@0@.py'.format(name))],
-         depends: [timecorr_tool, without_perf, counted], env: tool_env, suite: 'tool',
-         timeout: 300)
+         depends: [timecorr_tool, without_perf, counted, device], env: tool_env,
+         suite: 'tool', timeout: 300)
   endforeach
   benchmark('tool-convert', tool_python, args: ['-B', files('bench_convert.py'), timecorr_tool],
             timeout: 300)

@@ -59,7 +59,7 @@ class Man(Case):
             self.skipTest("the command is not built")
         text = self.render(TOOL_PAGE)
         names = set(json.loads(timecorr("probe", "--json").stdout))
-        for command in [], ["probe"], ["record"], ["convert"], ["show"]:
+        for command in [], ["probe"], ["record"], ["convert"], ["show"], ["answer"]:
             names.update(re.findall(r"--[a-z]+", timecorr(*command, "--help").stdout.decode()))
         self.assertIn("--column", names)
         self.assertEqual(names - set(re.findall(r"[-\w]+", text)), set())

@@ -13,7 +13,7 @@ class Usage(Case):
                          f"timecorr {os.environ['VERSION']}\n")
 
     def test_help(self):
-        for command in "probe", "record", "convert", "show":
+        for command in "probe", "record", "convert", "show", "answer":
             self.assertIn(f"  {command} ", self.output(timecorr("--help")).decode())
             for option in "--help", "-h":
                 self.assertIn(f"Usage: timecorr {command} ",

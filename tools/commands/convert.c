@@ -12,7 +12,6 @@
 #include "common/cli.h"
 #include "filter.h"
 #include "load.h"
-#include "names.h"
 
 struct list {
 	char **items;
@@ -26,17 +25,23 @@ struct request {
 	const char *path; /* NULL for standard input */
 };
 
-static enum timecorr_clock parse_clock(const char *option, const char *name)
+/* A timeline's own name for an added clock comes before another spelling of a built-in one. */
+static struct clock parse_clock(const struct timecorr_timeline *timeline, const char *option,
+				const char *name)
 {
-	enum timecorr_clock clock;
+	enum timecorr_clock id;
+	struct clock clock;
 
-	if (!name)
-		usage_error("%s CLOCK is missing", option);
-	if (strcasecmp(name, "local") == 0)
+	if (timeline && timecorr_clock_find(timeline, name, &id) == 0 &&
+	    added_clock(timeline, id, &clock))
+		return clock;
+	if (names_local(name))
 		usage_error("%s: " LOCAL_IS_NO_CLOCK, option);
-	if (!clock_by_name(name, &clock))
-		usage_error("%s: unknown clock '%s'", option, name);
-	return clock;
+	if (!clock_by_name(name, &id))
+		usage_error("%s: unknown clock '%s'; %s", option, name,
+			    timeline ? "'timecorr show' lists those of a timeline"
+				     : "one that was added needs its --timeline");
+	return built_in_clock(id);
 }
 
 static void parse_column(const char *text, struct table *table)
@@ -145,13 +150,14 @@ static void check_combination(const struct filter *filter, const struct request 
 	const struct format *format = finder->format;
 	bool has_separator = !finder->table.separators[1];
 
-	if (filter->style.notation == AS_ISO && filter->converter.to != TIMECORR_REALTIME)
+	if (filter->style.notation == AS_ISO && filter->converter.to.like != TIMECORR_REALTIME)
 		usage_error("--iso and --as iso write UTC, so they need --to realtime");
-	if (filter->style.unit != UNIT_NS && filter->converter.to == TIMECORR_TICKS)
-		usage_error("--as %s does not go with --to ticks, which have no unit",
-			    unit_name(filter->style.unit));
-	if (finder->has_unit && filter->converter.from == TIMECORR_TICKS)
-		usage_error("--unit does not go with --from ticks, which have no unit");
+	if (filter->style.unit != UNIT_NS && filter->converter.to.like == TIMECORR_TICKS)
+		usage_error("--as %s does not go with --to %s, whose counts have no unit",
+			    unit_name(filter->style.unit), request->to);
+	if (finder->has_unit && filter->converter.from.like == TIMECORR_TICKS)
+		usage_error("--unit does not go with --from %s, whose counts have no unit",
+			    request->from);
 	if (request->values.count && (format || has_separator || finder->table.column))
 		usage_error(
 			"--value does not go with --format, --pattern, --column or --separator");
@@ -187,14 +193,8 @@ static void parse_options(int argc, char **argv, struct filter *filter, struct r
 	filter->from.is_given = request->from;
 	if (!request->from && filter->finder.format)
 		request->from = filter->finder.format->clock;
-	filter->finder.rules.clock = filter->converter.from = parse_clock("--from", request->from);
-	filter->style.clock = filter->converter.to = parse_clock("--to", request->to);
-	check_combination(filter, request);
-	if (filter->converter.from == TIMECORR_REALTIME)
-		formats_expect_dates();
-	/* From a clock to itself nothing is estimated, yet a wrong unit gives a wrong date. */
-	filter->converter.checks_next_unit =
-		filter->style.notation == AS_ISO && filter->converter.from == TIMECORR_REALTIME;
+	if (!request->from || !request->to)
+		usage_error("%s CLOCK is missing", request->from ? "--to" : "--from");
 
 	while (request->values.count && optind < argc)
 		request->values.items[request->values.count++] = argv[optind++];
@@ -204,16 +204,33 @@ static void parse_options(int argc, char **argv, struct filter *filter, struct r
 		request->path = argv[optind];
 }
 
-static bool suits_tick_source(const struct timecorr_timeline *timeline, const char *clock)
+static void choose_clocks(struct filter *filter, const struct request *request,
+			  const struct timecorr_timeline *loaded)
+{
+	filter->converter.from = parse_clock(loaded, "--from", request->from);
+	filter->converter.to = parse_clock(loaded, "--to", request->to);
+	filter->finder.rules.clock = filter->converter.from.like;
+	filter->style.clock = filter->converter.to.like;
+	check_combination(filter, request);
+	if (filter->converter.from.like == TIMECORR_REALTIME)
+		formats_expect_dates();
+	/* From a clock to itself nothing is estimated, yet a wrong unit gives a wrong date. */
+	filter->converter.checks_next_unit = filter->style.notation == AS_ISO &&
+					     filter->converter.from.like == TIMECORR_REALTIME;
+}
+
+static bool suits_tick_source(const struct timecorr_timeline *timeline, const struct clock *clock,
+			      const char *name)
 {
 	struct timecorr_info info = { 0 };
 
-	if (!names_tsc(clock) || (timecorr_timeline_info(timeline, &info, sizeof(info)) == 0 &&
-				  info.tick_source == TIMECORR_SOURCE_RDTSC))
+	if (clock->id != TIMECORR_TICKS || !names_tsc(name) ||
+	    (timecorr_timeline_info(timeline, &info, sizeof(info)) == 0 &&
+	     info.tick_source == TIMECORR_SOURCE_RDTSC))
 		return true;
 	complain("the timeline has no %s clock, since its tick source is '%s'; on x86, record with "
 		 "TIMECORR_SOURCE=counter",
-		 clock, tick_source_name(info.tick_source));
+		 name, tick_source_name(info.tick_source));
 	return false;
 }
 
@@ -252,8 +269,8 @@ static bool convert(struct filter *filter, const struct request *request)
 						 : "standard input";
 	/* The text may yet name another clock. The live timeline cannot wait for that. */
 	bool starts_later = !filter->from.is_given && request->timelines.count;
-	bool done = suits_tick_source(timeline, request->from) &&
-		    suits_tick_source(timeline, request->to) &&
+	bool done = suits_tick_source(timeline, &filter->converter.from, request->from) &&
+		    suits_tick_source(timeline, &filter->converter.to, request->to) &&
 		    (starts_later || filter_start(filter));
 
 	for (size_t i = 0; done && i < request->values.count; i++)
@@ -285,6 +302,8 @@ static int run_convert(int argc, char **argv)
 	if (request.timelines.count)
 		loaded = load_timelines(request.timelines.items, request.timelines.count);
 	filter.converter.timeline = request.timelines.count ? loaded : timecorr_timeline_self();
+	if (filter.converter.timeline)
+		choose_clocks(&filter, &request, loaded);
 
 	bool done = filter.converter.timeline && convert(&filter, &request);
 
@@ -298,7 +317,8 @@ const struct command convert_command = {
 	.arguments = "--from CLOCK --to CLOCK [OPTION]... [INPUT]",
 	.summary = "Replace the stamp on each line by its time on another clock",
 	.options = "  --from CLOCK        ticks, perf, monotonic, monotonic_raw, boottime,\n"
-		   "  --to CLOCK          realtime or tai; or mono, mono_raw, boot or tsc\n"
+		   "  --to CLOCK          realtime or tai; or mono, mono_raw, boot or tsc; or\n"
+		   "                      the name of a clock that was added to the timeline\n"
 		   "  --timeline FILE     a saved timeline, or one of several to merge; without\n"
 		   "                      one, stamps older than this process are extrapolated\n"
 		   "  --value STAMP...    convert these, or ranges like A,B, instead of INPUT\n"

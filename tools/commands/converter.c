@@ -5,7 +5,6 @@
 #include <time.h>
 
 #include "common/cli.h"
-#include "names.h"
 #include "stamp/digits.h"
 
 /*
@@ -51,7 +50,7 @@ static uint64_t on_source_clock(const struct converter *converter, uint64_t raw_
 {
 	uint64_t value = 0;
 
-	timecorr_convert(converter->timeline, TIMECORR_MONOTONIC_RAW, raw_ns, converter->from,
+	timecorr_convert(converter->timeline, TIMECORR_MONOTONIC_RAW, raw_ns, converter->from.id,
 			 &value, NULL);
 	return value;
 }
@@ -61,32 +60,32 @@ static uint64_t age_ns(const struct converter *converter, uint64_t value)
 {
 	uint64_t age = value < converter->first_value ? converter->first_value - value : 0;
 
-	return converter->from == TIMECORR_TICKS ? timecorr_ticks_to_ns(age) : age;
+	return converter->from.like == TIMECORR_TICKS ? timecorr_ticks_to_ns(age) : age;
 }
 
-static bool has_clock(const struct converter *converter, enum timecorr_clock clock)
+static bool has_clock(const struct converter *converter, const struct clock *clock)
 {
 	uint64_t result;
-	int status = timecorr_convert(converter->timeline, TIMECORR_MONOTONIC_RAW, 0, clock,
+	int status = timecorr_convert(converter->timeline, TIMECORR_MONOTONIC_RAW, 0, clock->id,
 				      &result, NULL);
 
 	if (status < 0 && is_live(converter))
-		complain("cannot read the %s clock: %s", clock_name(clock),
-			 explain_perf_error(status));
+		complain("cannot read the %s clock: %s", clock->name, explain_perf_error(status));
 	else if (status < 0)
-		complain("the timeline was saved without the %s clock", clock_name(clock));
+		complain("the timeline was saved without %sthe %s clock",
+			 clock->id < TIMECORR_ADDED_FIRST ? "" : "a sample of ", clock->name);
 	return status >= 0;
 }
 
 static int start_cursor(struct converter *converter)
 {
-	return timecorr_cursor_init(&converter->cursor, converter->timeline, converter->from,
-				    converter->to);
+	return timecorr_cursor_init(&converter->cursor, converter->timeline, converter->from.id,
+				    converter->to.id);
 }
 
 bool converter_start(struct converter *converter)
 {
-	if (!has_clock(converter, converter->from) || !has_clock(converter, converter->to))
+	if (!has_clock(converter, &converter->from) || !has_clock(converter, &converter->to))
 		return false;
 
 	int status = start_cursor(converter);
@@ -105,8 +104,8 @@ static bool lies_after_timeline(const struct converter *converter, uint64_t valu
 /* Anchors the live timeline until it is long enough to reach back to `value` from. */
 static void measure_rates(struct converter *converter, uint64_t value)
 {
-	const enum timecorr_clock clocks[] = { TIMECORR_MONOTONIC_RAW, converter->from,
-					       converter->to };
+	const enum timecorr_clock clocks[] = { TIMECORR_MONOTONIC_RAW, converter->from.id,
+					       converter->to.id };
 	uint64_t length_ns = age_ns(converter, value) / AGE_PER_MEASUREMENT;
 	uint64_t end_ns = info_of(converter).first_raw_ns, now[COUNT_OF(clocks)];
 
@@ -127,9 +126,9 @@ static double likely_error_ns(const struct converter *converter, uint64_t age)
 	const struct timecorr_info info = info_of(converter);
 	uint64_t span_ns = info.last_raw_ns - info.first_raw_ns, result, error_ns = 0;
 
-	timecorr_convert(converter->timeline, converter->from,
-			 on_source_clock(converter, info.first_raw_ns + span_ns / 2), converter->to,
-			 &result, &error_ns);
+	timecorr_convert(converter->timeline, converter->from.id,
+			 on_source_clock(converter, info.first_raw_ns + span_ns / 2),
+			 converter->to.id, &result, &error_ns);
 	return (double)error_ns * (1 + (double)age / (double)(span_ns + 1));
 }
 
@@ -145,8 +144,8 @@ void converter_tell_of_unit(const struct converter *converter, const struct stam
 	double last = (double)on_source_clock(converter, info.last_raw_ns) * UNIT_NEARNESS;
 	double number = (double)stamp->value / powers_of_ten[stamp->unit];
 
-	if (!converter->may_misread_unit || converter->from == TIMECORR_TICKS || stamp->is_date ||
-	    ((double)stamp->value >= first && (double)stamp->value <= last))
+	if (!converter->may_misread_unit || converter->from.like == TIMECORR_TICKS ||
+	    stamp->is_date || ((double)stamp->value >= first && (double)stamp->value <= last))
 		return;
 	for (enum unit unit = UNIT_NS; unit <= UNIT_S; unit += UNIT_US) {
 		if (number * powers_of_ten[unit] >= first && number * powers_of_ten[unit] <= last) {
@@ -245,7 +244,7 @@ bool converter_run(struct converter *converter, const struct stamp *stamp, struc
 			warn_at(place,
 				"%s lies before the %s clock began, and such stamps become 0; "
 				"check --from",
-				QUOTED(stamp->text), clock_name(converter->to));
+				QUOTED(stamp->text), converter->to.name);
 		}
 		converter->told_of_zeros = true;
 		return true;

@@ -2,9 +2,8 @@
 #ifndef CONVERTER_H
 #define CONVERTER_H
 
-#include <timecorr.h>
-
 #include "common/place.h"
+#include "names.h"
 #include "stamp/style.h"
 
 /* Units lie a factor of 1000 apart, so at most one of them comes this near to the timeline. */
@@ -12,7 +11,7 @@
 
 struct converter {
 	const struct timecorr_timeline *timeline;
-	enum timecorr_clock from, to;
+	struct clock from, to;
 	bool may_misread_unit; /* the input does not say what its whole numbers count */
 	bool checks_next_unit; /* even if that stamp needs no estimate */
 

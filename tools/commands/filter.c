@@ -67,7 +67,7 @@ bool filter_start(struct filter *filter)
 	if (!converter_start(converter))
 		return false;
 	filter->from.takes_any_number =
-		converter->from == converter->to && filter->style.notation != AS_ISO;
+		converter->from.id == converter->to.id && filter->style.notation != AS_ISO;
 	filter->finder.table.earliest =
 		filter->from.takes_any_number ? 0 : from_earliest(converter);
 	return true;
@@ -80,7 +80,6 @@ static bool convert_found(void *context, const struct stamp *stamp, struct place
 
 	if (!filter->finder.has_stamp) {
 		filter->converter.may_misread_unit = !usual_clock;
-		filter->converter.from = filter->finder.rules.clock;
 		if (!(filter->from.is_given || filter_start(filter)) ||
 		    !from_check_guess(&filter->from, &filter->finder, &filter->converter, stamp,
 				      place)) {
@@ -88,8 +87,8 @@ static bool convert_found(void *context, const struct stamp *stamp, struct place
 			pending.line = pending.buffer;
 			return false;
 		}
-		if (usual_clock && strcmp(usual_clock, "local") == 0 &&
-		    filter->converter.from == TIMECORR_PERF)
+		if (usual_clock && names_local(usual_clock) &&
+		    filter->converter.from.id == TIMECORR_PERF)
 			warn_at(place, "unless this trace was taken on the perf clock, the results "
 				       "are off by more than their bounds: " LOCAL_IS_NO_CLOCK);
 	}
@@ -104,6 +103,14 @@ static bool holds_output(const struct filter *filter, const struct reader *reade
 	       poll(&input, 1, HOLD_MS) > 0;
 }
 
+static bool read_header(struct filter *filter, const struct record *record)
+{
+	bool goes_on = from_read_header(&filter->from, record, &filter->converter.from);
+
+	filter->finder.rules.clock = filter->converter.from.like;
+	return goes_on;
+}
+
 /* Converts and writes every whole record that has been read. */
 static bool filter_records(struct filter *filter, struct reader *reader)
 {
@@ -115,8 +122,7 @@ static bool filter_records(struct filter *filter, struct reader *reader)
 			return false;
 		pending.line = pending.end;
 		pending.has_prefix = false;
-		if (!(filter->finder.has_stamp ||
-		      from_read_header(&filter->from, &record, &filter->finder.rules.clock)) ||
+		if (!(filter->finder.has_stamp || read_header(filter, &record)) ||
 		    !finder_search(&filter->finder, &record)) {
 			pending.end = pending.line;
 			flush();

@@ -5,9 +5,8 @@
 
 #include "names.h"
 
-/* No program runs this soon after a boot, and no machine stays up for 31 years. */
+/* No program runs this soon after a boot. */
 #define EARLIEST_UPTIME_NS 100000000
-#define LATEST_UPTIME_NS UINT64_C(1000000000000000000)
 
 static struct pattern stated_clock = {
 	.source = "^# (?|clockid: (\\w+)"              /* perf's header names the clock, */
@@ -15,12 +14,14 @@ static struct pattern stated_clock = {
 		  "|event : name = (?!.*use_clockid))" /* Otherwise it is the perf clock. */
 };
 
-bool from_read_header(struct from *from, const struct record *record, enum timecorr_clock *clock)
+bool from_read_header(struct from *from, const struct record *record, struct clock *clock)
 {
 	char name[QUOTED_SIZE] = "perf";
 	enum timecorr_clock stated;
 
-	if (!pattern_find(&stated_clock, record->text, record->text.start, record->place))
+	/* An added clock may be any clock of the machine that wrote the header. */
+	if (clock->id >= TIMECORR_ADDED_FIRST ||
+	    !pattern_find(&stated_clock, record->text, record->text.start, record->place))
 		return !has_failed();
 
 	const struct span text = pattern_group(&stated_clock, record->text, 1);
@@ -37,13 +38,12 @@ bool from_read_header(struct from *from, const struct record *record, enum timec
 		return fail_at(record->place, "the text is on clock %s, which no timeline holds",
 			       name);
 	if (!from->is_given)
-		*clock = stated;
-	if (from->is_contradicted || (is_known && stated == *clock))
+		*clock = built_in_clock(stated);
+	if (from->is_contradicted || (is_known && stated == clock->id))
 		return true;
 	/* Text that has been converted once still has its old header, so this is no error. */
 	warn_at(record->place, "the stamps are read on the %s clock, but the header means %s %s",
-		clock_name(*clock), is_known ? "--from" : "clock",
-		is_known ? clock_name(stated) : name);
+		clock->name, is_known ? "--from" : "clock", is_known ? clock_name(stated) : name);
 	from->is_contradicted = true;
 	return true;
 }
@@ -57,16 +57,17 @@ uint64_t from_earliest(const struct converter *converter)
 {
 	uint64_t near = converter->first_value / UNIT_NEARNESS;
 
-	return is_wall_clock(converter->from) || near < EARLIEST_UPTIME_NS ? near
-									   : EARLIEST_UPTIME_NS;
+	return is_wall_clock(converter->from.like) || near < EARLIEST_UPTIME_NS
+		       ? near
+		       : EARLIEST_UPTIME_NS;
 }
 
 static bool is_possible(const struct converter *converter, uint64_t value, bool may_be_of_boot)
 {
 	if (value < from_earliest(converter))
-		return may_be_of_boot && !is_wall_clock(converter->from);
+		return may_be_of_boot && !is_wall_clock(converter->from.like);
 	return value < LATEST_UPTIME_NS || value / UNIT_NEARNESS < converter->first_value ||
-	       is_wall_clock(converter->from) || converter->from == TIMECORR_TICKS;
+	       is_wall_clock(converter->from.like) || converter->from.like == TIMECORR_TICKS;
 }
 
 bool from_check_guess(const struct from *from, const struct finder *finder,
@@ -74,7 +75,7 @@ bool from_check_guess(const struct from *from, const struct finder *finder,
 		      struct place place)
 {
 	const struct format *format = finder->format;
-	const char *clock = clock_name(converter->from);
+	const char *clock = converter->from.name;
 
 	if (format->may_be_relative && !stamp->value)
 		return fail_at(place, "%s counts from the line before, and is on no clock; %s",

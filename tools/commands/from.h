@@ -15,7 +15,7 @@ struct from {
 uint64_t from_earliest(const struct converter *converter);
 
 /* Looks at a line before the first stamp, and may change `*clock`. False with a failure. */
-bool from_read_header(struct from *from, const struct record *record, enum timecorr_clock *clock);
+bool from_read_header(struct from *from, const struct record *record, struct clock *clock);
 
 /* Returns false with a failure if the first stamp shows the whole text to be misread. */
 bool from_check_guess(const struct from *from, const struct finder *finder,

@@ -5,10 +5,11 @@
 
 #include "common/cli.h"
 
-extern const struct command probe_command, record_command, convert_command, show_command;
+extern const struct command probe_command, record_command, convert_command, show_command,
+	answer_command;
 
 static const struct command *const commands[] = { &probe_command, &record_command, &convert_command,
-						  &show_command, NULL };
+						  &show_command,  &answer_command, NULL };
 
 static void print_help(void)
 {
@@ -30,7 +31,7 @@ int main(int argc, char **argv)
 	setvbuf(stderr, NULL, _IOLBF, 0);
 
 	if (argc < 2)
-		usage_error("name a command: probe, record, convert or show");
+		usage_error("name a command: probe, record, convert, show or answer");
 	if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
 		print_help();
 		return close_stdout();

@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "common/cli.h"
+#include "stamp/digits.h"
 
 #define NAME_IN(names, value)                                                                      \
 	((value) < COUNT_OF(names) && (names)[value] ? (names)[value] : "unknown")
@@ -66,6 +67,39 @@ bool clock_by_name(const char *name, enum timecorr_clock *clock)
 bool names_tsc(const char *name)
 {
 	return spells(name, "tsc") || spells(name, "x86_tsc");
+}
+
+bool names_local(const char *name)
+{
+	return spells(name, "local");
+}
+
+struct clock built_in_clock(enum timecorr_clock id)
+{
+	struct clock clock = { .id = id, .like = id };
+
+	snprintf(clock.name, sizeof(clock.name), "%s", clock_name(id));
+	return clock;
+}
+
+bool added_clock(const struct timecorr_timeline *timeline, enum timecorr_clock id,
+		 struct clock *clock)
+{
+	struct timecorr_clock_spec spec;
+	struct timecorr_info info = { 0 };
+	uint64_t last = UINT64_MAX;
+
+	if (id < TIMECORR_ADDED_FIRST || timecorr_clock_describe(timeline, id, &spec) < 0)
+		return false;
+	timecorr_timeline_info(timeline, &info, sizeof(info));
+	timecorr_convert(timeline, TIMECORR_MONOTONIC_RAW, info.last_raw_ns, id, &last, NULL);
+	clock->id = id;
+	/* A clock with no sample is refused later, for that reason and not for its form. */
+	clock->like = spec.hz != NS_PER_S        ? TIMECORR_TICKS
+		      : last >= LATEST_UPTIME_NS ? TIMECORR_REALTIME
+						 : TIMECORR_MONOTONIC;
+	memcpy(clock->name, spec.name, sizeof(clock->name));
+	return true;
 }
 
 const char *unit_name(enum unit unit)

@@ -11,6 +11,23 @@ const char *clock_name(enum timecorr_clock clock);
 bool clock_by_name(const char *name, enum timecorr_clock *clock);
 /* Such a name stands for ticks, but only in a timeline whose ticks come from that counter. */
 bool names_tsc(const char *name);
+/* This is ftrace's name for a clock that no timeline holds. */
+bool names_local(const char *name);
+
+/* A clock of one timeline, which may be an added one. */
+struct clock {
+	enum timecorr_clock id;
+	enum timecorr_clock like; /* the built-in clock whose stamps look like its own */
+	char name[32];
+};
+
+struct clock built_in_clock(enum timecorr_clock id);
+/* Returns false unless the timeline has an added clock of that number. */
+bool added_clock(const struct timecorr_timeline *timeline, enum timecorr_clock id,
+		 struct clock *clock);
+
+/* No machine stays up for 31 years, so a later time counts from 1970. */
+#define LATEST_UPTIME_NS UINT64_C(1000000000000000000)
 
 #define LOCAL_IS_NO_CLOCK                                                                          \
 	"ftrace's default clock, 'local', is not the perf clock, and no timeline holds it; trace " \

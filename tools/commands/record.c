@@ -1,7 +1,6 @@
 /* timecorr record: anchors the clocks while a command runs, or until it is signalled. */
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/signalfd.h>
@@ -11,6 +10,7 @@
 #include "common/cli.h"
 #include "names.h"
 #include "output.h"
+#include "peers.h"
 
 #define ANCHOR_INTERVAL_MS 100
 /* With the wait for the next anchor and a late wake-up, the file is under a second behind. */
@@ -82,9 +82,7 @@ static bool take_signals(struct signals *signals, bool has_command)
 /* Waits until an anchor is due. It returns true if a signal other than SIGCHLD comes sooner. */
 static bool wait_for_signal(const struct signals *signals, struct signalfd_siginfo *signal)
 {
-	struct pollfd ready = { .fd = signals->fd, .events = POLLIN };
-
-	return poll(&ready, 1, ANCHOR_INTERVAL_MS) > 0 &&
+	return peers_serve(signals->fd, ANCHOR_INTERVAL_MS) &&
 	       read(signals->fd, signal, sizeof(*signal)) > 0 && signal->ssi_signo != SIGCHLD;
 }
 
@@ -179,6 +177,8 @@ static struct ending follow(struct recording *recording)
 			pass_on(&signal, recording->child);
 		ended = recording->child ? waitpid(recording->child, &status, WNOHANG) > 0
 					 : interrupted;
+		if (ended)
+			peers_finish(ANCHOR_INTERVAL_MS);
 	}
 	if (missed)
 		complain("warning: %lu anchors lack the perf clock, so its bounds are wider",
@@ -207,6 +207,7 @@ static int record_to(const char *name, char **command)
 	/* No sooner, since opening a named pipe waits for a reader and must be interruptible. */
 	if (!take_signals(&recording.signals, command[0]))
 		return EXIT_OWN_FAILURE;
+	peers_start(&recording.signals.original_mask);
 
 	int status = command[0] ? start_child(command, &recording.signals, &recording.child) : 0;
 
@@ -225,12 +226,17 @@ static int record_to(const char *name, char **command)
 static int run_record(int argc, char **argv)
 {
 	static const struct option options[] = { { "output", required_argument, NULL, 'o' },
+						 { "clock", required_argument, NULL, 'c' },
 						 { "help", no_argument, NULL, 'h' },
 						 { 0 } };
 	const char *name = NULL;
 
-	while (next_option(argc, argv, "+:ho:", options) != -1)
-		name = optarg;
+	for (int option; (option = next_option(argc, argv, "+:ho:", options)) != -1;) {
+		if (option == 'c')
+			peers_add(optarg);
+		else
+			name = optarg;
+	}
 	if (!name || !*name || strcmp(name, "-") == 0 || strcmp(name, "--") == 0)
 		usage_error("name the file to save to with -o FILE");
 	return record_to(name, argv + optind);
@@ -238,8 +244,11 @@ static int run_record(int argc, char **argv)
 
 const struct command record_command = {
 	.name = "record",
-	.arguments = "-o FILE [[--] COMMAND [ARGUMENT]...]",
+	.arguments = "-o FILE [OPTION]... [[--] COMMAND [ARGUMENT]...]",
 	.summary = "Save the timeline of all clocks while a command runs, or until a signal",
-	.options = "  -o, --output FILE   where to save the timeline\n",
+	.options = "  -o, --output FILE   where to save the timeline\n"
+		   "  --clock NAME=COMMAND\n"
+		   "                      add a clock, whose time this shell command prints for\n"
+		   "                      each line that it reads, as 'timecorr answer' does\n",
 	.run = run_record,
 };

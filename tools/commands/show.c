@@ -29,15 +29,16 @@ static void print_boot_id(const struct timecorr_info *info)
 }
 
 static void print_instant(const struct timecorr_timeline *timeline, uint64_t raw_ns,
-			  enum timecorr_clock clock)
+			  const struct clock *clock)
 {
 	char text[FORMAT_SIZE + 1] = "unknown";
 	uint64_t value;
 
-	if (timecorr_convert(timeline, TIMECORR_MONOTONIC_RAW, raw_ns, clock, &value, NULL) >= 0) {
-		if (clock == TIMECORR_REALTIME)
+	if (timecorr_convert(timeline, TIMECORR_MONOTONIC_RAW, raw_ns, clock->id, &value, NULL) >=
+	    0) {
+		if (clock->like == TIMECORR_REALTIME)
 			*format_iso(text, value) = '\0';
-		else if (clock == TIMECORR_TICKS)
+		else if (clock->like == TIMECORR_TICKS)
 			*format_integer(text, value) = '\0';
 		else
 			*format_seconds(text, value) = '\0';
@@ -45,10 +46,20 @@ static void print_instant(const struct timecorr_timeline *timeline, uint64_t raw
 	printf("  %30s", text);
 }
 
+static void print_clock(const struct timecorr_timeline *timeline, const struct timecorr_info *info,
+			struct clock clock)
+{
+	printf("%-13s", clock.name);
+	print_instant(timeline, info->first_raw_ns, &clock);
+	print_instant(timeline, info->last_raw_ns, &clock);
+	putchar('\n');
+}
+
 static void print_timeline(const struct timecorr_timeline *timeline,
 			   const struct timecorr_info *info)
 {
 	char span[FORMAT_SIZE + 1];
+	struct clock added;
 
 	*format_seconds(span, info->last_raw_ns - info->first_raw_ns) = '\0';
 	print_counter(info);
@@ -57,14 +68,11 @@ static void print_timeline(const struct timecorr_timeline *timeline,
 	printf("Breaks:       %" PRIu64 " (steps, suspends and counter jumps)\n", info->breaks);
 
 	printf("\n%-13s  %30s  %30s\n", "Clock", "First anchor", "Last anchor");
-	for (size_t i = 0; i < info->clock_count && i < COUNT_OF(info->clocks); i++) {
-		enum timecorr_clock clock = (enum timecorr_clock)info->clocks[i];
-
-		printf("%-13s", clock_name(clock));
-		print_instant(timeline, info->first_raw_ns, clock);
-		print_instant(timeline, info->last_raw_ns, clock);
-		putchar('\n');
-	}
+	for (size_t i = 0; i < info->clock_count && i < COUNT_OF(info->clocks); i++)
+		print_clock(timeline, info, built_in_clock((enum timecorr_clock)info->clocks[i]));
+	for (int id = TIMECORR_ADDED_FIRST; added_clock(timeline, (enum timecorr_clock)id, &added);
+	     id++)
+		print_clock(timeline, info, added);
 }
 
 static int run_show(int argc, char **argv)

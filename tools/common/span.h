@@ -45,4 +45,12 @@ static inline const char *skip_blanks(const char *at, const char *end)
 	return at;
 }
 
+static inline struct span trim(struct span text)
+{
+	text.start = skip_blanks(text.start, text.end);
+	while (text.end > text.start && is_blank(text.end[-1]))
+		text.end--;
+	return text;
+}
+
 #endif

@@ -18,7 +18,7 @@ extern const uint32_t powers_of_ten[UNIT_S + 1];
 
 /* What the numbers of an input count. */
 struct stamp_rules {
-	enum timecorr_clock clock;
+	enum timecorr_clock clock; /* a built-in one, which an added one is like */
 	enum unit whole, fractional;
 };
 

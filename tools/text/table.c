@@ -12,14 +12,6 @@ const char *separator_name(char separator)
 	return names[strchr(separators, separator) - separators];
 }
 
-static struct span trim(struct span text)
-{
-	text.start = skip_blanks(text.start, text.end);
-	while (text.end > text.start && is_blank(text.end[-1]))
-		text.end--;
-	return text;
-}
-
 /* A long number may stand in brackets, as any field may in quotes. */
 static bool is_enclosed(struct span field)
 {

@@ -1,0 +1,310 @@
+/*
+ * An answer does not name its request, so only their order pairs them. A request is therefore never
+ * repeated, and the next one waits for its answer, however late that is.
+ */
+#include "peers.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "common/cli.h"
+#include "common/place.h"
+#include "names.h"
+#include "stamp/digits.h"
+
+/* The library adds no more clocks. */
+#define PEER_LIMIT 16
+/* A daemon may steer a peer's clock. */
+#define BAND_PPB 1000000
+/* An answer is followed by this much silence, in which a stamp too many would show. */
+#define PAUSE_NS 50000000
+/* A peer gets a warning if it takes longer to answer. */
+#define PATIENCE_S 2
+/* A peer that prints this much between two samples is ended. */
+#define FLOOD_SIZE (64 << 10)
+/* A stamp in seconds has at least one decimal. */
+#define COARSEST_NS UINT64_C(100000000)
+/* The band and the doubt in the nominal rate come to less than this part of a duration. */
+#define WITH_DRIFT(ns) ((ns) + (ns) / 256)
+#define NS_PER_MS 1000000
+
+/*
+ * A subshell waits for the end of descriptor 3, which only `record` can write to, and then kills
+ * the process group. So the peer and its children end even if `record` is killed.
+ */
+static const char watched_command[] = "trap '' HUP INT TERM\n"
+				      "(exec >&- 2>&-; read -r line <&3; kill -s KILL 0) &\n"
+				      "trap - HUP INT TERM\n"
+				      "exec /bin/sh -c \"$1\" sh 3<&-";
+
+struct peer {
+	struct timecorr_clock_spec spec;
+	const char *command;
+	enum timecorr_clock clock;
+	pid_t group; /* 0 unless it runs */
+	int requests, answers, lifeline;
+
+	bool is_asked;
+	bool is_in_step; /* it has given one stamp for its last request, and no more */
+	bool has_sample, has_warned;
+	uint64_t asked_ticks;
+	uint64_t since_ns; /* of the open request, or else of the last stamp */
+	uint64_t last_value;
+	size_t printed; /* since the last sample */
+	size_t length;
+	char line[QUOTED_SIZE]; /* what fills it is too long for a stamp */
+};
+
+static struct peer peers[PEER_LIMIT];
+static size_t peer_count;
+static uint64_t started_ns;
+
+#define WARN_ONCE(peer, ...)                                                                       \
+	do {                                                                                       \
+		if (!(peer)->has_warned)                                                           \
+			warn_at((struct place){ .name = (peer)->spec.name }, __VA_ARGS__);         \
+		(peer)->has_warned = true;                                                         \
+	} while (0)
+
+void peers_add(const char *option)
+{
+	const char *equals = strchr(option, '=');
+	struct peer peer = { .spec = { .hz = NS_PER_S, .band_ppb = BAND_PPB } };
+	const char *name = peer.spec.name;
+
+	if (!equals || !equals[1])
+		usage_error("--clock takes NAME=COMMAND, not '%s'", option);
+	if (peer_count == PEER_LIMIT)
+		usage_error("--clock can be given at most %d times", PEER_LIMIT);
+	/* A name that is too long stays empty, which the library refuses. */
+	if ((size_t)(equals - option) < sizeof(peer.spec.name))
+		memcpy(peer.spec.name, option, (size_t)(equals - option));
+	if (names_local(name) || clock_by_name(name, &peer.clock) ||
+	    timecorr_clock_find(timecorr_timeline_self(), name, &peer.clock) == 0)
+		usage_error("--clock: another clock is called '%s'", name);
+
+	int status = timecorr_clock_add(&peer.spec, &peer.clock);
+
+	if (status < 0)
+		usage_error("--clock '%s': %s", option,
+			    status == -EINVAL ? "NAME is 1 to 31 letters, digits, '_', '.' or '-'"
+					      : strerror(-status));
+	peer.command = equals + 1;
+	peers[peer_count++] = peer;
+}
+
+/* Returns 0 or an errno. A session of its own keeps ^C and the terminal's input from a peer. */
+static int start(struct peer *peer, const sigset_t *mask)
+{
+	const char *const arguments[] = { "sh", "-c", watched_command, "sh", peer->command, NULL };
+	int requests[2], answers[2], lifeline[2];
+	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t attributes;
+
+	if (pipe2(requests, O_CLOEXEC) < 0 || pipe2(answers, O_CLOEXEC) < 0 ||
+	    pipe2(lifeline, O_CLOEXEC) < 0)
+		return errno;
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, requests[0], STDIN_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, answers[1], STDOUT_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, lifeline[0], 3);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, mask);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+
+	int error = posix_spawn(&peer->group, "/bin/sh", &actions, &attributes,
+				(char *const *)arguments, environ);
+
+	posix_spawn_file_actions_destroy(&actions);
+	posix_spawnattr_destroy(&attributes);
+	close(requests[0]);
+	close(answers[1]);
+	close(lifeline[0]);
+	peer->requests = requests[1];
+	peer->answers = answers[0];
+	peer->lifeline = lifeline[1];
+	return error;
+}
+
+void peers_start(const sigset_t *mask)
+{
+	started_ns = timecorr_now(TIMECORR_MONOTONIC);
+	for (struct peer *peer = peers; peer < peers + peer_count; peer++) {
+		int error = start(peer, mask);
+
+		if (error) {
+			WARN_ONCE(peer, "cannot start the clock's command: %s", strerror(error));
+			peer->group = 0;
+		}
+	}
+}
+
+/* Nothing waits for a peer, so that its number cannot pass to another process before this. */
+static void end(struct peer *peer)
+{
+	kill(-peer->group, SIGKILL);
+	close(peer->requests);
+	close(peer->answers);
+	close(peer->lifeline);
+	peer->group = 0;
+	peer->is_asked = false;
+}
+
+/* The write cannot block, since the peer has read every earlier request. */
+static void ask(struct peer *peer)
+{
+	peer->since_ns = timecorr_now(TIMECORR_MONOTONIC);
+	peer->is_asked = true;
+	peer->asked_ticks = timecorr_ticks_ordered();
+	write_all(peer->requests, "\n", 1);
+}
+
+/* A coarse stamp was cut off or rounded, so the clock showed it up to a digit's worth earlier. */
+static void take_sample(struct peer *peer, const struct stamp *stamp, uint64_t ticks)
+{
+	uint64_t digit_ns =
+		stamp->decimals < stamp->unit ? powers_of_ten[stamp->unit - stamp->decimals] : 1;
+	uint64_t digit = timecorr_ns_to_ticks(WITH_DRIFT(digit_ns));
+	uint64_t before = peer->asked_ticks > digit ? peer->asked_ticks - digit : 0;
+
+	if (timecorr_clock_sample(peer->clock, before, stamp->value, ticks + digit / 2) > 0)
+		WARN_ONCE(peer,
+			  "the clock jumps at %s, so results near it are estimates; a whole number "
+			  "must count ns",
+			  QUOTED(stamp->text));
+	peer->has_sample = true;
+	peer->printed = 0;
+}
+
+/*
+ * The first answer is only a trial, since it may be a number in a banner, or left on the line by an
+ * earlier recording. Then either a stamp too many follows, or one that is too far from it.
+ */
+static void take_stamp(struct peer *peer, const struct stamp *stamp, uint64_t ticks)
+{
+	uint64_t now_ns = timecorr_now(TIMECORR_MONOTONIC);
+	uint64_t gain_ns = stamp->value + COARSEST_NS - peer->last_value;
+	int unread = 0;
+
+	peer->last_value = stamp->value;
+	ioctl(peer->requests, FIONREAD, &unread);
+
+	bool refutes_trial = peer->is_in_step && !peer->has_sample &&
+			     gain_ns > WITH_DRIFT(now_ns - started_ns) + 2 * COARSEST_NS;
+
+	if (!peer->is_asked || unread || refutes_trial) {
+		WARN_ONCE(peer,
+			  "the clock's command printed a stamp unasked, at or before %s; it "
+			  "must print one for each line that it reads",
+			  QUOTED(stamp->text));
+		peer->is_in_step = false;
+		if (peer->has_sample)
+			end(peer);
+		return;
+	}
+	if (peer->is_in_step)
+		take_sample(peer, stamp, ticks);
+	peer->is_in_step = true;
+	peer->is_asked = false;
+	peer->since_ns = now_ns;
+}
+
+static void take_line(struct peer *peer, uint64_t ticks)
+{
+	static const struct stamp_rules rules = { TIMECORR_REALTIME, UNIT_NS, UNIT_S };
+	const struct span text = trim((struct span){ peer->line, peer->line + peer->length });
+	struct stamp stamp;
+
+	/* An echo of the request is blank, and so is what lies between CR and LF. */
+	if (!span_length(text))
+		return;
+	if (peer->length == sizeof(peer->line) ||
+	    stamp_parse(text, &rules, &stamp).form != STAMP_VALID) {
+		WARN_ONCE(peer, "the clock's command printed %s, and such lines are left out",
+			  QUOTED(text));
+		return;
+	}
+	take_stamp(peer, &stamp, ticks);
+}
+
+static void hear(struct peer *peer)
+{
+	char bytes[BUFSIZ];
+	ssize_t size = read(peer->answers, bytes, sizeof(bytes));
+	uint64_t ticks = timecorr_ticks_ordered();
+
+	if (size <= 0 || (peer->printed += (size_t)size) > FLOOD_SIZE) {
+		WARN_ONCE(peer, "the clock's command has %s, and the recording goes on without it",
+			  size <= 0 ? "ended" : "printed too much");
+		end(peer);
+	}
+	for (ssize_t i = 0; i < size && peer->group; i++) {
+		if (bytes[i] == '\n' || bytes[i] == '\r') {
+			take_line(peer, ticks);
+			peer->length = 0;
+		} else if (peer->length < sizeof(peer->line)) {
+			peer->line[peer->length++] = bytes[i];
+		}
+	}
+}
+
+/* Waits for any output, and returns whether `fd` is ready. */
+static bool hear_any(int fd, uint64_t timeout_ns)
+{
+	struct pollfd ready[PEER_LIMIT + 1] = { { .fd = fd, .events = POLLIN } };
+
+	for (size_t i = 0; i < peer_count; i++)
+		ready[i + 1] = (struct pollfd){ peers[i].group ? peers[i].answers : -1, POLLIN, 0 };
+	poll(ready, peer_count + 1, (int)((timeout_ns + NS_PER_MS - 1) / NS_PER_MS));
+	for (size_t i = 0; i < peer_count; i++)
+		if (ready[i + 1].revents)
+			hear(&peers[i]);
+	return ready[0].revents;
+}
+
+bool peers_serve(int fd, int timeout_ms)
+{
+	uint64_t now_ns = timecorr_now(TIMECORR_MONOTONIC);
+	const uint64_t end_ns = now_ns + (uint64_t)timeout_ms * NS_PER_MS;
+
+	/* What was printed before a request must not pass for its answer. */
+	if (hear_any(fd, 0))
+		return true;
+	for (struct peer *peer = peers; peer < peers + peer_count; peer++) {
+		if (peer->group && !peer->is_asked && now_ns > peer->since_ns + PAUSE_NS)
+			ask(peer);
+		if (peer->is_asked && now_ns > peer->since_ns + (uint64_t)PATIENCE_S * NS_PER_S)
+			WARN_ONCE(peer,
+				  "the clock's command has not answered for %d s, and the "
+				  "recording goes on meanwhile",
+				  PATIENCE_S);
+	}
+	for (; now_ns < end_ns; now_ns = timecorr_now(TIMECORR_MONOTONIC))
+		if (hear_any(fd, end_ns - now_ns))
+			return true;
+	return false;
+}
+
+void peers_finish(int timeout_ms)
+{
+	const uint64_t end_ns = timecorr_now(TIMECORR_MONOTONIC) + (uint64_t)timeout_ms * NS_PER_MS;
+
+	hear_any(-1, 0);
+	for (struct peer *peer = peers; peer < peers + peer_count; peer++)
+		if (peer->group && peer->has_sample && !peer->is_asked)
+			ask(peer);
+	for (struct peer *peer = peers; peer < peers + peer_count; peer++) {
+		for (uint64_t now_ns; peer->has_sample && peer->is_asked &&
+				      (now_ns = timecorr_now(TIMECORR_MONOTONIC)) < end_ns;)
+			hear_any(-1, end_ns - now_ns);
+		if (!peer->has_sample)
+			WARN_ONCE(peer, "the recording ended before the clock's first sample");
+		if (peer->group)
+			end(peer);
+	}
+}
