@@ -97,6 +97,7 @@
 #include "live/rates.c"
 #include "live/saved.c"
 #include "live/segment.c"
+#include "live/stamp.c"
 #include "live/ticks.c"
 #include "live/tsc_conv.c"
 #include "live/update.c"

@@ -2,7 +2,7 @@
 #include "arch/arch.h"
 #include "os/os.h"
 
-uint64_t timecorr_arch_read(void)
+RARE_PATH uint64_t timecorr_arch_read(void)
 {
 #if defined(BACKEND_ARM) || defined(BACKEND_GENERIC)
 	return timecorr_clock_ns(TIMECORR_MONOTONIC_RAW);

@@ -164,7 +164,7 @@ int timecorr_clock_sample(enum timecorr_clock clock, uint64_t ticks_before, uint
 
 	if (index >= timecorr_added_count() || ticks_after < ticks_before)
 		return -EINVAL;
-	timecorr_anchor_if_due(read_clock(RAW));
+	timecorr_anchor_if_due();
 	timecorr_live_open(&hold);
 	/* This adds an anchor only after a break, which must be known to place the sample. */
 	timecorr_live_reach(TICKS, 0, &anchor);
@@ -255,7 +255,7 @@ int timecorr_added_live_update(const struct timecorr_route *route, uint64_t valu
 
 	if (result < 0)
 		return result;
-	timecorr_anchor_if_due(read_clock(RAW));
+	timecorr_anchor_if_due();
 	lock_if_live(route->timeline, hold);
 	if (part.from != part.to && timecorr_added_check(route) == 0) {
 		if (is_added(route->from))

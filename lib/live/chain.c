@@ -77,7 +77,7 @@ static void refresh_rates(const struct call *call, struct timecorr_rates *rates,
 		rates->unreported =
 			!timecorr_live_offer(changed && has_real_ticks ? &previous : NULL, &next);
 	else
-		timecorr_anchor_if_due(rates->anchor.value[RAW]);
+		timecorr_anchor_if_due();
 	rates->generation = call->generation;
 	LATCH_REPLACE(&shared_rates, version, rates); /* A racing thread's would do as well. */
 }

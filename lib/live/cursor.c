@@ -2,6 +2,8 @@
 #include <errno.h>
 
 #include "live/added.h"
+#include "source/source.h"
+#include "timeline/terms.h"
 
 /* A cursor extrapolates this far, and holds for at most as long, so it follows a step in 10 ms. */
 #define LOOKAHEAD_NS (4 * NS_PER_MS)
@@ -106,7 +108,34 @@ static bool resume_line(const struct timecorr_cursor *cursor, uint64_t value,
 	       cursor->reserved[SURE_BREAKS] == timecorr_added_breaks();
 }
 
-static int next_line(struct timecorr_cursor *cursor, uint64_t value, struct timecorr_line *line)
+/*
+ * One line serves the whole lookahead, so that a cursor seldom takes the lock. All of its bound but
+ * the anchor's own is in proportion to the distance, so nearer values need only their share.
+ */
+static void narrow_ahead(const struct timecorr_route *route, uint64_t value,
+			 struct timecorr_line *line)
+{
+	struct timecorr_anchor last;
+	struct timecorr_range near;
+	uint64_t edge, own_ns;
+
+	timecorr_live_last_anchor(&last);
+	if (last.value[route->from] + 1 != line->first)
+		return;
+	edge = line->first - 1;
+	near = octave_of(value - edge);
+	own_ns = anchor_bound(route, &last, timecorr_source()->resolution_ns);
+	line->error_ns = min_u64(
+		line->error_ns,
+		add_capped(own_ns,
+			   add_capped(timecorr_muldiv(subtract_capped(line->error_ns, own_ns),
+						      near.last, route->lookahead),
+				      1)));
+	line_clip(line, edge + near.first, add_capped(edge, near.last));
+}
+
+__attribute__((noinline)) static int next_line(struct timecorr_cursor *cursor, uint64_t value,
+					       struct timecorr_line *line)
 {
 	struct timecorr_route route = route_of(cursor);
 
@@ -116,6 +145,8 @@ static int next_line(struct timecorr_cursor *cursor, uint64_t value, struct time
 
 		if (result < 0 || route.lookahead == 0 || route.from == route.to)
 			return result;
+		if (line->ahead && !has_added_clock(&route))
+			narrow_ahead(&route, value, line);
 		if (cursor->count > 0 && value > cursor->first)
 			keep_order(cursor, &route, value, line);
 		cursor->reserved[SURE_LAST] =
@@ -128,20 +159,32 @@ static int next_line(struct timecorr_cursor *cursor, uint64_t value, struct time
 	return 0;
 }
 
-int timecorr_cursor_convert(struct timecorr_cursor *cursor, uint64_t value, uint64_t *result,
-			    uint64_t *error_ns)
+/* A result that would go back is left to next_line(), which knows whether a clock has stepped. */
+static inline bool follows_from_stamp(const struct timecorr_cursor *cursor, uint64_t value,
+				      struct timecorr_line *line)
+{
+	struct timecorr_route route = route_of(cursor);
+
+	return route.lookahead != 0 && timecorr_stamp_line(&route, value, line) &&
+	       (cursor->count == 0 ||
+		line->start.high >= timecorr_cursor_at(cursor, cursor->count - 1));
+}
+
+RARE_PATH int timecorr_cursor_convert(struct timecorr_cursor *cursor, uint64_t value,
+				      uint64_t *result, uint64_t *error_ns)
 {
 	if (!cursor || !result)
 		return -EINVAL;
 	if (value - cursor->first >= cursor->count) {
 		struct timecorr_line line;
-		int status = next_line(cursor, value, &line);
+		int status = follows_from_stamp(cursor, value, &line)
+				     ? 0
+				     : next_line(cursor, value, &line);
 
 		if (status < 0)
 			return status;
 		cursor->first = line.first;
-		/* A line of all 2^64 values loses its last, which then takes this path each time.
-		 */
+		/* A line of all 2^64 values loses its last, which takes this path each time. */
 		cursor->count = add_capped(line.last - line.first, 1);
 		cursor->start = line.start.high;
 		cursor->start_fraction = line.start.low;

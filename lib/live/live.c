@@ -33,6 +33,7 @@ struct timecorr_timeline timecorr_live = {
 static struct timecorr_timeline *const live = &timecorr_live;
 
 timecorr_summary_latch timecorr_live_summary;
+static LATCH_OF(struct timecorr_anchor) last_anchors;
 static LATCH_OF(struct timecorr_perf_model) models;
 static atomic_uint ever_correlated;
 
@@ -48,6 +49,11 @@ _Static_assert(sizeof(storage) < 900 * 1024, "the stated cap is 1 MiB, with all 
 const struct timecorr_timeline *timecorr_timeline_self(void)
 {
 	return live;
+}
+
+void timecorr_live_last_anchor(struct timecorr_anchor *anchor)
+{
+	LATCH_READ(&last_anchors, anchor);
 }
 
 void timecorr_live_perf_model(struct timecorr_perf_model *model)
@@ -84,7 +90,7 @@ static void end_change(void)
 	};
 	memcpy(summary.value, last_anchor(live)->value, sizeof(summary.value));
 	LATCH_REPLACE(&timecorr_live_summary, version, &summary);
-	timecorr_newest_write(last_anchor(live));
+	LATCH_REPLACE(&last_anchors, atomic_load(&last_anchors.latch.version), last_anchor(live));
 	atomic_thread_fence(memory_order_release);
 	changing = false;
 }
@@ -142,11 +148,15 @@ static bool is_newest(const struct timecorr_anchor *anchor)
 /* A child may have other clocks than its parent, which its first anchor shows. */
 static void add_queued(const struct timecorr_queued *queued)
 {
+	struct timecorr_anchor anchor;
+
+	timecorr_source_resolve(timecorr_source(), &queued->bracket,
+				(enum timecorr_trust)queued->trust, &anchor);
 	if (queued->generation > anchoring_generation) {
-		anchoring_generation = queued->generation;
-		add_anchor(&queued->anchor, ARRIVAL_FORKED);
-	} else if (queued->generation == anchoring_generation && is_newest(&queued->anchor)) {
-		add_anchor(&queued->anchor, ARRIVAL_LASTING);
+		anchoring_generation = (unsigned)queued->generation;
+		add_anchor(&anchor, ARRIVAL_FORKED);
+	} else if (queued->generation == anchoring_generation && is_newest(&anchor)) {
+		add_anchor(&anchor, ARRIVAL_LASTING);
 	}
 }
 

@@ -5,6 +5,7 @@
 #include "live/perf_model.h"
 #include "os/latch.h"
 #include "os/os.h"
+#include "timeline/route.h"
 
 extern struct timecorr_timeline timecorr_live __attribute__((visibility("hidden")));
 
@@ -57,11 +58,12 @@ void timecorr_live_learn_perf(const struct timecorr_tsc_conv *conv,
 /* With the lock held: puts the next renewal off, because one has failed or is under way. */
 void timecorr_live_postpone_perf(uint64_t due_raw_ns, bool failed);
 
-/* These two need no lock, and are signal-safe. */
+/* These need no lock, and are signal-safe. */
+void timecorr_live_last_anchor(struct timecorr_anchor *anchor);
 void timecorr_live_perf_model(struct timecorr_perf_model *model);
 bool timecorr_live_ever_correlated(void);
 
-/* ticks.c; all of it is signal-safe. */
+/* stamp.c; all of it is signal-safe. */
 
 /* The reading calls count time in periods of about a millisecond, which needs no division. */
 #define PERIOD_SHIFT 20
@@ -74,7 +76,11 @@ static inline unsigned period_of(uint64_t ns)
 }
 
 /* Takes an anchor if the last is 100 ms old, and returns the periods until the next is due. */
-unsigned timecorr_anchor_if_due(uint64_t raw_ns);
+unsigned timecorr_anchor_if_due(void);
+
+/* Gives the line for a stamp that took the newest anchor, with no lock, if the route allows. */
+bool timecorr_stamp_line(const struct timecorr_route *route, uint64_t ticks,
+			 struct timecorr_line *line);
 
 /* perf_renew.c */
 

@@ -11,20 +11,16 @@
 /* This many direct reads in one period, about a millisecond, make segments the cheaper way. */
 #define DENSE_READS 32
 
-/* No segment runs out during direct reads, so their values say when an anchor may be due. */
-RARE_PATH static uint64_t anchor_if_due(int unused)
-{
-	(void)unused;
-	return timecorr_anchor_if_due(read_clock(RAW));
-}
-
 static uint64_t close_chain(int clock)
 {
 	timecorr_chain_close((enum timecorr_clock)clock);
 	return 0;
 }
 
-/* Counts a direct read, and returns true for the one at which they have become dense. */
+/*
+ * Counts a direct read, and returns true for the one at which they have become dense. No segment
+ * runs out during such reads, so their values say when an anchor may be due.
+ */
 __attribute__((always_inline)) static inline bool count_read(struct timecorr_direct *direct,
 							     uint64_t ns)
 {
@@ -39,7 +35,7 @@ __attribute__((always_inline)) static inline bool count_read(struct timecorr_dir
 		atomic_store_explicit(&direct->period, period, memory_order_relaxed);
 		if (period - atomic_load_explicit(&direct->checked_period, memory_order_relaxed) >=
 		    atomic_load_explicit(&direct->periods_to_anchor, memory_order_relaxed)) {
-			unsigned periods = (unsigned)timecorr_arch_keep_vectors(anchor_if_due, 0);
+			unsigned periods = timecorr_anchor_if_due();
 
 			atomic_store_explicit(&direct->checked_period, period,
 					      memory_order_relaxed);

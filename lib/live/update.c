@@ -3,10 +3,8 @@
 
 #include <errno.h>
 
-#include "live/queue.h"
 #include "source/observe.h"
 #include "source/source.h"
-#include "timeline/terms.h"
 
 /* A change of time namespace must show within 10 ms, so the counter is checked this often. */
 #define CHECKS_PER_SECOND 250
@@ -137,8 +135,7 @@ __attribute__((noinline)) static int find_under_lock(const struct timecorr_route
 	return 0;
 }
 
-__attribute__((always_inline)) static inline int
-live_line(const struct timecorr_route *route, uint64_t value, struct timecorr_line *line)
+static int live_line(const struct timecorr_route *route, uint64_t value, struct timecorr_line *line)
 {
 	struct timecorr_summary summary;
 
@@ -150,58 +147,6 @@ live_line(const struct timecorr_route *route, uint64_t value, struct timecorr_li
 	    still_unbroken(&summary, route->from, value))
 		return 0;
 	return timecorr_route_check(route) < 0 ? -ENODATA : find_under_lock(route, value, line);
-}
-
-/* A stamp that took an anchor converts from that alone, while it is the newest. */
-RARE_PATH static bool line_of_newest(const struct timecorr_route *route, uint64_t ticks,
-				     struct timecorr_line *line)
-{
-	struct timecorr_anchor newest;
-
-	if (route->from != TICKS || route->to == PERF ||
-	    load_racy(&timecorr_unshared.newest[TICKS]) != ticks ||
-	    !timecorr_newest_read(&newest) || newest.value[TICKS] != ticks ||
-	    newest.flags & ANCHOR_DISTRUSTED || newest.error[route->to] == REFUSED)
-		return false;
-	*line = (struct timecorr_line){ ticks, ticks, .start.high = newest.value[route->to],
-					.error_ns = anchor_bound(
-						route, &newest, timecorr_source()->resolution_ns) };
-	return true;
-}
-
-/*
- * One line serves the whole lookahead, so that a cursor seldom takes the lock. All of its bound but
- * the anchor's own is in proportion to the distance, so nearer values need only their share.
- */
-static void narrow_ahead(const struct timecorr_route *route, uint64_t value,
-			 struct timecorr_line *line)
-{
-	struct timecorr_anchor newest;
-	struct timecorr_range near;
-	uint64_t edge, own_ns;
-
-	if (!timecorr_newest_read(&newest) || newest.value[route->from] + 1 != line->first)
-		return;
-	edge = line->first - 1;
-	near = octave_of(value - edge);
-	own_ns = anchor_bound(route, &newest, timecorr_source()->resolution_ns);
-	line->error_ns = min_u64(
-		line->error_ns,
-		add_capped(own_ns,
-			   add_capped(timecorr_muldiv(subtract_capped(line->error_ns, own_ns),
-						      near.last, route->lookahead),
-				      1)));
-	line_clip(line, edge + near.first, add_capped(edge, near.last));
-}
-
-__attribute__((noinline)) static int cursor_line(const struct timecorr_route *route, uint64_t value,
-						 struct timecorr_line *line)
-{
-	int result = live_line(route, value, line);
-
-	if (result == 0 && line->ahead)
-		narrow_ahead(route, value, line);
-	return result;
 }
 
 int timecorr_route_check(const struct timecorr_route *route)
@@ -223,8 +168,6 @@ int timecorr_route_line(const struct timecorr_route *route, uint64_t value,
 		*line = (struct timecorr_line){ .last = UINT64_MAX, .scale.whole = 1 };
 		return timecorr_route_check(route);
 	}
-	if (route->lookahead != 0)
-		return line_of_newest(route, value, line) ? 0 : cursor_line(route, value, line);
 	if (is_live(route->timeline))
 		return live_line(route, value, line);
 	if (cache_get(cache, cache->tag, route->from, route->to, value, line))

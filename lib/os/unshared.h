@@ -19,13 +19,14 @@ struct timecorr_unshared {
 	_Alignas(TIMECORR_LARGEST_PAGE) struct timecorr_view view;
 	struct timecorr_direct direct[TIMECORR_TAI + 1];
 	_Alignas(64) atomic_uint generation; /* 0 for good where the kernel cannot zero the page */
+	atomic_uint anchored_period;         /* when the last anchor was taken */
+	atomic_uint trust;       /* a copy of the kernel's, so that a stamp touches one page less */
+	atomic_uint usual_width; /* of a bracket */
+	atomic_uint period_ticks; /* not 0 while stamps may take their anchors the quick way */
 	_Alignas(64) atomic_uint timeline_lock;
-	atomic_uint anchored_period; /* when the last anchor was taken */
 	atomic_uint perf_in_use;
 	_Atomic(void *) perf_keeper;
-	atomic_uint thread_pages;                 /* how many perf pages the threads hold */
-	_Alignas(64) atomic_uint newest_sequence; /* see live/queue.c */
-	uint64_t newest[15];
+	atomic_uint thread_pages; /* how many perf pages the threads hold */
 	_Alignas(64) _Atomic(struct timecorr_thread *) threads[512]; /* see cached_thread() */
 };
 

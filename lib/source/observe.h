@@ -2,9 +2,7 @@
 #ifndef TIMECORR_SOURCE_OBSERVE_H
 #define TIMECORR_SOURCE_OBSERVE_H
 
-#include "arch/arch.h"
-#include "os/os.h"
-#include "timeline/anchor.h"
+#include "source/bracket.h"
 
 /* A refused clock is 0. RAW and MONO carry the rest, so each stands in for the other. */
 static inline uint64_t read_clock(int column)
@@ -22,10 +20,11 @@ static inline uint64_t read_ticks(bool counter)
 	return counter ? timecorr_arch_read() : read_clock(RAW);
 }
 
-/*
- * Sets every column but PERF, and no flags. Without `counter`, ticks are the raw clock. Returns
- * false if reading the clocks has suddenly become much slower, as on another clocksource.
- */
-bool timecorr_observe(bool counter, struct timecorr_anchor *anchor);
+/* As read_bracket(), for any machine. Without `counter`, ticks are the raw clock. */
+bool timecorr_bracket_read(bool counter, struct timecorr_bracket *bracket);
+
+/* Sets every column of an anchor but PERF, and no flags. */
+void timecorr_bracket_resolve(bool counter, const struct timecorr_bracket *bracket,
+			      struct timecorr_anchor *anchor);
 
 #endif

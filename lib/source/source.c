@@ -40,23 +40,32 @@ static enum timecorr_verdict judge(enum timecorr_trust trust, bool invariant, un
 }
 
 /* An anchor as observed says nothing yet of how the ticks and the clocks are related. */
-static void qualify(const struct timecorr_source *source, struct timecorr_anchor *anchor)
+static inline void qualify(const struct timecorr_source *source, enum timecorr_trust trust,
+			   struct timecorr_anchor *anchor)
 {
-	if (!uses_counter(source) || timecorr_source_trust(source) == TRUST_DRIVES_CLOCKS) {
+	if (!uses_counter(source) || trust == TRUST_DRIVES_CLOCKS) {
 		anchor->flags = ANCHOR_DRIVES_CLOCKS;
 		return;
 	}
 	/* Clocks from another source move on while a tick lasts. */
 	anchor->error[RAW] += source->resolution_ns;
 	anchor->error[MONO] += source->resolution_ns;
-	anchor->flags = counter_lost(source) ? ANCHOR_DISTRUSTED : 0;
+	anchor->flags = is_lost(source, trust) ? ANCHOR_DISTRUSTED : 0;
+}
+
+static void observe_first(bool counter, struct timecorr_anchor *anchor)
+{
+	struct timecorr_bracket bracket;
+
+	timecorr_bracket_read(counter, &bracket);
+	timecorr_bracket_resolve(counter, &bracket, anchor);
 }
 
 static bool adopt_counter(struct timecorr_source *source, const struct timecorr_counter *counter)
 {
 	uint64_t step = timecorr_measure_step(true), off_ppb;
 
-	timecorr_observe(true, &source->first_anchors[0]);
+	observe_first(true, &source->first_anchors[0]);
 	if (!timecorr_measure_rate(step, &source->hz, &source->error_ppb))
 		return false;
 	source->instruction = counter->instruction;
@@ -74,7 +83,7 @@ static bool adopt_counter(struct timecorr_source *source, const struct timecorr_
 
 static void adopt_system_clock(struct timecorr_source *source)
 {
-	timecorr_observe(false, &source->first_anchors[0]);
+	observe_first(false, &source->first_anchors[0]);
 	source->hz = NS_PER_S;
 	source->resolution_ns = timecorr_measure_step(false);
 	/* The first two anchors are all that tells the steered clocks' first rate. */
@@ -109,9 +118,9 @@ static void choose(struct timecorr_source *source, unsigned flags)
 	if (!uses_counter(source))
 		adopt_system_clock(source);
 	source->ns_per_tick = timecorr_scale_of(NS_PER_S, source->hz);
-	timecorr_observe(uses_counter(source), &source->first_anchors[1]);
-	qualify(source, &source->first_anchors[0]);
-	qualify(source, &source->first_anchors[1]);
+	observe_first(uses_counter(source), &source->first_anchors[1]);
+	qualify(source, source->trust, &source->first_anchors[0]);
+	qualify(source, source->trust, &source->first_anchors[1]);
 }
 
 /* Out of line, so that later calls do not pay for its frame. */
@@ -165,14 +174,14 @@ enum timecorr_trust timecorr_source_trust(const struct timecorr_source *source)
 
 void timecorr_source_recheck(const struct timecorr_source *source)
 {
-	unsigned worst = atomic_load(&worst_trust), trust;
+	unsigned worst = atomic_load(&worst_trust), trust = TRUST_UNKNOWN;
 
-	if (!uses_counter(source) || worst == TRUST_NONE)
-		return;
-	trust = timecorr_trust_read(source->clocksource, source->invariant);
+	if (uses_counter(source) && worst != TRUST_NONE)
+		trust = timecorr_trust_read(source->clocksource, source->invariant);
 	while (trust != TRUST_UNKNOWN && trust > worst &&
 	       !atomic_compare_exchange_weak(&worst_trust, &worst, trust))
 		continue;
+	atomic_store(&timecorr_unshared.trust, timecorr_source_trust(source));
 }
 
 void timecorr_source_suspect(const struct timecorr_source *source, uint64_t raw_ns)
@@ -184,10 +193,19 @@ void timecorr_source_suspect(const struct timecorr_source *source, uint64_t raw_
 		timecorr_source_recheck(source);
 }
 
-RARE_PATH void timecorr_source_anchor(const struct timecorr_source *source,
-				      struct timecorr_anchor *anchor)
+RARE_PATH void timecorr_source_resolve(const struct timecorr_source *source,
+				       const struct timecorr_bracket *bracket,
+				       enum timecorr_trust trust, struct timecorr_anchor *anchor)
 {
-	if (!timecorr_observe(uses_counter(source), anchor))
+	timecorr_bracket_resolve(uses_counter(source), bracket, anchor);
+	qualify(source, trust, anchor);
+}
+
+void timecorr_source_anchor(const struct timecorr_source *source, struct timecorr_anchor *anchor)
+{
+	struct timecorr_bracket bracket;
+
+	if (!timecorr_bracket_read(uses_counter(source), &bracket))
 		timecorr_source_recheck(source);
-	qualify(source, anchor);
+	timecorr_source_resolve(source, &bracket, timecorr_source_trust(source), anchor);
 }

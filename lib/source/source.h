@@ -2,8 +2,7 @@
 #ifndef TIMECORR_SOURCE_SOURCE_H
 #define TIMECORR_SOURCE_SOURCE_H
 
-#include "os/os.h"
-#include "timeline/anchor.h"
+#include "source/bracket.h"
 
 /* Why ticks are what they are. The first three mean the counter. */
 enum timecorr_verdict {
@@ -54,12 +53,21 @@ static inline bool uses_counter(const struct timecorr_source *source)
 	return source->instruction != TIMECORR_SOURCE_SYSTEM;
 }
 
-/* Whether the counter is no longer fit to tell the time. */
+/* Whether the counter is no longer fit to tell the time, at some trust and at the present one. */
+static inline bool is_lost(const struct timecorr_source *source, enum timecorr_trust trust)
+{
+	return uses_counter(source) && source->verdict != VERDICT_FORCED && trust == TRUST_NONE;
+}
+
 static inline bool counter_lost(const struct timecorr_source *source)
 {
-	return uses_counter(source) && source->verdict != VERDICT_FORCED &&
-	       timecorr_source_trust(source) == TRUST_NONE;
+	return is_lost(source, timecorr_source_trust(source));
 }
+
+/* Makes an anchor of readings that may be some time old, with the kernel's trust as it was then. */
+void timecorr_source_resolve(const struct timecorr_source *source,
+			     const struct timecorr_bracket *bracket, enum timecorr_trust trust,
+			     struct timecorr_anchor *anchor);
 
 /* Takes an anchor on the source's ticks, without the perf clock. */
 void timecorr_source_anchor(const struct timecorr_source *source, struct timecorr_anchor *anchor);

@@ -239,8 +239,8 @@ static void only_reads(const void *argument)
 		reader->by_now ? timecorr_now_slow(TIMECORR_REALTIME)
 			       : timecorr_ticks_anchored_slow();
 	}
-	/* Each 32 anchors cost three system calls for the lock. */
-	assert_in_range(truth.system_calls, 0, 3 + tenths / 8);
+	/* Each 128 anchors cost three system calls for the lock. */
+	assert_in_range(truth.system_calls, 0, 3 + tenths / 32);
 	assert_in_range(live_info().anchors, tenths * 9 / 10, tenths * 11 / 10 + 4);
 	for (size_t i = 0; i < count; i++)
 		assert_int_equal(check_conversion(LIVE, &stamps[i], RAW, REAL, &results[i]), 0);

@@ -121,7 +121,7 @@ CHILD_TEST(a_stamp_and_a_cursor_seldom_make_a_system_call)
 				 0);
 		slow += truth.system_calls != 0;
 	}
-	assert_in_range(slow, 1, 32);
+	assert_in_range(slow, 1, 8);
 	assert_in_range(truth.file_opens, 3, 4);
 }
 

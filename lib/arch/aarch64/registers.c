@@ -11,7 +11,7 @@
 		    " {v20.2d-v23.2d}, [%0], #64\n" instruction                                    \
 		    " {v24.2d-v27.2d}, [%0], #64\n" instruction " {v28.2d-v31.2d}, [%0]"
 
-RARE_PATH uint64_t timecorr_arch_keep_vectors(uint64_t (*function)(int), int argument)
+uint64_t timecorr_arch_keep_vectors(uint64_t (*function)(int), int argument)
 {
 	uint64_t saved[64], *at = saved, result;
 

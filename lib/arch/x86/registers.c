@@ -10,7 +10,7 @@
 #define VECTOR_COMPONENTS 0xe6
 #define HEADER_WORD 64
 #define HEADER_WORDS 8
-#define AREAS 8
+#define AREAS 4
 
 struct save_area {
 	_Alignas(64) volatile uint64_t words[2688 / sizeof(uint64_t)];
@@ -52,7 +52,7 @@ __attribute__((noinline, cold)) static uint64_t call_saving_on_stack(uint64_t (*
 	return call_saving(&area, function, argument);
 }
 
-RARE_PATH uint64_t timecorr_arch_keep_vectors(uint64_t (*function)(int), int argument)
+uint64_t timecorr_arch_keep_vectors(uint64_t (*function)(int), int argument)
 {
 	unsigned taken = atomic_load_explicit(&pool.taken, memory_order_relaxed), place;
 	uint64_t result;
