@@ -118,7 +118,7 @@ int timecorr_convert_array(const struct timecorr_timeline *timeline, enum timeco
 	    (count > 0 && (!values || !results)) || overlap_partly(values, results, count))
 		return -EINVAL;
 	job.results = results;
-	job.find = has_added_clock(&job.route) ? timecorr_added_line_find : timecorr_line_find;
+	job.find = has_added_clock(&job.route) ? timecorr_added_line_find : NULL;
 	result = run_job(&job);
 	if (result < 0)
 		return result;

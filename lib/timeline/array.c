@@ -34,7 +34,8 @@ void timecorr_job_prepare(struct timecorr_job *job)
 	job->high = high;
 	if (job->count >= TABLE_LEAST_VALUES) {
 		job->capacity = (size_t)min_u64(job->count / 2, MOST_LINES);
-		job->table = malloc(job->capacity * sizeof(*job->table));
+		job->table = malloc(job->capacity * (sizeof(*job->table) + sizeof(*job->tapers)));
+		job->tapers = job->table ? (void *)(job->table + job->capacity) : NULL;
 	}
 	errno = saved;
 }
@@ -47,12 +48,19 @@ void timecorr_job_finish(struct timecorr_job *job)
 	errno = saved;
 }
 
+static struct timecorr_line find_whole(const struct timecorr_job *job, uint64_t value,
+				       struct timecorr_taper *taper)
+{
+	return job->find ? job->find(&job->route, value)
+			 : timecorr_line_find_whole(&job->route, value, taper);
+}
+
 bool timecorr_job_tabulate(struct timecorr_job *job)
 {
 	uint64_t value = job->low;
 
 	for (size_t i = 0; job->table && i < job->capacity; i++) {
-		job->table[i] = job->find(&job->route, value);
+		job->table[i] = find_whole(job, value, &job->tapers[i]);
 		if (job->table[i].last >= job->high) {
 			job->lines = i + 1;
 			return true;
@@ -132,11 +140,21 @@ void timecorr_job_run(struct timecorr_job *job)
 	for (size_t done = 0; done < job->count;) {
 		struct timecorr_line found;
 		const struct timecorr_line *line = &found;
+		struct timecorr_taper taper;
 
 		if (job->lines > 0)
 			line = look_up(job, job->values[done]);
 		else
-			found = job->find(&job->route, job->values[done]);
+			found = find_whole(job, job->values[done], &taper);
+		/* A line need not be cut up once the job's bound is as wide as all of it. */
+		if (line->tapers &&
+		    (line->error_ns > job->error_ns || line->estimated > job->estimated)) {
+			found = *line;
+			timecorr_taper_apply(job->lines > 0 ? &job->tapers[line - job->table]
+							    : &taper,
+					     job->values[done], &found);
+			line = &found;
+		}
 		job->error_ns = max_u64(job->error_ns, line->error_ns);
 		job->estimated |= line->estimated;
 		done = run_line(job, line, done);

@@ -6,6 +6,7 @@
 
 struct timecorr_job {
 	struct timecorr_route route;
+	/* This is set only where timecorr_line_find() does not serve, as for an added clock. */
 	struct timecorr_line (*find)(const struct timecorr_route *route, uint64_t value);
 	const uint64_t *values;
 	uint64_t *results;
@@ -14,6 +15,7 @@ struct timecorr_job {
 
 	/* Every line from `low` to `high`, where that pays. */
 	struct timecorr_line *table;
+	struct timecorr_taper *tapers; /* one for each line, set where that tapers */
 	size_t capacity, lines;
 
 	uint64_t error_ns;

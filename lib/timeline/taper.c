@@ -112,33 +112,36 @@ bool timecorr_taper_find(const struct timecorr_route *route, size_t interval,
 	return narrows;
 }
 
+/* Keeps the values that lie on one side of an anchor, at these distances. */
+static void clip_to(struct timecorr_line *line, uint64_t anchor, bool before,
+		    struct timecorr_range distances)
+{
+	if (before)
+		line_clip(line, subtract_capped(anchor, distances.last), anchor - distances.first);
+	else
+		line_clip(line, anchor + distances.first, add_capped(anchor, distances.last));
+}
+
 void timecorr_taper_apply(const struct timecorr_taper *taper, uint64_t value,
 			  struct timecorr_line *line)
 {
 	line->tapers = false;
 	for (enum timecorr_side side = EARLIER; side <= LATER; side++) {
 		const struct timecorr_taper_end *end = &taper->ends[side];
-		uint64_t distance = distance_u64(value, end->value);
+		uint64_t distance = distance_u64(value, end->value), error_ns;
 		struct timecorr_range near = octave_of(distance);
 
-		if (end->reach == 0)
+		if (distance >= end->reach) {
+			if (end->reach != 0)
+				clip_to(line, end->value, value < end->value,
+					(struct timecorr_range){ end->reach, UINT64_MAX });
 			continue;
-		near.last = min_u64(near.last, end->reach - 1);
-		if (distance >= end->reach)
-			near = (struct timecorr_range){ end->reach, UINT64_MAX };
-		if (value < end->value)
-			line_clip(line, subtract_capped(end->value, near.last),
-				  end->value - near.first);
-		else
-			line_clip(line, end->value + near.first, add_capped(end->value, near.last));
-		if (distance < end->reach) {
-			line->error_ns =
-				distance ? add_capped(end->near_ns,
-						      scale_apply(taper->growth, near.last).high)
-					 : end->own_ns;
-			line->estimated =
-				distance ? taper->near_estimated : taper->own_estimated[side];
-			return;
 		}
+		near.last = min_u64(near.last, end->reach - 1);
+		clip_to(line, end->value, value < end->value, near);
+		error_ns = add_capped(end->near_ns, scale_apply(taper->growth, near.last).high);
+		line->error_ns = min_u64(line->error_ns, distance ? error_ns : end->own_ns);
+		line->estimated &= distance ? taper->near_estimated : taper->own_estimated[side];
+		return;
 	}
 }

@@ -178,6 +178,41 @@ TEST(bounds_narrow_towards_an_anchor_and_hold_at_the_kernels_limits)
 		in_child(narrows_on, routes[i], 300);
 }
 
+/* Each array has stamps up to some distance from their anchors, in no order. */
+CHILD_TEST(an_array_has_the_largest_bound_of_its_values_near_anchors)
+{
+	static uint64_t anchors[WAKES], values[10 * WAKES], results[COUNT_OF(values)];
+
+	boot();
+	for (size_t i = 0; i < WAKES; i++) {
+		machine_slew((int64_t)random_between(&seed, 0, 100000));
+		machine_run(20 * NS_PER_S);
+		anchors[i] = stamp().value[TICKS];
+	}
+	for (unsigned bits = 0; bits < 36; bits += 5) {
+		uint64_t largest_ns = 0, error_ns, result;
+		int any = 0;
+
+		for (size_t i = 0; i < COUNT_OF(values); i++)
+			values[i] = anchors[random_between(&seed, 0, WAKES - 2)] +
+				    random_between(&seed, 0, (UINT64_C(1) << bits) - 1);
+		assert_int_equal(timecorr_convert_array(LIVE, TIMECORR_TICKS, values,
+							COUNT_OF(values), TIMECORR_REALTIME,
+							results, &error_ns),
+				 bits > 20);
+		for (size_t i = 0; i < COUNT_OF(values); i++) {
+			uint64_t own_ns;
+
+			any |= timecorr_convert(LIVE, TIMECORR_TICKS, values[i], TIMECORR_REALTIME,
+						&result, &own_ns);
+			assert_int_equal(result, results[i]);
+			largest_ns = max_u64(largest_ns, own_ns);
+		}
+		assert_int_equal(error_ns, largest_ns);
+		assert_int_equal(any, bits > 20);
+	}
+}
+
 CHILD_TEST(a_cursors_bound_grows_from_the_anchors_as_a_burst_goes_on)
 {
 	struct timecorr_cursor cursor;
@@ -259,6 +294,7 @@ int main(void)
 			a_stamp_after_a_pause_has_its_anchors_bound_at_once_later_and_in_a_stream),
 		cmocka_unit_test(a_stamp_and_a_cursor_seldom_make_a_system_call),
 		cmocka_unit_test(bounds_narrow_towards_an_anchor_and_hold_at_the_kernels_limits),
+		cmocka_unit_test(an_array_has_the_largest_bound_of_its_values_near_anchors),
 		cmocka_unit_test(a_cursors_bound_grows_from_the_anchors_as_a_burst_goes_on),
 		cmocka_unit_test(a_small_jump_of_the_counter_beside_an_anchor_is_covered),
 		cmocka_unit_test(stamps_before_a_long_pause_take_their_own_side_of_a_step_in_it),
