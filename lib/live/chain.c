@@ -135,7 +135,8 @@ static bool draw_next(const struct call *call, const struct timecorr_segment *ol
 	struct timecorr_rates rates;
 	uint64_t floor = floor_after(call, old), ticks = find_rates(call, old, &rates);
 	uint64_t value = rates.anchor.value[call->column];
-	uint64_t mult = rates.mult[call->column == PERF ? 0 : curve_of(call->column) - RAW];
+	uint64_t mult =
+		rates.mult[curve_of(&rates.anchor, call->column) == steered_curve(&rates.anchor)];
 
 	*next = (struct timecorr_segment){
 		.kind = rates.on_raw ? SEGMENT_ON_RAW : SEGMENT_ON_COUNTER,

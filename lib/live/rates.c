@@ -20,8 +20,9 @@
 
 static struct timecorr_mark mark_of(const struct timecorr_anchor *anchor)
 {
-	return (struct timecorr_mark){ anchor->value[TICKS],
-				       { anchor->value[RAW], anchor->value[MONO] } };
+	return (struct timecorr_mark){
+		anchor->value[TICKS], { anchor->value[RAW], anchor->value[steered_curve(anchor)] }
+	};
 }
 
 static void measure_rates(struct timecorr_rates *rates, const struct timecorr_mark *from,
@@ -46,7 +47,7 @@ static bool surprises(const struct timecorr_rates *rates, const struct timecorr_
 {
 	const struct timecorr_anchor *last = &rates->anchor;
 	uint64_t ticks = advance(last, next, TICKS), elapsed = advance(last, next, column);
-	struct timecorr_wide forecast = multiply_wide(ticks, rates->mult[column - RAW]);
+	struct timecorr_wide forecast = multiply_wide(ticks, rates->mult[column != RAW]);
 	uint64_t miss =
 		distance_u64(forecast.high << MULT_SHIFT | forecast.low >> MULT_SHIFT, elapsed);
 	uint64_t errors = last->error[column] + next->error[column];
@@ -64,7 +65,7 @@ static enum timecorr_change compare(const struct timecorr_rates *rates,
 				    const struct timecorr_anchor *next, bool *rate_held)
 {
 	bool counter = surprises(rates, next, RAW, rate_held);
-	bool clock = surprises(rates, next, MONO, rate_held);
+	bool clock = surprises(rates, next, steered_curve(next), rate_held);
 
 	for (int column = CURVES; column < COLUMNS; column++)
 		clock |= offset_changed(&rates->anchor, next, column, MONO);
@@ -79,7 +80,8 @@ enum timecorr_change timecorr_rates_update(struct timecorr_rates *rates,
 	struct timecorr_mark last = mark_of(&rates->anchor), mark = mark_of(anchor);
 	bool rate_held = rates->length_ticks != 0;
 	enum timecorr_change change = rate_held ? compare(rates, anchor, &rate_held) : CHANGE_NONE;
-	uint64_t length_ns = max_u64(SHORTEST_SEGMENT_NS, ERRORS_PER_SEGMENT * anchor->error[MONO]);
+	uint64_t length_ns = max_u64(SHORTEST_SEGMENT_NS,
+				     ERRORS_PER_SEGMENT * anchor->error[steered_curve(anchor)]);
 
 	if (rates->length_ticks == 0) {
 		rates->mult[0] = rates->mult[1] = (NS_PER_S << MULT_SHIFT) / hz;

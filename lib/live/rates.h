@@ -7,7 +7,7 @@
 /* Rates are in ns per tick, shifted left by this. The inline code knows it too. */
 #define MULT_SHIFT 32
 
-/* RAW and MONO at some ticks. */
+/* RAW and the steered curve at some ticks. */
 struct timecorr_mark {
 	uint64_t ticks, ns[2];
 };
@@ -17,7 +17,7 @@ struct timecorr_rates {
 	struct timecorr_anchor anchor;
 	uint64_t
 		length_ticks; /* how long after the anchor the rates may be relied on; 0 at first */
-	uint64_t mult[2];     /* of RAW and MONO */
+	uint64_t mult[2];     /* of RAW and the steered curve */
 	uint64_t measured_ticks;              /* the length over which they were measured */
 	struct timecorr_mark base, next_base; /* where that length starts, now and next */
 	uint64_t generation;                  /* of the process that took the anchor */

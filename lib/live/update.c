@@ -18,8 +18,11 @@ static uint64_t read_gap_ns(void)
 static bool wall_clock_unbroken(const struct timecorr_summary *summary, int column)
 {
 	uint64_t wall_ns = read_clock(column) - summary->value[column];
+	uint64_t mono_ns = read_clock(MONO) - summary->value[MONO];
+	bool slewed = timecorr_source()->first_anchors[0].flags & ANCHOR_WALL_SLEWED;
 
-	return distance_u64(wall_ns, read_clock(MONO) - summary->value[MONO]) <= read_gap_ns();
+	return distance_u64(wall_ns, mono_ns) <=
+	       read_gap_ns() + (slewed ? DRIFT_OVER(mono_ns, WALL_SLEW_PPB) : 0);
 }
 
 /*
@@ -39,7 +42,8 @@ static bool counter_unbroken(const struct timecorr_summary *summary, uint64_t st
 	raw_ns = read_clock(RAW) - summary->value[RAW];
 	counted_ns = scale_apply(source->ns_per_tick, ticks - summary->value[TICKS]).high;
 	if ((int64_t)raw_ns < 0 ||
-	    distance_u64(counted_ns, raw_ns) > read_gap_ns() + DRIFT_OVER(raw_ns, LEAST_JUMP_PPB))
+	    distance_u64(counted_ns, raw_ns) >
+		    read_gap_ns() + least_jump(&source->first_anchors[0], raw_ns))
 		return false;
 	if (!recent)
 		store_racy(&compared_ticks, ticks);

@@ -20,19 +20,26 @@ static uint64_t read_unless_refused(int clock, unsigned context)
 	return column < 0 ? timecorr_clock_ns(clock) : read_clock(column);
 }
 
-/* A refusal takes a system call, which must not widen the pairs of the other clocks. */
+/* A refusal takes a system call, and a second name adds nothing, so neither widens the bracket. */
 bool timecorr_bracket_read(bool counter, struct timecorr_bracket *bracket)
 {
 	unsigned was = atomic_load_explicit(&last_refused, memory_order_relaxed), refused = 0;
+	unsigned same = timecorr_clock_traits().same_as_monotonic & ~(1u << TIMECORR_MONOTONIC);
+	uint64_t *readings = bracket->readings;
 	bool as_usual;
 
 	for (int place = 0; place < AT_TICKS; place++)
 		if (was >> clock_read_at(place) & 1 && timecorr_clock_ns(clock_read_at(place)) == 0)
 			refused |= 1u << clock_read_at(place);
-	as_usual = read_bracket(read_unless_refused, refused | (counter ? ON_COUNTER : 0),
+	as_usual = read_bracket(read_unless_refused, refused | same | (counter ? ON_COUNTER : 0),
 				USUAL_TRIES, bracket);
-	for (int place = 0; place < AT_TICKS; place++)
-		refused |= (unsigned)(bracket->readings[place] == 0) << clock_read_at(place);
+	for (int place = 0; place < AT_TICKS; place++) {
+		if (same >> clock_read_at(place) & 1) {
+			store_racy(&readings[place], readings[IN_MONO]);
+			store_racy(&readings[OUT_REAL - place], readings[OUT_REAL - IN_MONO]);
+		}
+		refused |= (unsigned)(readings[place] == 0) << clock_read_at(place);
+	}
 	if (refused != was)
 		atomic_store_explicit(&last_refused, refused, memory_order_relaxed);
 	return as_usual;
@@ -41,10 +48,11 @@ bool timecorr_bracket_read(bool counter, struct timecorr_bracket *bracket)
 /* The offset is `exact` if the bracket allows that, and otherwise the middle of what it allows. */
 RARE_PATH static void set_offset(struct timecorr_anchor *anchor, int column,
 				 const uint64_t *readings, int place, bool has_exact,
-				 uint64_t exact)
+				 uint64_t exact, uint64_t step)
 {
-	uint64_t least = readings[place] - readings[IN_MONO];
-	uint64_t range = readings[OUT_REAL - place] - readings[OUT_REAL - IN_MONO] - least;
+	/* Either clock may be up to a step behind, in either pair. */
+	uint64_t least = readings[place] - readings[IN_MONO] - step;
+	uint64_t range = readings[OUT_REAL - place] - readings[OUT_REAL - IN_MONO] + step - least;
 
 	if (readings[place] == 0 || readings[OUT_REAL - place] == 0) {
 		anchor->value[column] = anchor->value[MONO];
@@ -53,7 +61,7 @@ RARE_PATH static void set_offset(struct timecorr_anchor *anchor, int column,
 	}
 	has_exact = has_exact && exact - least <= range;
 	anchor->value[column] = anchor->value[MONO] + (has_exact ? exact : least + range / 2);
-	anchor->error[column] = has_exact ? 0 : range / 2 + 1;
+	anchor->error[column] = has_exact ? 0 : range / 2 + 1 + step;
 }
 
 static inline void set_curve(struct timecorr_anchor *anchor, int column, uint64_t in, uint64_t out)
@@ -62,10 +70,12 @@ static inline void set_curve(struct timecorr_anchor *anchor, int column, uint64_
 	anchor->error[column] = (out - in) / 2 + 2; /* the kernel rounds down, and so did we */
 }
 
-RARE_PATH void timecorr_bracket_resolve(bool counter, const struct timecorr_bracket *bracket,
+RARE_PATH void timecorr_bracket_resolve(bool counter, const struct timecorr_clock_traits *traits,
+					const struct timecorr_bracket *bracket,
 					struct timecorr_anchor *anchor)
 {
 	const uint64_t *readings = bracket->readings;
+	uint64_t step = max_u64(traits->step_ns, traits->wall_step_ns);
 	/* The coarse clocks stand still between timer ticks, so their difference is exact. */
 	uint64_t wall = readings[COARSE_WALL] - readings[COARSE_BEFORE];
 	/* TAI is whole seconds ahead of REALTIME, and was read just after it. */
@@ -75,9 +85,20 @@ RARE_PATH void timecorr_bracket_resolve(bool counter, const struct timecorr_brac
 	set_curve(anchor, RAW, readings[counter ? IN_RAW : AT_TICKS],
 		  readings[counter ? OUT_REAL - IN_RAW : AT_TICKS]);
 	set_curve(anchor, MONO, readings[IN_MONO], readings[OUT_REAL - IN_MONO]);
+	if (traits->wall_slewed || traits->raw_steered) {
+		anchor->flags = traits->wall_slewed ? ANCHOR_WALL_SLEWED : ANCHOR_RAW_STEERED;
+		anchor->value[MONO] = anchor->value[RAW];
+		anchor->error[MONO] = anchor->error[RAW] += counter ? traits->step_ns : 0;
+	}
 	set_offset(anchor, BOOT, readings, IN_BOOT,
-		   readings[OUT_REAL - IN_BOOT] - readings[IN_BOOT] < SHORTEST_SUSPEND_NS, 0);
+		   readings[OUT_REAL - IN_BOOT] - readings[IN_BOOT] < SHORTEST_SUSPEND_NS, 0,
+		   traits->step_ns);
 	set_offset(anchor, REAL, readings, IN_REAL,
-		   readings[COARSE_AFTER] == readings[COARSE_BEFORE], wall);
-	set_offset(anchor, TAI, readings, IN_TAI, anchor->error[REAL] == 0, wall + leap);
+		   readings[COARSE_AFTER] == readings[COARSE_BEFORE], wall, step);
+	set_offset(anchor, TAI, readings, IN_TAI, anchor->error[REAL] == 0, wall + leap, step);
+	/* The curve runs through the middle of each step. */
+	if (traits->wall_slewed && anchor->error[REAL] != REFUSED) {
+		set_curve(anchor, REAL, readings[IN_REAL], readings[OUT_REAL]);
+		anchor->error[REAL] += traits->wall_step_ns / 2;
+	}
 }

@@ -43,29 +43,33 @@ static enum timecorr_verdict judge(enum timecorr_trust trust, bool invariant, un
 static inline void qualify(const struct timecorr_source *source, enum timecorr_trust trust,
 			   struct timecorr_anchor *anchor)
 {
-	if (!uses_counter(source) || trust == TRUST_DRIVES_CLOCKS) {
-		anchor->flags = ANCHOR_DRIVES_CLOCKS;
+	if (!uses_counter(source) ||
+	    (trust == TRUST_DRIVES_CLOCKS && !source->traits.raw_steered)) {
+		anchor->flags |= ANCHOR_DRIVES_CLOCKS;
 		return;
 	}
 	/* Clocks from another source move on while a tick lasts. */
 	anchor->error[RAW] += source->resolution_ns;
 	anchor->error[MONO] += source->resolution_ns;
-	anchor->flags = is_lost(source, trust) ? ANCHOR_DISTRUSTED : 0;
+	anchor->error[REAL] = add_capped(anchor->error[REAL],
+					 source->traits.wall_slewed ? source->resolution_ns : 0);
+	anchor->flags |= is_lost(source, trust) ? ANCHOR_DISTRUSTED : 0;
 }
 
-static void observe_first(bool counter, struct timecorr_anchor *anchor)
+static void observe_first(const struct timecorr_source *source, bool counter,
+			  struct timecorr_anchor *anchor)
 {
 	struct timecorr_bracket bracket;
 
 	timecorr_bracket_read(counter, &bracket);
-	timecorr_bracket_resolve(counter, &bracket, anchor);
+	timecorr_bracket_resolve(counter, &source->traits, &bracket, anchor);
 }
 
 static bool adopt_counter(struct timecorr_source *source, const struct timecorr_counter *counter)
 {
 	uint64_t step = timecorr_measure_step(true), off_ppb;
 
-	observe_first(true, &source->first_anchors[0]);
+	observe_first(source, true, &source->first_anchors[0]);
 	if (!timecorr_measure_rate(step, &source->hz, &source->error_ppb))
 		return false;
 	source->instruction = counter->instruction;
@@ -83,7 +87,7 @@ static bool adopt_counter(struct timecorr_source *source, const struct timecorr_
 
 static void adopt_system_clock(struct timecorr_source *source)
 {
-	observe_first(false, &source->first_anchors[0]);
+	observe_first(source, false, &source->first_anchors[0]);
 	source->hz = NS_PER_S;
 	source->resolution_ns = timecorr_measure_step(false);
 	/* The first two anchors are all that tells the steered clocks' first rate. */
@@ -96,6 +100,7 @@ static void choose(struct timecorr_source *source, unsigned flags)
 	struct timecorr_counter counter = timecorr_arch_describe(traps);
 
 	source->generation = timecorr_fork_generation();
+	source->traits = timecorr_clock_traits();
 	source->backend = counter.backend;
 	source->clocksource = counter.clocksource;
 	source->drives_perf_clock = counter.drives_perf_clock;
@@ -118,7 +123,7 @@ static void choose(struct timecorr_source *source, unsigned flags)
 	if (!uses_counter(source))
 		adopt_system_clock(source);
 	source->ns_per_tick = timecorr_scale_of(NS_PER_S, source->hz);
-	observe_first(uses_counter(source), &source->first_anchors[1]);
+	observe_first(source, uses_counter(source), &source->first_anchors[1]);
 	qualify(source, source->trust, &source->first_anchors[0]);
 	qualify(source, source->trust, &source->first_anchors[1]);
 }
@@ -197,7 +202,7 @@ RARE_PATH void timecorr_source_resolve(const struct timecorr_source *source,
 				       const struct timecorr_bracket *bracket,
 				       enum timecorr_trust trust, struct timecorr_anchor *anchor)
 {
-	timecorr_bracket_resolve(uses_counter(source), bracket, anchor);
+	timecorr_bracket_resolve(uses_counter(source), &source->traits, bracket, anchor);
 	qualify(source, trust, anchor);
 }
 

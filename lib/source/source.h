@@ -24,6 +24,7 @@ struct timecorr_source {
 	enum timecorr_frequency_origin origin;
 	enum timecorr_trust trust; /* at the time of the choice */
 	bool invariant, drives_perf_clock;
+	struct timecorr_clock_traits traits;
 
 	const char *clocksource; /* the kernel's name for the counter */
 	uint64_t hz, stated_hz, error_ppb, resolution_ns;

@@ -4,7 +4,7 @@
 
 #include <timecorr.h>
 
-#include "math/wide.h"
+#include "timeline/assumptions.h"
 
 /* A column is a clock's index in an anchor. The order is that of the saved format. */
 enum timecorr_column {
@@ -38,7 +38,14 @@ enum timecorr_anchor_flag {
 	ANCHOR_UNCOVERED = 1 << 9, /* no appended block covers that time; this bit is not saved */
 	/* It is saved as these, which no real anchor has together. */
 	SAVED_UNCOVERED = ANCHOR_DRIVES_CLOCKS | ANCHOR_DISTRUSTED | ANCHOR_SPARSE,
-	INTERVAL_FLAGS = BREAKS | ANCHOR_SPARSE | ANCHOR_UNCOVERED
+	INTERVAL_FLAGS = BREAKS | ANCHOR_SPARSE | ANCHOR_UNCOVERED,
+	/*
+	 * Other systems have one monotonic clock, which is both RAW and MONO. All the anchors of a
+	 * timeline have the same one of these, and it is saved in the header.
+	 */
+	ANCHOR_WALL_SLEWED = 1 << 10, /* REAL is a curve, and the only one that is steered */
+	ANCHOR_RAW_STEERED = 1 << 11, /* the monotonic clock is steered */
+	SYSTEM_FLAGS = ANCHOR_WALL_SLEWED | ANCHOR_RAW_STEERED
 };
 
 /* The error of an offset whose clock the kernel refused to read. */
@@ -89,9 +96,26 @@ static inline bool is_uncovered(const struct timecorr_anchor *end)
 	return end->flags & ANCHOR_UNCOVERED || (end->flags & SAVED_UNCOVERED) == SAVED_UNCOVERED;
 }
 
-static inline int curve_of(int column)
+/* The curve that a column follows, on the system that an anchor is of. */
+static inline int curve_of(const struct timecorr_anchor *anchor, int column)
 {
-	return column < CURVES ? column : MONO;
+	if (column == TICKS || column == RAW || column == PERF ||
+	    (column == REAL && anchor->flags & ANCHOR_WALL_SLEWED))
+		return column;
+	return anchor->flags & SYSTEM_FLAGS ? RAW : MONO;
+}
+
+/* The one curve whose rate a time daemon can change. */
+static inline int steered_curve(const struct timecorr_anchor *anchor)
+{
+	return curve_of(anchor, REAL);
+}
+
+/* The least that the counter must miss its forecast for a time by, to have jumped. */
+static inline uint64_t least_jump(const struct timecorr_anchor *anchor, uint64_t ns)
+{
+	return anchor->flags & ANCHOR_RAW_STEERED ? DRIFT_OVER(ns, MOST_SLEW_PPB)
+						  : DRIFT_OVER(ns, LEAST_JUMP_PPB);
 }
 
 /* The breaks at which a column may jump against the raw clock; 0 if it never does. */
@@ -125,7 +149,7 @@ static inline uint64_t offset_shift(const struct timecorr_anchor *a,
 	return magnitude_of(advance(a, b, column) - advance(a, b, base));
 }
 
-/* Whether that is more than its errors, for two of MONO, BOOT, REAL and TAI. */
+/* Whether that is more than errors and slew explain, for two of MONO, BOOT, REAL and TAI. */
 static inline bool offset_changed(const struct timecorr_anchor *a, const struct timecorr_anchor *b,
 				  int column, int base)
 {
@@ -133,6 +157,9 @@ static inline bool offset_changed(const struct timecorr_anchor *a, const struct 
 
 	if (base != MONO)
 		errors = add_capped(errors, add_capped(a->error[base], b->error[base]));
+	if (column == REAL && b->flags & ANCHOR_WALL_SLEWED)
+		errors = add_capped(add_capped(errors, a->error[MONO] + b->error[MONO]),
+				    DRIFT_OVER(magnitude_of(advance(a, b, base)), WALL_SLEW_PPB));
 	return offset_shift(a, b, column, base) > errors;
 }
 

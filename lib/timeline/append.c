@@ -91,6 +91,9 @@ static bool namespaces_differ(const struct timecorr_timeline *timeline,
 	bool has_wall = max_u64(a->error[REAL], b->error[REAL]) != REFUSED;
 	bool stepped = offset_changed(a, b, REAL, MONO);
 
+	/* Such a system has none, and its wall clock drifts too much to tell. */
+	if (b->flags & ANCHOR_WALL_SLEWED)
+		return false;
 	/* Time asleep never shrinks, and it moves the wall clock too. */
 	if (offset_changed(a, b, BOOT, MONO) && ((int64_t)slept_ns < 0 || (has_wall && !stepped)))
 		return true;
@@ -109,6 +112,7 @@ static int compare_origin(const struct timecorr_timeline *other,
 	bool boots_known = knows_boot(&other->info) && knows_boot(&block->info);
 
 	if (other->info.tick_source != block->info.tick_source ||
+	    (last_anchor(other)->flags ^ first->flags) & SYSTEM_FLAGS ||
 	    (boots_known &&
 	     memcmp(other->info.boot_id, block->info.boot_id, sizeof(block->info.boot_id)) != 0))
 		return -EXDEV;

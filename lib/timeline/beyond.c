@@ -15,28 +15,40 @@
 /* A few milliseconds ahead, the latest rate is a better guide than the most exact one. */
 #define LOOKAHEAD_SPAN_NS (16 * NS_PER_MS)
 
+/* The curve that tells a column's rate over a span. A wall clock that stepped in it tells none. */
+static int pace_of(const struct timecorr_anchor *edge, const struct timecorr_anchor *far,
+		   int column)
+{
+	int curve = curve_of(edge, column);
+
+	return curve == REAL && offset_changed(far, edge, REAL, MONO) ? RAW : curve;
+}
+
 /* The span's rate is off by its anchors' errors and any steering in it, which count twice too. */
 static uint64_t rate_error(const struct timecorr_route *route, const struct timecorr_anchor *edge,
 			   const struct timecorr_anchor *far, uint64_t distance_ns)
 {
 	uint64_t noise = add_capped(curve_errors(route, edge), curve_errors(route, far));
 
-	if (involves(route, MONO))
-		noise = add_capped(noise, offset_shift(far, edge, MONO, RAW));
+	if (is_steered(route, edge))
+		noise = add_capped(noise, magnitude_of(timecorr_gain(
+						  route->timeline, far, edge,
+						  pace_of(edge, far, steered_curve(edge)))));
 	return timecorr_muldiv(distance_ns, add_capped(noise, noise),
 			       distance_u64(edge->value[RAW], far->value[RAW]));
 }
 
 /* Clocks that the counter drives keep their ratio best, and one that is steered the worst. */
-static uint64_t drift_error(const struct timecorr_route *route, uint64_t flags,
-			    uint64_t distance_ns)
+static uint64_t drift_error(const struct timecorr_route *route, const struct timecorr_anchor *edge,
+			    const struct timecorr_anchor *far, uint64_t distance_ns)
 {
 	uint64_t driven = ANCHOR_DRIVES_CLOCKS | (involves(route, PERF) ? ANCHOR_PERF_MEASURED : 0);
 
-	if (involves(route, MONO))
+	if (is_steered(route, edge))
 		return SLEW_OVER_STEERED(distance_ns);
-	return (flags & driven) == driven ? DRIFT_OVER(distance_ns, UNSTEERED_BAND_PPB)
-					  : DRIFT_OVER(distance_ns, MOST_DRIFT_PPB);
+	return (edge->flags & far->flags & driven) == driven
+		       ? DRIFT_OVER(distance_ns, UNSTEERED_BAND_PPB)
+		       : DRIFT_OVER(distance_ns, MOST_DRIFT_PPB);
 }
 
 static uint64_t bound_beyond(const struct timecorr_route *route, const struct timecorr_anchor *edge,
@@ -44,15 +56,14 @@ static uint64_t bound_beyond(const struct timecorr_route *route, const struct ti
 {
 	uint64_t own = anchor_bound(route, edge, route->timeline->info.resolution_ns);
 
-	if (one_curve(route))
+	if (one_curve(route, edge))
 		return own;
 	/* With no span, or a counter that may stop, the rate can be wrong by all of itself. */
 	if (edge->value[RAW] == far->value[RAW] ||
 	    (involves(route, TICKS) && edge->flags & ANCHOR_DISTRUSTED))
 		return add_capped(own, distance_ns);
-	return add_capped(own,
-			  add_capped(rate_error(route, edge, far, distance_ns),
-				     drift_error(route, edge->flags & far->flags, distance_ns)));
+	return add_capped(own, add_capped(rate_error(route, edge, far, distance_ns),
+					  drift_error(route, edge, far, distance_ns)));
 }
 
 /* Sets a line's slope and bound, for values up to `furthest` from the edge. */
@@ -60,7 +71,7 @@ static void draw_beyond(const struct timecorr_route *route, const struct timecor
 			const struct timecorr_anchor *far, uint64_t furthest, uint64_t value,
 			struct timecorr_line *line)
 {
-	int from = curve_of(route->from), to = curve_of(route->to);
+	int from = pace_of(edge, far, route->from), to = pace_of(edge, far, route->to);
 	uint64_t run = distance_u64(edge->value[from], far->value[from]);
 	uint64_t rise = distance_u64(edge->value[to], far->value[to]);
 

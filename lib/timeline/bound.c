@@ -22,6 +22,9 @@ static struct movement unbroken_ticks(const struct timecorr_timeline *timeline, 
 	const struct timecorr_anchor *anchor = anchor_at(timeline, near);
 	struct timecorr_forecast forecast =
 		timecorr_forecast(anchor, anchor_at(timeline, far), RAW, TICKS, length_ns);
+	uint64_t change_ns = anchor->flags & ANCHOR_RAW_STEERED
+				     ? SLEW_OVER_STEERED(length_ns)
+				     : DRIFT_OVER(length_ns, UNSTEERED_BAND_PPB);
 
 	/* With no span on that side, the stated frequency may be wrong by any amount. */
 	if (far == near)
@@ -30,8 +33,7 @@ static struct movement unbroken_ticks(const struct timecorr_timeline *timeline, 
 	return (struct movement){
 		forecast.advance,
 		add_capped(add_capped(forecast.noise_ns, anchor->error[RAW]),
-			   DRIFT_OVER(length_ns, UNSTEERED_BAND_PPB) +
-				   timeline->info.resolution_ns),
+			   change_ns + timeline->info.resolution_ns),
 	};
 }
 
@@ -54,8 +56,9 @@ static struct movement movement_within(const struct timecorr_route *route, size_
 	/* A distrusted counter may have done all of its counting at either end of the interval. */
 	if (column == TICKS && b->flags & ANCHOR_DISTRUSTED)
 		moved.error_ns = add_capped(moved.error_ns, advance(a, b, RAW));
-	else if (column != TICKS && !one_curve(route))
-		moved.error_ns = timecorr_interpolation_error(timeline, interval, curve_of(column));
+	else if (column != TICKS && !one_curve(route, b))
+		moved.error_ns =
+			timecorr_interpolation_error(timeline, interval, curve_of(b, column));
 	if (column == PERF && broken)
 		moved.error_ns =
 			add_capped(moved.error_ns, DRIFT_OVER(moved.advance, MOST_DRIFT_PPB));
@@ -78,7 +81,7 @@ static uint64_t source_error(const struct timecorr_route *route, const struct ti
 		from.advance > true_ns + 2 * (DRIFT_OVER(true_ns, LEAST_JUMP_PPB) + NS_PER_US);
 	uint64_t from_ns = route->from == TICKS || guessed ? true_ns : from.advance;
 
-	if (from.error_ns == 0 || (one_curve(route) && to_ns == from_ns && to_ns != 0))
+	if (from.error_ns == 0 || (one_curve(route, b) && to_ns == from_ns && to_ns != 0))
 		return from.error_ns;
 	return from_ns ? add_capped(timecorr_muldiv(from.error_ns, to_ns, from_ns), 1) : to_ns;
 }
@@ -98,16 +101,17 @@ static uint64_t bound_within(const struct timecorr_route *route, const struct ti
 			     struct movement to)
 {
 	uint64_t to_ns = column_ns(route->timeline, route->to, to.advance);
-	uint64_t target_ns = to.error_ns, wrong_interval_ns = 0;
-	/* No correlation is good to 1 ns, so such an error marks values of the kernel's formula. */
-	uint64_t quantisation_ns =
-		quantisation_error(route, route->timeline->info.resolution_ns, to.error_ns <= 1);
-	int curve = curve_of(route->from);
+	uint64_t target_ns = to.error_ns, wrong_interval_ns = 0, quantisation_ns = 0;
+	int curve = curve_of(b, route->from);
 
 	if (route->to == TICKS && target_ns > 0)
 		target_ns = timecorr_muldiv(target_ns, to_ns, advance(a, b, RAW));
-	if (!one_curve(route))
+	if (!one_curve(route, b)) {
 		wrong_interval_ns = max_u64(a->error[curve], b->error[curve]) / 2;
+		/* No correlation is good to 1 ns, so such an error marks the kernel's formula. */
+		quantisation_ns = quantisation_error(route, route->timeline->info.resolution_ns,
+						     to.error_ns <= 1);
+	}
 	return add_capped(add_capped(source_error(route, a, b, from, to_ns), target_ns),
 			  add_capped(wrong_interval_ns, quantisation_ns));
 }
@@ -136,7 +140,7 @@ bool timecorr_is_estimated(const struct timecorr_route *route, const struct time
 	if (lacks_offset(route->timeline, a, b, route->from) ||
 	    lacks_offset(route->timeline, a, b, route->to))
 		return true;
-	if (involves(route, MONO) && !one_curve(route) && flags & ANCHOR_SPARSE)
+	if (is_steered(route, b) && flags & ANCHOR_SPARSE)
 		return true;
 	if (involves(route, PERF) && !perf_is_sure(route->timeline, a, b))
 		return true;

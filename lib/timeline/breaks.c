@@ -17,8 +17,7 @@ static bool forecast_raw(const struct timecorr_timeline *timeline,
 static uint64_t tolerance(const struct timecorr_anchor *last, const struct timecorr_anchor *next,
 			  const struct timecorr_forecast *forecast)
 {
-	return add_capped(last->error[RAW] + next->error[RAW] +
-				  DRIFT_OVER(forecast->advance, LEAST_JUMP_PPB),
+	return add_capped(last->error[RAW] + next->error[RAW] + least_jump(next, forecast->advance),
 			  forecast->noise_ns);
 }
 
@@ -90,15 +89,15 @@ void timecorr_mark_uncovered(const struct timecorr_timeline *timeline,
 		 errors = add_capped(start->error[RAW], b->error[RAW]);
 	uint64_t counted_ns =
 		timecorr_muldiv(advance(start, b, TICKS), NS_PER_S, timeline->info.frequency_hz);
-	bool jumped = distance_u64(counted_ns, length_ns) >
-		      add_capped(errors, DRIFT_OVER(length_ns, LEAST_JUMP_PPB));
+	bool jumped =
+		distance_u64(counted_ns, length_ns) > add_capped(errors, least_jump(b, length_ns));
 
 	b->flags &= ~(uint64_t)INTERVAL_FLAGS;
 	b->flags |= timecorr_breaks_between(timeline, start, b, jumped) | ANCHOR_UNCOVERED;
 	for (int column = RAW; column < CURVES; column++)
 		end->interpolation_error[column] = add_capped(
 			add_capped(errors, max_u64(start->error[column], b->error[column])),
-			2 * DRIFT_OVER(length_ns, LEAST_JUMP_PPB) +
+			2 * least_jump(b, length_ns) +
 				(column == MONO ? BEND_OVER(length_ns, 2 * MOST_SLEW_PPB) : 0));
 	end->settled = true;
 }

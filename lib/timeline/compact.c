@@ -58,7 +58,8 @@ static uint64_t cost_of_dropping(const struct timecorr_timeline *timeline, size_
 {
 	const struct timecorr_anchor *middle = anchor_at(timeline, i);
 	uint64_t spacing = advance(anchor_at(timeline, i - 1), anchor_at(timeline, i + 1), RAW);
-	uint64_t bend = subtract_capped(deviation(timeline, i, MONO), 2 * middle->error[MONO]);
+	int curve = steered_curve(middle);
+	uint64_t bend = subtract_capped(deviation(timeline, i, curve), 2 * middle->error[curve]);
 	uint64_t age = advance(middle, last_anchor(timeline), RAW) + LEAST_AGE_NS;
 
 	return timecorr_muldiv(add_capped(spacing, timecorr_muldiv(bend, BEND_WEIGHT, 1)),
@@ -96,17 +97,19 @@ static void merge_around(struct timecorr_timeline *timeline, size_t i)
 	struct timecorr_entry *end = entry_at(timeline, i + 1);
 
 	for (int column = RAW; column < CURVES; column++) {
-		uint64_t error = max_u64(timecorr_interpolation_error(timeline, i, column),
-					 timecorr_interpolation_error(timeline, i + 1, column));
+		int curve = column == PERF && middle->flags & ANCHOR_WALL_SLEWED ? REAL : column;
+		uint64_t error = max_u64(timecorr_interpolation_error(timeline, i, curve),
+					 timecorr_interpolation_error(timeline, i + 1, curve));
 
 		/* Values within 1 ns of one exact line stay so, however many are dropped. */
-		if (column != PERF || error > 1 || deviation(timeline, i, PERF) > 1)
-			error = add_capped(error, deviation(timeline, i, column) + 1);
+		if (curve != PERF || error > 1 || deviation(timeline, i, PERF) > 1)
+			error = add_capped(error, deviation(timeline, i, curve) + 1);
 		end->interpolation_error[column] = error;
 	}
 	for (int column = CURVES; column < COLUMNS; column++)
-		end->anchor.error[column] =
-			max_u64(end->anchor.error[column],
+		if (curve_of(middle, column) != column)
+			end->anchor.error[column] = max_u64(
+				end->anchor.error[column],
 				add_capped(middle->error[column],
 					   offset_shift(middle, &end->anchor, column, MONO)));
 	if (!alike(timeline, i)) {

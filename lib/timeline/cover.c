@@ -147,6 +147,19 @@ static void cover_perf(const struct timecorr_known *known, const struct timecorr
 		entry->interpolation_error[PERF] = error;
 }
 
+/* A slewed wall clock's error is 0 where its anchors were never thinned (interpolation.c). */
+static void cover_wall(const struct timecorr_known *known, const struct timecorr_anchor *a,
+		       struct timecorr_entry *entry, bool keep_smaller)
+{
+	uint64_t error = known->end->interpolation_error[PERF],
+		 *held = &entry->interpolation_error[PERF];
+
+	if (error != 0)
+		error = add_capped(error, max_u64(distance_from(known, a, REAL),
+						  distance_from(known, &entry->anchor, REAL)));
+	*held = keep_smaller ? min_u64(*held, error) : error;
+}
+
 void timecorr_cover(const struct timecorr_known *known, const struct timecorr_anchor *a,
 		    struct timecorr_entry *entry, struct timecorr_entry *next)
 {
@@ -165,6 +178,8 @@ void timecorr_cover(const struct timecorr_known *known, const struct timecorr_an
 		if (relation != COVERED_PART || error < entry->interpolation_error[column])
 			entry->interpolation_error[column] = error;
 	}
+	if (flags & ANCHOR_WALL_SLEWED && relation != FRESH_COPY)
+		cover_wall(known, a, entry, relation == COVERED_PART);
 	if (relation == STALE_COPY) {
 		/* A block may have dropped a step of the wall clock that these anchors show. */
 		b->flags &= ~(uint64_t)INTERVAL_FLAGS | BREAK_REAL | BREAK_TAI;

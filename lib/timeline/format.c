@@ -19,6 +19,8 @@
 /* Version 1 has zeroes here: two bytes that count the added clocks, and two of flags. */
 #define ADDED_CLOCKS_AT 100
 #define LATER_FLAGS_SHIFT 16
+/* Those flags are an anchor's SYSTEM_FLAGS, times this. */
+#define SYSTEM_FLAGS_FACTOR ((1u << LATER_FLAGS_SHIFT) / ANCHOR_WALL_SLEWED)
 
 #define HAS_PERF 0x1u
 #define HAS_FORGOTTEN 0x2u
@@ -70,6 +72,8 @@ void timecorr_format_write_header(const struct timecorr_timeline *timeline, uint
 	struct timecorr_codec codec = { .at = PREAMBLE_SIZE };
 	struct header header = { .count = (uint32_t)anchors, .info = timeline->info };
 
+	header.since_version_2 =
+		(uint32_t)(last_anchor(timeline)->flags & SYSTEM_FLAGS) * SYSTEM_FLAGS_FACTOR;
 	if (timeline->has_perf)
 		header.contents |= HAS_PERF;
 	if (timeline->has_forgotten && whole) {
@@ -89,6 +93,7 @@ void timecorr_format_write_anchor(uint8_t *block, size_t place,
 	struct timecorr_codec codec = { .at = HEADER_SIZE + place * SAVED_ANCHOR_SIZE };
 	struct timecorr_entry entry = { .anchor = *anchor };
 
+	entry.anchor.flags &= ~(uint64_t)SYSTEM_FLAGS;
 	if (place == 0)
 		entry.anchor.flags &= ~(uint64_t)(BREAKS | ANCHOR_UNCOVERED);
 	else
@@ -200,7 +205,7 @@ static bool follows(const struct timecorr_timeline *timeline, const struct timec
 }
 
 static int read_entries(struct timecorr_codec *codec, struct timecorr_timeline *timeline,
-			size_t count)
+			size_t count, uint64_t system_flags)
 {
 	while (timeline->count < count) {
 		struct timecorr_entry read = { 0 }, *entry;
@@ -210,6 +215,7 @@ static int read_entries(struct timecorr_codec *codec, struct timecorr_timeline *
 			return -EBADMSG;
 		if (read.anchor.flags & BREAKS && timeline->break_count == MOST_BREAKS)
 			return -EFBIG;
+		read.anchor.flags |= system_flags;
 		entry = timecorr_timeline_push(timeline, &read.anchor);
 		memcpy(entry->interpolation_error, read.interpolation_error,
 		       sizeof(entry->interpolation_error));
@@ -222,6 +228,7 @@ int timecorr_format_read(struct timecorr_timeline *timeline, const uint8_t *bloc
 {
 	struct timecorr_codec codec = { .in = block, .at = PREAMBLE_SIZE };
 	struct header header = { 0 };
+	uint64_t system_flags;
 	int result;
 
 	header_fields(&codec, &header);
@@ -230,10 +237,12 @@ int timecorr_format_read(struct timecorr_timeline *timeline, const uint8_t *bloc
 	if (word_at(block, VERSION_AT) == 1 &&
 	    (size != timecorr_format_size(header.count) || header.since_version_2 != 0))
 		return -EBADMSG;
-	if (header.since_version_2 >> LATER_FLAGS_SHIFT != 0)
+	system_flags = (header.since_version_2 >> LATER_FLAGS_SHIFT) * ANCHOR_WALL_SLEWED;
+	if (system_flags > ANCHOR_RAW_STEERED)
 		return -EPROTONOSUPPORT;
 	if (header.count == 0 || size < timecorr_format_size(header.count) ||
-	    header.info.frequency_hz == 0 || header.contents & ~(HAS_PERF | HAS_FORGOTTEN))
+	    header.info.frequency_hz == 0 || header.contents & ~(HAS_PERF | HAS_FORGOTTEN) ||
+	    (system_flags && header.contents & HAS_PERF))
 		return -EBADMSG;
 	result = timecorr_timeline_reserve(timeline, header.count);
 	if (result < 0)
@@ -244,7 +253,7 @@ int timecorr_format_read(struct timecorr_timeline *timeline, const uint8_t *bloc
 	timeline->has_forgotten = header.contents & HAS_FORGOTTEN;
 	memcpy(timeline->forgotten_low, header.forgotten_low, sizeof(header.forgotten_low));
 	memcpy(timeline->forgotten_high, header.forgotten_high, sizeof(header.forgotten_high));
-	result = read_entries(&codec, timeline, header.count);
+	result = read_entries(&codec, timeline, header.count, system_flags);
 	for (size_t i = 0; i < timeline->count; i++)
 		entry_at(timeline, i)->revision = last_anchor(timeline)->value[RAW];
 	return result;

@@ -42,8 +42,12 @@ static struct comparison compare_span(const struct interval *interval, size_t ne
 	struct comparison span = { 0 };
 	uint64_t miss, own_noise_ns;
 
-	/* Anchors jitter, so a neighbouring interval that is a quarter shorter will do. */
-	span.far = timecorr_span_end(timeline, near, side, interval->length_ns / 4 * 3, axis);
+	/*
+	 * Anchors jitter, so a neighbouring interval that is a quarter shorter will do. A wall
+	 * clock may move in steps of a microsecond, whose noise takes two intervals to halve.
+	 */
+	span.far = timecorr_span_end(timeline, near, side,
+				     interval->length_ns / 4 * (column == REAL ? 7 : 3), axis);
 	if (span.far == near)
 		return span;
 	from = anchor_at(timeline, near);
@@ -118,21 +122,55 @@ static uint64_t bend_of(const struct timecorr_timeline *timeline, size_t end, in
 	return max_u64(bend, revealed_by(&interval, spans));
 }
 
-uint64_t timecorr_interpolation_error(const struct timecorr_timeline *timeline, size_t interval,
-				      int column)
+static uint64_t error_by_spans(const struct timecorr_timeline *timeline, size_t interval, int curve)
+{
+	const struct timecorr_anchor *a = anchor_at(timeline, interval - 1),
+				     *b = anchor_at(timeline, interval);
+	int axis = axis_of(b);
+	uint64_t bend;
+
+	if (curve == axis)
+		return max_u64(a->error[curve], b->error[curve]);
+	bend = bend_of(timeline, interval, curve);
+	/* Ticks that are the steered clock itself cannot part from it. */
+	if (curve == steered_curve(b) && !(curve == RAW && b->flags & ANCHOR_DRIVES_CLOCKS))
+		bend = max_u64(bend, timecorr_steering_error(timeline, interval));
+	return add_capped(max_u64(error_on(a, axis, curve), error_on(b, axis, curve)), bend);
+}
+
+static uint64_t error_of_curve(const struct timecorr_timeline *timeline, size_t interval, int curve)
 {
 	const struct timecorr_entry *entry = entry_at(timeline, interval);
-	const struct timecorr_anchor *a = anchor_at(timeline, interval - 1), *b = &entry->anchor;
-	int axis = axis_of(b);
-	uint64_t error = max_u64(a->error[column], b->error[column]), bend;
 
-	if (column == PERF || entry->settled)
-		return max_u64(error, entry->interpolation_error[column]);
-	if (column == axis)
-		return error;
-	error = max_u64(error_on(a, axis, column), error_on(b, axis, column));
-	bend = bend_of(timeline, interval, column);
-	if (column == MONO)
-		bend = max_u64(bend, timecorr_steering_error(timeline, interval));
-	return add_capped(error, bend);
+	if (curve != PERF && !entry->settled)
+		return error_by_spans(timeline, interval, curve);
+	return max_u64(max_u64(anchor_at(timeline, interval - 1)->error[curve],
+			       entry->anchor.error[curve]),
+		       entry->interpolation_error[curve]);
+}
+
+/*
+ * A slewed wall clock's error is found from the spans each time, until the interval is thinned. It
+ * is then kept in the place of the perf clock's, which such a system lacks. Whatever the spans say,
+ * the wall clock and the line each part from the raw clock by no more than the limit of a slew.
+ */
+static uint64_t error_of_wall(const struct timecorr_timeline *timeline, size_t interval)
+{
+	const struct timecorr_anchor *a = anchor_at(timeline, interval - 1),
+				     *b = anchor_at(timeline, interval);
+	uint64_t thinned = entry_at(timeline, interval)->interpolation_error[PERF];
+	uint64_t most = add_capped(add_capped(max_u64(a->error[REAL], b->error[REAL]),
+					      error_of_curve(timeline, interval, RAW)),
+				   2 * DRIFT_OVER(advance(a, b, RAW), WALL_SLEW_PPB));
+
+	if (b->flags & BREAK_REAL || is_uncovered(b))
+		return most;
+	return min_u64(thinned ? thinned : error_by_spans(timeline, interval, REAL), most);
+}
+
+uint64_t timecorr_interpolation_error(const struct timecorr_timeline *timeline, size_t interval,
+				      int curve)
+{
+	return curve == REAL ? error_of_wall(timeline, interval)
+			     : error_of_curve(timeline, interval, curve);
 }

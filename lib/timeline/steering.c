@@ -7,7 +7,7 @@
 
 #define SPANS_EACH_SIDE 8
 
-/* What MONO gained on RAW over a span, scaled to the length of the interval in question. */
+/* What the steered clock gained over a span, scaled to the length of the interval in question. */
 struct gain {
 	uint64_t ns; /* modulo 2^64 */
 	uint64_t noise_ns;
@@ -19,11 +19,24 @@ struct evidence {
 	uint32_t changes[2 * SPANS_EACH_SIDE]; /* rising */
 };
 
-static struct gain gain_over(const struct timecorr_anchor *a, const struct timecorr_anchor *b,
+uint64_t timecorr_gain(const struct timecorr_timeline *timeline, const struct timecorr_anchor *a,
+		       const struct timecorr_anchor *b, int curve)
+{
+	uint64_t ticks = advance(a, b, TICKS), counted_ns;
+
+	if (!(b->flags & ANCHOR_RAW_STEERED))
+		return advance(a, b, curve) - advance(a, b, RAW);
+	counted_ns = timecorr_muldiv(magnitude_of(ticks), NS_PER_S, timeline->info.frequency_hz);
+	return advance(a, b, curve) - ((int64_t)ticks < 0 ? -counted_ns : counted_ns);
+}
+
+static struct gain gain_over(const struct timecorr_timeline *timeline,
+			     const struct timecorr_anchor *a, const struct timecorr_anchor *b,
 			     uint64_t scaled_to_ns)
 {
-	uint64_t gain = advance(a, b, MONO) - advance(a, b, RAW), length_ns = advance(a, b, RAW);
-	uint64_t noise = a->error[RAW] + a->error[MONO] + b->error[RAW] + b->error[MONO];
+	int curve = steered_curve(b);
+	uint64_t gain = timecorr_gain(timeline, a, b, curve), length_ns = advance(a, b, RAW);
+	uint64_t noise = error_on(a, RAW, curve) + error_on(b, RAW, curve);
 	uint64_t size = timecorr_muldiv(magnitude_of(gain), scaled_to_ns, length_ns);
 
 	return (struct gain){ (int64_t)gain < 0 ? -size : size,
@@ -55,7 +68,7 @@ static void survey(const struct timecorr_timeline *timeline, size_t interval,
 {
 	const struct timecorr_anchor *a = anchor_at(timeline, interval - 1);
 	uint64_t length_ns = advance(a, anchor_at(timeline, interval), RAW);
-	struct gain inner = gain_over(a, anchor_at(timeline, interval), length_ns);
+	struct gain inner = gain_over(timeline, a, anchor_at(timeline, interval), length_ns);
 	size_t near = side == LATER ? interval : interval - 1;
 
 	for (int spans = 0;; spans++) {
@@ -66,7 +79,7 @@ static void survey(const struct timecorr_timeline *timeline, size_t interval,
 			max_u64(evidence->largest_gain, beyond_wander(inner, length_ns));
 		if (far == near || spans == SPANS_EACH_SIDE)
 			return;
-		outer = gain_over(anchor_at(timeline, side == LATER ? near : far),
+		outer = gain_over(timeline, anchor_at(timeline, side == LATER ? near : far),
 				  anchor_at(timeline, side == LATER ? far : near), length_ns);
 		add_change(evidence, inner, outer, length_ns);
 		inner = outer;
@@ -81,9 +94,9 @@ void timecorr_steering_note(struct timecorr_timeline *timeline, const struct tim
 	for (size_t i = 0; i < 2; i++) {
 		uint64_t length_ns = advance(ends[i], next, RAW);
 
-		timeline->steering_seen_ns =
-			max_u64(timeline->steering_seen_ns,
-				beyond_wander(gain_over(ends[i], next, length_ns), length_ns));
+		timeline->steering_seen_ns = max_u64(
+			timeline->steering_seen_ns,
+			beyond_wander(gain_over(timeline, ends[i], next, length_ns), length_ns));
 	}
 }
 
@@ -112,6 +125,9 @@ uint64_t timecorr_steering_error(const struct timecorr_timeline *timeline, size_
 	survey(timeline, interval, LATER, &evidence);
 	evidence_ns = max_u64(max_u64(evidence.largest_gain, evidence.largest_change),
 			      timeline->steering_seen_ns);
+	/* Only Linux has a raw clock beside the steered one, to prove that no daemon is at work. */
+	if (last_anchor(timeline)->flags & SYSTEM_FLAGS)
+		evidence_ns = UINT64_MAX;
 	if (evidence_ns == 0)
 		return 0;
 	bend = max_u64(BEND_OVER(length_ns, JITTER_BAND_PPB),

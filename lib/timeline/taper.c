@@ -28,6 +28,9 @@ static uint64_t hidden_jumps(const struct timecorr_route *route, size_t interval
 	uint64_t steps = add_capped(route->from >= CURVES ? offset_error(a, b, route->from) : 0,
 				    route->to >= CURVES ? offset_error(a, b, route->to) : 0);
 
+	/* Where the wall clock is slewed, no step that a slew explains can be ruled out. */
+	if (involves(route, REAL) && b->flags & ANCHOR_WALL_SLEWED)
+		return UINT64_MAX;
 	return involves(route, TICKS)
 		       ? add_capped(steps, timecorr_revealed_bend(route->timeline, interval, RAW))
 		       : steps;
@@ -43,10 +46,14 @@ static struct timecorr_scale growth_of(const struct timecorr_route *route,
 {
 	uint64_t from_ns = advance(a, b, route->from == TICKS ? RAW : route->from);
 	uint64_t to_ns = advance(a, b, route->to == TICKS ? RAW : route->to);
-	uint64_t slew_ns = route->from <= RAW ? DRIFT_OVER(from_ns, MOST_SLEW_PPB)
-					      : SLEW_OVER_STEERED(from_ns);
+	uint64_t slew_ns = route->from <= RAW && route->from != steered_curve(b)
+				   ? DRIFT_OVER(from_ns, MOST_SLEW_PPB)
+				   : SLEW_OVER_STEERED(from_ns);
 	uint64_t apart_ns = add_capped(slew_ns, distance_u64(from_ns, to_ns));
 
+	if (b->flags & ANCHOR_RAW_STEERED)
+		apart_ns = add_capped(apart_ns,
+				      magnitude_of(timecorr_gain(route->timeline, a, b, RAW)));
 	/* A result in ticks counts at the stated frequency. */
 	if (route->to == TICKS)
 		apart_ns = timecorr_muldiv(
@@ -105,7 +112,7 @@ bool timecorr_taper_find(const struct timecorr_route *route, size_t interval,
 		found.own_estimated[end] = estimated;
 		narrows |= gains;
 	}
-	if (narrows && !broken && !one_curve(route) && !is_uncovered(b))
+	if (narrows && !broken && !one_curve(route, b) && !is_uncovered(b))
 		find_reach(route, interval, line->error_ns, &found);
 	if (narrows)
 		*taper = found;

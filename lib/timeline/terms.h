@@ -4,15 +4,24 @@
 
 #include "timeline/route.h"
 
-static inline bool involves(const struct timecorr_route *route, int curve)
+static inline bool involves(const struct timecorr_route *route, int column)
 {
-	return curve_of(route->from) == curve || curve_of(route->to) == curve;
+	return route->from == column || route->to == column;
 }
 
 /* Two clocks on one curve differ only by their offsets, so the curve's errors cancel. */
-static inline bool one_curve(const struct timecorr_route *route)
+static inline bool one_curve(const struct timecorr_route *route,
+			     const struct timecorr_anchor *anchor)
 {
-	return curve_of(route->from) == curve_of(route->to);
+	return curve_of(anchor, route->from) == curve_of(anchor, route->to);
+}
+
+/* Whether a daemon can change the rate of the one clock against the other. */
+static inline bool is_steered(const struct timecorr_route *route,
+			      const struct timecorr_anchor *anchor)
+{
+	return (curve_of(anchor, route->from) == steered_curve(anchor)) !=
+	       (curve_of(anchor, route->to) == steered_curve(anchor));
 }
 
 /*
@@ -23,8 +32,6 @@ static inline bool one_curve(const struct timecorr_route *route)
 static inline uint64_t quantisation_error(const struct timecorr_route *route, uint64_t resolution,
 					  bool by_formula)
 {
-	if (one_curve(route))
-		return 0;
 	if (route->from == TICKS && route->to == PERF && by_formula)
 		return 1;
 	return add_capped(resolution, route->to == TICKS ? add_capped(resolution, 1) : 1);
@@ -41,6 +48,10 @@ static inline uint64_t offset_error(const struct timecorr_anchor *a,
 		return add_capped(
 			add_capped(error, offset_shift(a, b, BOOT, MONO)),
 			add_capped(offset_shift(a, b, REAL, BOOT), offset_shift(a, b, TAI, BOOT)));
+	/* A wall clock that is a curve has no offset, but a reading lies half a step off that
+	 * curve. */
+	if (curve_of(b, column) == column)
+		return error;
 	/* A shift too small to be a break may still have been a step. */
 	return b->flags & break_of(column) ? error
 					   : add_capped(error, offset_shift(a, b, column, MONO));
@@ -49,9 +60,10 @@ static inline uint64_t offset_error(const struct timecorr_anchor *a,
 static inline uint64_t curve_errors(const struct timecorr_route *route,
 				    const struct timecorr_anchor *anchor)
 {
-	if (one_curve(route))
+	if (one_curve(route, anchor))
 		return 0;
-	return add_capped(anchor->error[curve_of(route->from)], anchor->error[curve_of(route->to)]);
+	return add_capped(anchor->error[curve_of(anchor, route->from)],
+			  anchor->error[curve_of(anchor, route->to)]);
 }
 
 /*
@@ -65,8 +77,11 @@ static inline uint64_t anchor_bound(const struct timecorr_route *route,
 	uint64_t offsets = add_capped(route->from >= CURVES ? anchor->error[route->from] : 0,
 				      route->to >= CURVES ? anchor->error[route->to] : 0);
 
-	return add_capped(add_capped(curves, curves),
-			  add_capped(offsets, quantisation_error(route, resolution, false)));
+	return add_capped(
+		add_capped(curves, curves),
+		add_capped(offsets, one_curve(route, anchor)
+					    ? 0
+					    : quantisation_error(route, resolution, false)));
 }
 
 /* Whether results between two anchors are estimates, if the later one has these flags. */

@@ -62,9 +62,8 @@ static uint64_t perf_now(void)
 	return machine.perf_step_ns ? ns - ns % machine.perf_step_ns : ns;
 }
 
-uint64_t machine_clock(enum timecorr_clock clock)
+static uint64_t linux_clock(enum timecorr_clock clock)
 {
-	CHECK(machine.hz != 0, "the machine has not booted");
 	switch (clock) {
 	case TIMECORR_TICKS:
 		return ticks_now();
@@ -82,6 +81,22 @@ uint64_t machine_clock(enum timecorr_clock clock)
 		CHECK(clock == TIMECORR_MONOTONIC, "clock %d", (int)clock);
 		return mono_now() + namespace_ns;
 	}
+}
+
+uint64_t machine_clock(enum timecorr_clock clock)
+{
+	bool wall = clock == TIMECORR_REALTIME || clock == TIMECORR_TAI;
+	uint64_t ns, step_ns = wall ? machine.wall_step_ns : machine.step_ns;
+
+	CHECK(machine.hz != 0, "the machine has not booted");
+	if (machine.system == LINUX || clock >= TIMECORR_TICKS)
+		return linux_clock(clock);
+	if (wall)
+		ns = linux_clock(clock);
+	else
+		ns = (machine.system == BSD ? mono_now() : raw_now()) +
+		     (machine.system == WINDOWS || clock == TIMECORR_BOOTTIME ? boot_offset : 0);
+	return step_ns ? ns - ns % step_ns : ns;
 }
 
 int64_t clocks_namespace_ns(void)

@@ -29,12 +29,19 @@ struct machine {
 	uint64_t wild_every;    /* one read of the counter in this many is wrong */
 
 	/* The clocks. */
-	uint64_t read_ns;        /* what a read costs, before jitter */
-	uint64_t preempt_every;  /* one read in this many is preempted; 0 for none */
-	unsigned refused_clocks; /* bit N set: clock_gettime(N) fails with EINVAL */
-	bool no_coarse;          /* the coarse clocks are not exact, as in some sandboxes */
-	uint64_t jiffy_ns;       /* 0 for 4 ms */
-	uint64_t cpu_clock_ns;   /* added to a read of the CPU clock, to shorten a wait on it */
+	enum {
+		LINUX,
+		WINDOWS, /* only the wall clock is slewed, and the monotonic one counts sleep */
+		MACOS,   /* the same, but only BOOTTIME counts sleep */
+		BSD      /* every clock is slewed */
+	} system;
+	unsigned step_ns, wall_step_ns; /* of the monotonic and the wall clocks; 0 for 1 ns */
+	uint64_t read_ns;               /* what a read costs, before jitter */
+	uint64_t preempt_every;         /* one read in this many is preempted; 0 for none */
+	unsigned refused_clocks;        /* bit N set: clock_gettime(N) fails with EINVAL */
+	bool no_coarse;                 /* the coarse clocks are not exact, as in some sandboxes */
+	uint64_t jiffy_ns;              /* 0 for 4 ms */
+	uint64_t cpu_clock_ns; /* added to a read of the CPU clock, to shorten a wait on it */
 
 	/* The perf clock. */
 	bool has_page; /* the kernel publishes its conversion from the counter */

@@ -1,5 +1,5 @@
 seam = ['arch_describe', 'arch_read', 'clock_again_ns', 'clock_jiffy_ns', 'clock_ns',
-        'sys_call', 'sys_map', 'sys_unmap'] + (backend == 'x86' ? ['x86_cpuid'] : [])
+        'clock_traits', 'sys_call', 'sys_map', 'sys_unmap'] + (backend == 'x86' ? ['x86_cpuid'] : [])
 wraps = []
 foreach name : seam
   wraps += '-Wl,--wrap=timecorr_' + name

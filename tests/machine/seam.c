@@ -16,6 +16,7 @@ WRAPPED(timecorr_arch_read);
 WRAPPED(timecorr_clock_again_ns);
 WRAPPED(timecorr_clock_jiffy_ns);
 WRAPPED(timecorr_clock_ns);
+WRAPPED(timecorr_clock_traits);
 WRAPPED(timecorr_sys_call);
 WRAPPED(timecorr_sys_map);
 WRAPPED(timecorr_sys_unmap);
@@ -57,6 +58,17 @@ uint64_t __wrap_timecorr_clock_ns(clockid_t clock)
 	truth.clock_reads++;
 	truth.system_calls += clock == CLOCK_THREAD_CPUTIME_ID;
 	return machine.refused_clocks >> clock & 1 ? 0 : ns;
+}
+
+struct timecorr_clock_traits __wrap_timecorr_clock_traits(void)
+{
+	unsigned same = 1u << TIMECORR_MONOTONIC_RAW | (unsigned)(machine.system == WINDOWS)
+							       << TIMECORR_BOOTTIME;
+
+	return (struct timecorr_clock_traits){ machine.system == LINUX ? 0 : same,
+					       machine.system == WINDOWS || machine.system == MACOS,
+					       machine.system == BSD, machine.step_ns,
+					       machine.wall_step_ns };
 }
 
 uint64_t __wrap_timecorr_clock_again_ns(clockid_t clock)

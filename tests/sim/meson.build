@@ -13,7 +13,7 @@ sim_args = ['-DCONVERSIONS=@0@'.format(slow ? 100000 : 1000000),
             '-DSTREAM_SECONDS=@0@'.format(slow ? 500 : 3700)]
 
 foreach name : ['age', 'bounds', 'events', 'fresh', 'idle', 'machines', 'now', 'steering',
-                'stream', 'terms']
+                'stream', 'systems', 'terms']
   test('sim-' + name, executable(name, name + '.c', c_args: sim_args, dependencies: simulated),
        timeout: 600)
 endforeach

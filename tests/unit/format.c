@@ -155,7 +155,7 @@ TEST(added_clocks_that_cannot_be_are_refused)
 	assert_int_equal(result_with(100, 2), 0);
 	assert_int_equal(result_with(100, 1), -EBADMSG);
 	assert_int_equal(result_with(100, 3), -EBADMSG);
-	assert_int_equal(result_with(100, 2 | 1 << 16), -EPROTONOSUPPORT);
+	assert_int_equal(result_with(100, 2 | 4 << 16), -EPROTONOSUPPORT);
 	assert_int_equal(result_with(clock, 0), -EBADMSG);
 	assert_int_equal(result_with(clock, 'a' | ' ' << 8), -EBADMSG);
 	assert_int_equal(result_with(clock, 't' | 'a' << 8 | 'i' << 16), -EBADMSG);

@@ -1,0 +1,230 @@
+/* Machines whose clocks are those of Windows, macOS or a BSD: bounds hold, with no false break. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "daemon.h"
+#include "os/os.h"
+#include "simulation.h"
+#include "test.h"
+#include "timeline/timeline.h"
+
+#define LIVE timecorr_timeline_self()
+#define PERIOD_NS (100 * NS_PER_MS)
+#define STAMPS (CONVERSIONS / 500)
+#define NO_TAI (1u << TIMECORR_TAI)
+
+static const struct kind {
+	const char *name;
+	int system;
+	uint64_t hz, read_ns;
+	unsigned step_ns, wall_step_ns, lacks, flags;
+} kinds[] = {
+	{ "windows", WINDOWS, 2445400000, 24, 100, 100, NO_TAI, 0 },
+	{ "windows_on_system_ticks", WINDOWS, 2445400000, 100, 100, 100, NO_TAI,
+	  TIMECORR_INIT_SYSTEM },
+	{ "macos_on_x86", MACOS, 2445400000, 24, 0, 1000, NO_TAI, 0 },
+	{ "macos_on_arm", MACOS, 24000000, 24, 42, 1000, NO_TAI, 0 },
+	{ "freebsd", BSD, 2445400000, 24, 0, 0, 0, 0 },
+	{ "netbsd", BSD, 2445400000, 300, 100, 100, NO_TAI | 1u << TIMECORR_BOOTTIME, 0 },
+	{ "bsd_on_system_ticks", BSD, 2445400000, 24, 0, 0, NO_TAI, TIMECORR_INIT_SYSTEM },
+};
+
+static const struct kind *kind;
+static struct instant stamps[STAMPS];
+static uint64_t seed;
+
+static void boot(void)
+{
+	struct machine description = usual_machine();
+
+	description.system = (unsigned)kind->system;
+	description.hz = kind->hz;
+	description.step_hz = min_u64(kind->hz, description.step_hz);
+	description.read_ns = kind->read_ns;
+	description.step_ns = kind->step_ns;
+	description.wall_step_ns = kind->wall_step_ns;
+	description.refused_clocks = kind->lacks | 1u << COARSE_REALTIME | 1u << COARSE_MONOTONIC;
+	description.current = NULL;
+	machine_boot(description, seed);
+	assert_int_equal(timecorr_init(kind->flags), 0);
+}
+
+static struct instant stamp(void)
+{
+	struct instant now = machine_now();
+
+	now.value[TICKS] = now.value[kind->flags ? RAW : TICKS];
+	return now;
+}
+
+static int any_column(void)
+{
+	int column;
+
+	do
+		column = (int)random_between(&seed, TICKS, TAI);
+	while (column == PERF || (column != TICKS && kind->lacks >> clock_of(column) & 1));
+	return column;
+}
+
+/* Lives through intervals with a stamp in each, and drains after every tenth. */
+static struct timecorr_timeline *live_through(uint64_t period_ns, void (*event)(size_t interval))
+{
+	struct timecorr_timeline *drained = NULL;
+	uint64_t position = 0, error_ns;
+
+	for (size_t i = 0; i < STAMPS; i++) {
+		uint64_t before_ns = random_between(&seed, 0, period_ns);
+		uint8_t block[4 * TIMECORR_DRAIN_SIZE];
+		size_t size = sizeof(block);
+
+		daemon_run(before_ns / 2);
+		if (event)
+			event(i);
+		daemon_run(before_ns / 2);
+		stamps[i] = stamp();
+		daemon_run(period_ns - before_ns);
+		if (i % 10 != 9) {
+			assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
+			continue;
+		}
+		assert_int_equal(timecorr_timeline_drain(&position, block, &size), 0);
+		assert_int_equal(drained ? timecorr_timeline_append(drained, block, size)
+					 : timecorr_timeline_load(&drained, block, size),
+				 0);
+		forget_cursors(); /* An old one would not know that the counter has been reset. */
+		check_conversion(LIVE, &stamps[i], any_column(), any_column(), &error_ns);
+	}
+	return drained;
+}
+
+/* Returns the median bound from ticks to the wall clock. */
+static uint64_t check_all(struct timecorr_timeline *timeline)
+{
+	static uint64_t bounds[STAMPS];
+
+	forget_cursors();
+	for (size_t i = 0; i < STAMPS; i++) {
+		for (int route = 0; route < 3; route++)
+			check_conversion(timeline, &stamps[i], any_column(), any_column(),
+					 &bounds[i]);
+		check_conversion(timeline, &stamps[i], TICKS, REAL, &bounds[i]);
+	}
+	timecorr_timeline_free(timeline);
+	return median_of(bounds, STAMPS);
+}
+
+static void steady_slew(const void *ppb)
+{
+	uint64_t median_ns;
+
+	boot();
+	machine_slew(*(const int64_t *)ppb);
+	median_ns = check_all(live_through(PERIOD_NS, NULL));
+	assert_int_equal(check_all(reloaded()), median_ns);
+	printf("%s: a median bound of %" PRIu64 " ns\n", kind->name, median_ns);
+	assert_in_range(median_ns, 1, 3 * NS_PER_US);
+	assert_int_equal(live_info().breaks, 0);
+}
+
+static void under_a_daemon(const void *steering)
+{
+	boot();
+	daemon_start(
+		(struct daemon){ *(const enum steering *)steering, 4 * NS_PER_S, -12000, seed });
+	check_all(live_through(PERIOD_NS << random_between(&seed, 0, 5), NULL));
+	check_all(reloaded());
+	assert_int_equal(live_info().breaks, 0);
+}
+
+static uint64_t real_breaks;
+
+static void upheaval(size_t interval)
+{
+	uint64_t choice = interval % 20 == 10 ? random_between(&seed, 1, 6) : 0;
+	int64_t sign = random_next(&seed) % 2 ? 1 : -1;
+
+	if (choice == 1)
+		machine_slew(sign * 500000);
+	else if (choice == 2 && kind->system != BSD) /* A slew would explain this step. */
+		machine_set_time(sign * 20000);
+	else if (choice == 3)
+		machine_set_time(sign * (INT64_C(1000000) << random_between(&seed, 0, 16)));
+	else if (choice >= 4)
+		machine_suspend(600 * NS_PER_S, (enum sleeping_counter)(choice - 4));
+	/* On Windows only the counter shows a sleep, and only if it did not run on. */
+	real_breaks += choice >= 3 &&
+		       !(kind->system == WINDOWS && (choice == 6 || (choice > 3 && kind->flags)));
+}
+
+static void through_upheavals(const void *unused)
+{
+	(void)unused;
+	boot();
+	check_all(live_through(PERIOD_NS, upheaval));
+	check_all(reloaded());
+	assert_int_equal(live_info().breaks, real_breaks);
+}
+
+/* Every second interval is slewed one way and the rest the other, which thinning must remember. */
+static void thinned(const void *unused)
+{
+	(void)unused;
+	boot();
+	for (size_t i = 0; i < 3 * (size_t)MOST_ANCHORS; i++) {
+		machine_slew(i % 2 ? 500000 : -500000);
+		machine_run(PERIOD_NS);
+		assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
+		if (i < STAMPS)
+			stamps[i] = stamp();
+	}
+	check_all(reloaded());
+}
+
+static void now_and_a_cursor_follow(const void *unused)
+{
+	uint64_t last = 0, result, error_ns;
+	struct timecorr_cursor cursor;
+
+	(void)unused;
+	boot();
+	machine_slew(-500000);
+	assert_int_equal(timecorr_cursor_init(&cursor, LIVE, TIMECORR_TICKS, TIMECORR_REALTIME), 0);
+	for (int i = 0; i < 40000; i++) {
+		struct instant before = stamp();
+		uint64_t ns = timecorr_now(TIMECORR_REALTIME),
+			 slack_ns = 300 + kind->read_ns + kind->wall_step_ns;
+
+		assert_true(ns >= last);
+		if (i > 4000)
+			assert_in_range(ns, before.value[REAL] - slack_ns,
+					stamp().value[REAL] + slack_ns);
+		last = ns;
+		assert_true(timecorr_cursor_convert(&cursor, before.value[TICKS], &result,
+						    &error_ns) >= 0);
+		check_bound(&before, TICKS, REAL, result, error_ns);
+		machine_run(5 * NS_PER_US);
+	}
+	assert_int_equal(live_info().breaks, 0);
+}
+
+static void run_kind(const void *row)
+{
+	kind = row;
+	seed = test_seed();
+	in_child(steady_slew, &(int64_t){ 500000 }, 300);
+	in_child(steady_slew, &(int64_t){ -37000 }, 300);
+	for (enum steering steering = ADJTIME; steering < STEERINGS; steering++) {
+		random_next(&seed);
+		in_child(under_a_daemon, &steering, 300);
+	}
+	in_child(through_upheavals, NULL, 300);
+	in_child(thinned, NULL, 300);
+	in_child(now_and_a_cursor_follow, NULL, 300);
+}
+
+int main(void)
+{
+	return RUN_ROWS(kinds, run_kind);
+}
