@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+import time
 import unittest
 
 from support import ROOT, Case, doc_blocks, main, program
@@ -11,6 +12,8 @@ from support import ROOT, Case, doc_blocks, main, program
 COMPILER = sys.argv[1:]
 del sys.argv[1:]
 FLAGS = ["-O2", "-Wall", "-Wextra", "-Werror", f"-I{ROOT}/include"]
+# A sanitizer slows the reads that make an anchor.
+TIGHT_NS = 10000 if any("sanitize" in word for word in COMPILER) else 1000
 # The C compiler does not link the part of UBSan that checks virtual tables.
 CPP = ["-x", "c++", "-std=c++11", "-pedantic", "-fno-sanitize=vptr"]
 # Follows the manual's C++ clock, and checks it against the C++ library's own.
@@ -43,13 +46,30 @@ class Docs(Case):
                          *language, source, "-x", "none", library, *libraries,
                          f"-Wl,-rpath,{os.path.dirname(library)}", "-o", "block")
         if is_program:
-            self.run_program("./block")
+            return self.run_program("./block")
 
     def test_every_c_block_builds_and_runs(self):
         self.assertTrue(list(doc_blocks("c")))
         for page, line, code in doc_blocks("c"):
             with self.subTest(f"{page}:{line}"):
                 self.build_and_run(page, line, code)
+
+    def output_of(self, text):
+        block, = (block for block in doc_blocks("c") if text in block[2])
+        return self.build_and_run(*block).stdout.decode()
+
+    def test_the_loggers_stamps_are_true_and_tight(self):
+        before = time.time_ns()
+        lines = [tuple(map(int, pair)) for pair in
+                 re.findall(r"(\d+) \+- (\d+)", self.output_of("write_batch"))]
+        self.assertEqual(len(lines), 12)
+        self.assertLess(before, lines[0][0])
+        self.assertLess(lines[-1][0], time.time_ns())
+        # One batch may have been preempted, or have met a correction of the clock.
+        self.assertLess(sorted(bound for _, bound in lines)[8], TIGHT_NS)
+
+    def test_the_readmes_program_has_a_tight_bound(self):
+        self.assertLess(int(self.output_of("give or take").split()[-1]), TIGHT_NS)
 
     @unittest.skipUnless(shutil.which("g++"), "g++ is not installed")
     def test_every_cpp_block_builds_and_the_clock_is_right(self):
