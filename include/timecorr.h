@@ -83,8 +83,9 @@ enum timecorr_clock {
 TIMECORR_API int timecorr_init(unsigned flags);
 
 /**
- * Closes the process's shared perf resources and the calling thread's instruction counter and
- * thread-time page. Nothing reopens until a call needs perf again. The timeline is kept.
+ * Closes the process's shared perf resources, the calling thread's instruction counter and
+ * thread-time page, and any that threads which have ended left open. Nothing reopens until a call
+ * needs perf again. The timeline is kept.
  */
 TIMECORR_API void timecorr_release(void);
 
@@ -125,9 +126,9 @@ TIMECORR_API int timecorr_probe(enum timecorr_feature feature, bool *present, ch
  * or the kernel distrusts it, CLOCK_MONOTONIC_RAW in ns. The source is chosen once per process.
  * Inline unless TIMECORR_NO_INLINE is defined. Signal-safe, first use included.
  *
- * Where ticks are the counter, and once the process has called timecorr_init(), this call and
- * timecorr_ticks_ordered() leave the vector and floating-point registers alone. Any other call may
- * change them, so a hook such as __fentry__ that saves only integer registers must keep to these.
+ * Once the process has called timecorr_init(), this call and the next two, timecorr_now() and
+ * timecorr_now_ordered() change no vector or floating-point register on x86-64 and aarch64, so a
+ * hook such as __fentry__ need save only integer registers. Any other call may change them.
  */
 TIMECORR_API uint64_t timecorr_ticks(void);
 
@@ -139,8 +140,11 @@ TIMECORR_API uint64_t timecorr_ticks_ordered(void);
 
 /**
  * As timecorr_ticks(), and takes an anchor when the last is about 100 ms old, so that the program
- * need not call timecorr_sync(). It makes no perf system call, and so does not keep the perf clock
- * correlated: timecorr_perf_clock(), timecorr_sync() and live conversions do.
+ * need not call timecorr_sync(). The stamp is then that anchor's own ticks, and converts with its
+ * bound and status 0 however long the pauses around it. Since 1.1.
+ *
+ * It makes no perf system call, and so does not keep the perf clock correlated:
+ * timecorr_perf_clock(), timecorr_sync() and live conversions do.
  * Inline unless TIMECORR_NO_INLINE is defined. Signal-safe, first use included.
  */
 TIMECORR_API uint64_t timecorr_ticks_anchored(void);
@@ -159,7 +163,7 @@ TIMECORR_API uint64_t timecorr_ticks_to_ns(uint64_t ticks);
 
 /**
  * The least count of ticks for which timecorr_ticks_to_ns() gives at least `ns`, or UINT64_MAX if
- * there is none: a threshold to compare durations with. Signal-safe, first use included.
+ * there is none: a threshold to compare durations with. Signal-safe, first use included. Since 1.1.
  */
 TIMECORR_API uint64_t timecorr_ns_to_ticks(uint64_t ns);
 
@@ -179,7 +183,7 @@ TIMECORR_API uint64_t timecorr_now(enum timecorr_clock clock);
 /**
  * As timecorr_now(), but a thread that has seen another's result never gets a smaller one, unless
  * the kernel's clock went back. This is the replacement for clock_gettime() across threads.
- * Inline unless TIMECORR_NO_INLINE is defined. Signal-safe, first use included.
+ * Inline unless TIMECORR_NO_INLINE is defined. Signal-safe, first use included. Since 1.1.
  */
 TIMECORR_API uint64_t timecorr_now_ordered(enum timecorr_clock clock);
 
@@ -256,21 +260,23 @@ TIMECORR_API int timecorr_tsc_conv_decode(struct timecorr_tsc_conv *conv, const 
 
 /**
  * The calling thread's CLOCK_THREAD_CPUTIME_ID, computed from the counter. It makes the system call
- * only after a context switch and every 250 us. It never fails and never decreases. It can be up to
- * 250 us ahead where the kernel leaves out time, such as a hypervisor's, and then holds still.
+ * only after a context switch and every 250 us. It never fails and never decreases. It can be some
+ * 0.5 us behind. It can be up to 250 us ahead where the kernel leaves out time, such as a
+ * hypervisor's, and then holds still. Since 1.1.
  *
  * It holds one perf page for the thread, until the thread exits or calls timecorr_release(). That
  * slows the thread's context switches, so it pays only from a few reads for each. Where perf is
- * refused or ticks fall back it is the system call, and perf is asked again only now and then.
- * Signal-safe after a thread's first call.
+ * refused, ticks fall back or threads' pages fill a quarter of RLIMIT_MEMLOCK it is the system
+ * call, and perf is asked again only now and then. Signal-safe after a thread's first call.
  */
 TIMECORR_API uint64_t timecorr_thread_time(void);
 
 /**
  * User-space instructions retired by the calling thread since its first call, or its first after
  * fork or timecorr_release(): never scaled, and summed over core types. Each call itself adds the
- * same number, so equal work gives equal counts. The counter closes when the thread exits.
- * Signal-safe after a thread's first successful call.
+ * same number, so counts repeat as well as the CPU's do: x86 adds one for each interrupt or page
+ * fault, and AMD's Zen miscounts locked instructions unless SpecLockMap is off. The counter closes
+ * when the thread exits. Signal-safe after a thread's first successful call.
  *
  * `missed_ns` may be NULL. It is the time that the thread ran uncounted, so a difference of counts
  * is exact while it is unchanged. Once it is not 0 every call returns TIMECORR_ESTIMATED, so a
@@ -312,7 +318,7 @@ TIMECORR_API int timecorr_sync(const enum timecorr_clock *clocks, uint64_t *valu
  * The value lies outside the anchored span or an added clock's samples, or in time that no appended
  * block covers. The bound then assumes no step.
  *
- * A steered clock is converted between anchors that are over 10 s apart.
+ * A steered clock is converted between anchors that are over 10 s apart, and not close to either.
  *
  * Perf time lies before the first correlation, or after the last. On the live timeline the latter
  * counts only once a renewal is overdue.
@@ -321,7 +327,8 @@ TIMECORR_API int timecorr_sync(const enum timecorr_clock *clocks, uint64_t *valu
  * CPUs.
  *
  * Steps, suspends or dropped history leave several answers, or none. The latest is taken, and the
- * bound covers all.
+ * bound covers all. But in a gap of over 1 s between anchors, a value within 100 ms of one takes
+ * that anchor's side of the break.
  *
  * The result lies beyond 64 bits. It saturates, with a bound of UINT64_MAX.
  *
@@ -366,6 +373,7 @@ struct timecorr_cursor {
 /**
  * Sets a cursor up to convert from one clock to another, on the live timeline or a loaded one. Set
  * it up again after timecorr_timeline_append() on its timeline. It returns 0 or an error.
+ * Since 1.1.
  *
  * Errors: those of timecorr_convert().
  */
@@ -377,11 +385,12 @@ TIMECORR_API int timecorr_cursor_init(struct timecorr_cursor *cursor,
  * As timecorr_convert(), for the cost of a multiplication. While values stay on the cursor's line
  * it takes no lock, makes no call and writes nothing shared. Values may come in any order. For
  * rising ones the results never decrease, except around a step or a suspend.
- * Inline unless TIMECORR_NO_INLINE is defined.
+ * Inline unless TIMECORR_NO_INLINE is defined. Since 1.1.
  *
  * On a loaded timeline it equals timecorr_convert(). On the live one it anchors and correlates only
  * when that is due. It returns TIMECORR_ESTIMATED for a value past the last anchor, which it
  * extrapolates with a bound that holds unless a clock steps. It follows a step within 10 ms.
+ * It keeps that line, so the same value stays an estimate even after timecorr_sync().
  */
 TIMECORR_API int timecorr_cursor_convert(struct timecorr_cursor *cursor, uint64_t value,
 					 uint64_t *result, uint64_t *error_ns);
@@ -474,7 +483,7 @@ TIMECORR_API int timecorr_timeline_load(struct timecorr_timeline **timeline, con
 
 /**
  * Takes an anchor, and writes what the live timeline has learnt since `*position` as one block.
- * `*size` is the room, then the bytes written.
+ * `*size` is the room, then the bytes written. Since 1.1.
  *
  * `*position` is 0 at first and otherwise opaque. Several may follow the timeline. An older one may
  * be passed again, so keep it until the block is written out. A child of fork may go on with one as
@@ -497,6 +506,7 @@ TIMECORR_API int timecorr_timeline_drain(uint64_t *position, void *buffer, size_
  * Adds the consecutive blocks in `size` bytes to a loaded timeline that no other thread is using.
  * To read a stream, load its first block and append all of it. Saved and drained blocks may come in
  * any order, twice, or from several processes. Time that no block covers converts as estimated.
+ * Since 1.1.
  *
  * Anything in `data` that is no block is an error, so leave out the unwritten end of a file.
  *
