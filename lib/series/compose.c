@@ -70,6 +70,11 @@ static struct onwards find_onwards(const struct timecorr_route *route, struct ti
 
 		ends[side] = line_holds(own, end) ? *own : half_line(route, LATER, end);
 	}
+	/* A doubt that reaches back to before a clock began to count ends at its 0. */
+	if (onwards.series && ends[EARLIER].start.high == 0 &&
+	    ends[EARLIER].error_ns == UINT64_MAX &&
+	    onwards.series->samples[onwards.series->count - 1].counter_generation == 0)
+		ends[EARLIER].error_ns = 0;
 	low = max_u64(own->first, subtract_capped(ends[LATER].first, doubt));
 	high = min_u64(own->last, add_capped(ends[EARLIER].last, doubt));
 	if (ends[EARLIER].first > 0)

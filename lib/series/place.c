@@ -2,7 +2,8 @@
  * The line that places a value on the ticks, or ticks among the values. Its bound is the sum of:
  *
  *   the half-width of the slower of two samples, or of the one from which it extrapolates;
- *   the blur, once for the samples and once for the value that is converted;
+ *   one step of the clock and one of the counter. The line runs through the middles of the steps,
+ *     which the samples can miss by half of one, and the value that is converted by the other half;
  *   between samples the bend (timecorr_gap_error), and beyond them the drift (extrapolate);
  *   the rounding of the result.
  *
@@ -60,16 +61,16 @@ static uint64_t result_ns(const struct placing *placing, uint64_t distance)
 	return add_capped(timecorr_muldiv(distance, NS_PER_S, hz_of(placing, placing->to)), 1);
 }
 
-/* Adds the value's own blur and the rounding. A clock may count faster than its nominal rate. */
+/* Adds the steps and the rounding. A clock may count faster than its nominal rate. */
 static uint64_t bound_ns(const struct placing *placing, uint64_t error_ticks)
 {
 	const struct timecorr_limits *limits = &placing->limits;
-	uint64_t ticks = add_capped(error_ticks, limits->blur_ticks);
+	uint64_t ns = add_capped(timecorr_muldiv(error_ticks, NS_PER_S, limits->tick_hz),
+				 limits->steps_ns);
 
 	if (placing->to == ON_VALUES)
-		ticks = add_capped(timecorr_muldiv(ticks, limits->fastest, UNIT_RATE), 1);
-	return add_capped(timecorr_muldiv(ticks, NS_PER_S, limits->tick_hz),
-			  result_ns(placing, 1) / 2 + 2);
+		ns = timecorr_muldiv(ns, limits->fastest, UNIT_RATE);
+	return add_capped(ns, result_ns(placing, 1) / 2 + 3);
 }
 
 /*
@@ -85,7 +86,7 @@ static void extrapolate_from(const struct placing *placing, struct timecorr_line
 	uint64_t furthest = UINT64_MAX >> __builtin_clzll(distance | least);
 	uint64_t nearest = furthest / 2 < least ? 0 : furthest / 2 + 1;
 	uint64_t rate = (seen.at_least + seen.at_most) / 2, slowest = seen.at_least - limits->band;
-	uint64_t slope[AXES], drift;
+	uint64_t slope[AXES], drift, error_ns;
 
 	if (line->first >= x)
 		line_clip(line, x + nearest, add_capped(x, furthest));
@@ -98,10 +99,13 @@ static void extrapolate_from(const struct placing *placing, struct timecorr_line
 	/* The slope is rounded by under 4 parts in UNIT_RATE. */
 	drift = timecorr_muldiv(timecorr_muldiv(furthest, slope[ON_TICKS], slope[placing->from]),
 				rate - slowest + 4, slowest);
-	line->error_ns = bound_ns(
-		placing, add_capped(add_capped(edge->half_ticks, limits->blur_ticks + 1), drift));
+	error_ns = bound_ns(placing, add_capped(edge->half_ticks, add_capped(drift, 1)));
+	line->error_ns = error_ns;
 	timecorr_line_draw(line, x, edge->at[placing->to], slope[placing->from], slope[placing->to],
 			   placing->value);
+	/* A reset to 0 cuts the line off, and what lies below is no answer of this run. */
+	if (edge->run_start > 0 && line->start.high == 0)
+		line->error_ns = error_ns;
 }
 
 /* Makes all results from `low` to `high` the same one. */
@@ -123,8 +127,7 @@ static void interpolate_gap(const struct placing *placing, struct timecorr_line 
 	const struct timecorr_sample *samples = placing->series->samples;
 	const struct timecorr_sample *a = &samples[i - 1], *b = &samples[i], *start = a, *end = b;
 	uint64_t error = timecorr_gap_error(&placing->limits, a, b), result;
-	uint64_t own =
-		add_capped(max_u64(a->half_ticks, b->half_ticks), placing->limits.blur_ticks);
+	uint64_t own = max_u64(a->half_ticks, b->half_ticks);
 	int from = placing->from, to = placing->to;
 	uint64_t low = a->at[to], high = b->at[to];
 

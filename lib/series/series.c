@@ -1,10 +1,4 @@
-/*
- * Adding a sample: whether it squares with its run, and which samples it makes useless.
- *
- * A clock shows one value for a whole step, and so does the counter. A line is drawn through the
- * middles of those steps, which a reading misses by at most the blur. So a sample places the middle
- * of its value's step to within its half-width and the blur, which is the sample's error.
- */
+/* Adding a sample: whether it squares with its run, and which samples it makes useless. */
 #include "series/series.h"
 
 #include <stdatomic.h>
@@ -14,16 +8,11 @@
 /* A new sample looks no further back than this for slow ones, which bounds its cost. */
 #define MOST_SLOW_SAMPLES 4096
 
-static uint64_t sample_error(const struct timecorr_limits *limits,
-			     const struct timecorr_sample *sample)
-{
-	return add_capped(sample->half_ticks, limits->blur_ticks);
-}
-
+/* The doubt in the time between two samples. Each may be early or late in its steps. */
 static uint64_t pair_errors(const struct timecorr_limits *limits, const struct timecorr_sample *a,
 			    const struct timecorr_sample *b)
 {
-	return add_capped(sample_error(limits, a), sample_error(limits, b));
+	return add_capped(add_capped(a->half_ticks, b->half_ticks), limits->steps_ticks);
 }
 
 /* The most ticks that can lie between two samples. */
@@ -47,8 +36,7 @@ static uint64_t gap_bend(const struct timecorr_limits *limits, const struct time
 uint64_t timecorr_gap_error(const struct timecorr_limits *limits, const struct timecorr_sample *a,
 			    const struct timecorr_sample *b)
 {
-	return add_capped(max_u64(sample_error(limits, a), sample_error(limits, b)),
-			  gap_bend(limits, a, b));
+	return add_capped(max_u64(a->half_ticks, b->half_ticks), gap_bend(limits, a, b));
 }
 
 uint64_t timecorr_gap_reach(const struct timecorr_limits *limits, const struct timecorr_sample *a,
@@ -195,7 +183,7 @@ static void extend_run(const struct timecorr_limits *limits, struct timecorr_ser
 	/* A sample goes if two others, one on each side, place its value better than it does. */
 	kept = (size_t)min_u64(quick, end);
 	for (size_t i = kept; i < end; i++) {
-		if (sample_error(limits, &samples[i]) > error)
+		if (samples[i].half_ticks > error)
 			continue;
 		error = min_u64(error, timecorr_gap_error(limits, &samples[i], sample));
 		if (kept++ != i)

@@ -61,7 +61,7 @@ struct timecorr_limits {
 	struct timecorr_rates_seen stated; /* what the spec alone tells */
 	uint64_t slowest, fastest;         /* of any rate that the spec allows */
 	uint64_t bend;                     /* for each tick of a gap, in units of 2^-64 */
-	uint64_t blur_ticks;               /* half a step of the clock, and half of the counter's */
+	uint64_t steps_ns, steps_ticks;    /* one step of the clock, and one of the counter */
 };
 
 /* In a route, the added clocks come after the columns. This is negative for an unknown clock. */
@@ -134,7 +134,8 @@ struct timecorr_limits timecorr_limits_of(const struct timecorr_timeline *timeli
 
 /* series.c */
 
-/* How far from the line between two samples of a run the clock can be, in ticks. */
+/* How far from the line between two samples of a run the clock can be, in ticks and but for steps.
+ */
 uint64_t timecorr_gap_error(const struct timecorr_limits *limits, const struct timecorr_sample *a,
 			    const struct timecorr_sample *b);
 

@@ -108,15 +108,14 @@ struct timecorr_limits timecorr_limits_of(const struct timecorr_timeline *timeli
 		.band = band + timecorr_muldiv(band, doubt, UNIT_RATE),
 		.stated = { UNIT_RATE - doubt, UNIT_RATE + doubt },
 	};
-	uint64_t step_ticks = timecorr_muldiv(max_u64(spec->step, 1), limits.tick_hz, limits.hz);
+	uint64_t step_ns = timecorr_muldiv(max_u64(spec->step, 1), NS_PER_S, limits.hz);
 
 	limits.slowest = limits.stated.at_least - limits.band;
 	limits.fastest = limits.stated.at_most + limits.band;
 	/* This is BEND_OVER(), as the time that the clock can take to count that far. */
 	limits.bend = timecorr_scale_of(limits.band, 4 * limits.slowest).fraction;
-	step_ticks = timecorr_muldiv(add_capped(step_ticks, 1), UNIT_RATE, limits.slowest);
-	limits.blur_ticks =
-		add_capped(step_ticks, column_distance(timeline, TICKS, info->resolution_ns)) / 2 +
-		1;
+	step_ns = timecorr_muldiv(add_capped(step_ns, 1), UNIT_RATE, limits.slowest);
+	limits.steps_ns = add_capped(add_capped(step_ns, 1), info->resolution_ns);
+	limits.steps_ticks = add_capped(column_distance(timeline, TICKS, limits.steps_ns), 1);
 	return limits;
 }

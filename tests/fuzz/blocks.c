@@ -100,11 +100,11 @@ void check_timeline(struct timecorr_timeline *timeline, unsigned route)
 	REQUIRE(breaks == timeline->break_count);
 	REQUIRE(timecorr_timeline_info(timeline, &info, sizeof(info)) == 0);
 	convert_around(timeline, (int)(route % COLUMNS), (int)(route / COLUMNS % COLUMNS));
-	for (int added = COLUMNS; series_at(timeline, added); added++) {
+	if (timeline->added_count > 0) {
+		int added = COLUMNS + (int)(route / 64 % timeline->added_count);
 		int other = (int)(route % (COLUMNS + timeline->added_count));
 
-		convert_around(timeline, added, other);
-		convert_around(timeline, other, added);
+		convert_around(timeline, route & 32 ? added : other, route & 32 ? other : added);
 	}
 	REQUIRE(timecorr_timeline_save(timeline, &saved, &size) == 0);
 	timecorr_timeline_free(timeline);

@@ -16,7 +16,7 @@ test('series-processes',
   executable('processes', 'processes.c', 'twin.c',
     c_args: sim_args,
     dependencies: [test_support, libtimecorr_static_dep],
-    link_args: test_link_args + ['-Wl,--wrap=malloc'],
+    link_args: test_link_args + ['-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc'],
   ),
   timeout: 300,
 )

@@ -241,13 +241,65 @@ CHILD_TEST(blocks_of_several_processes_join_by_name)
 
 /* The linker sends the library's allocations here. */
 static size_t allocated;
+static int until_failure = -1;
 
 extern __typeof__(malloc) __real_malloc, __wrap_malloc;
+extern __typeof__(calloc) __real_calloc, __wrap_calloc;
+extern __typeof__(realloc) __real_realloc, __wrap_realloc;
+
+static bool grants(size_t size)
+{
+	allocated += size;
+	return until_failure < 0 || until_failure-- > 0;
+}
 
 void *__wrap_malloc(size_t size)
 {
-	allocated += size;
-	return __real_malloc(size);
+	return grants(size) ? __real_malloc(size) : NULL;
+}
+
+void *__wrap_calloc(size_t count, size_t size)
+{
+	return grants(count * size) ? __real_calloc(count, size) : NULL;
+}
+
+void *__wrap_realloc(void *old, size_t size)
+{
+	return grants(size) ? __real_realloc(old, size) : NULL;
+}
+
+CHILD_TEST(a_lack_of_memory_changes_nothing)
+{
+	struct timecorr_clock_spec spec = { .name = "twin", .hz = timecorr_frequency() };
+	struct block plain = save(LIVE), block;
+	struct timecorr_timeline *merged = load(plain);
+	int failures = 0, result;
+
+	until_failure = 0;
+	assert_int_equal(timecorr_clock_add(&spec, &twin), -ENOMEM);
+	assert_int_equal(timecorr_clock_find(LIVE, "twin", &twin), -ENODATA);
+	start = timecorr_ticks();
+	sample_twin(add_twin("twin", 0), start, 0, 10);
+	sample_twin(add_twin("other", 0), start, 0, 10);
+	until_failure = 0;
+	assert_int_equal(timecorr_clock_add(&spec, &twin), 0);
+	for (int i = 0; i < 2; i++) {
+		until_failure = i;
+		assert_int_equal(timecorr_timeline_save(LIVE, &(void *){ NULL }, &(size_t){ 0 }),
+				 -ENOMEM);
+	}
+	block = save(LIVE);
+	do {
+		assert_int_equal(timecorr_clock_find(merged, "twin", &twin), -ENODATA);
+		until_failure = failures++;
+		result = timecorr_timeline_append(merged, block.bytes, block.size);
+	} while (result == -ENOMEM);
+	until_failure = -1;
+	assert_true(result == 0 && failures > 5);
+	check_twin(merged, "other", start, 1000);
+	timecorr_timeline_free(merged);
+	free(plain.bytes);
+	free(block.bytes);
 }
 
 CHILD_TEST(a_million_samples_stay_within_the_stated_cap)
@@ -270,6 +322,7 @@ int main(void)
 		cmocka_unit_test(samples_may_come_in_any_order),
 		cmocka_unit_test(a_handler_drains_while_its_thread_samples),
 		cmocka_unit_test(blocks_of_several_processes_join_by_name),
+		cmocka_unit_test(a_lack_of_memory_changes_nothing),
 		cmocka_unit_test(a_million_samples_stay_within_the_stated_cap),
 	};
 

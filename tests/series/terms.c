@@ -117,7 +117,7 @@ CHILD_TEST(a_coarse_counter_costs_one_step)
 	moment = moment_after(NS_PER_MS + ns_until_counter_is(5));
 	machine_run(NS_PER_MS + ns_until_counter_is(995));
 	device_sample(device, 0, 0);
-	check_filled(&moment, TICKS, DEVICE, 0, 10);
+	check_filled(&moment, TICKS, DEVICE, 0, 45);
 }
 
 CHILD_TEST(wander_that_fills_the_band_costs_a_quarter_of_it)
@@ -198,6 +198,44 @@ TEST(the_doubt_in_the_ticks_may_hold_a_step_of_the_other_clock)
 
 	for (size_t i = 0; i < COUNT_OF(steps); i++)
 		in_child(step_the_wall_clock_within_the_doubt, &steps[i], 60);
+}
+
+/* The other clock is far ahead for a few ms, and may end that together with the counter. */
+static void pass_a_whole_run_within_the_doubt(const void *argument)
+{
+	uint64_t seed = *(const uint64_t *)argument, ahead = random_between(&seed, 80, 160);
+	uint64_t back = ahead + random_between(&seed, 4, 16);
+	struct device *coarse = start(NS_PER_S, 80 * NS_PER_MS, 0);
+	struct device *other =
+		device_add(1, (struct timecorr_clock_spec){ "other", NS_PER_S, 0, 0, { 0 } }, 0);
+	bool jumps = random_next(&seed) % 2;
+	struct moment moments[240];
+
+	sample_after(coarse, NS_PER_MS, 0);
+	for (uint64_t i = 0; i < COUNT_OF(moments); i++) {
+		if (i == back && jumps)
+			machine_jump_counter(-(int64_t)(random_between(&seed, 1, 100) * NS_PER_MS),
+					     machine.hz);
+		if (i == ahead || i == back)
+			device_set(other, i == ahead ? 1000 * NS_PER_S : 0);
+		moments[i] = moment_after(NS_PER_MS);
+		if (i % 4 == 0)
+			device_sample(other, 50, 50);
+	}
+	device_sample(coarse, 50, 50);
+	for (size_t i = 0; i < COUNT_OF(moments); i++)
+		CHECK(check_moment(LIVE, &moments[i], DEVICE, DEVICE + 1).error_ns <
+				      2001 * NS_PER_S ||
+			      jumps,
+		      "moment %zu has no bound", i);
+}
+
+TEST(the_doubt_in_the_ticks_may_hold_a_whole_run_of_the_other_clock)
+{
+	uint64_t seeds = test_seed();
+
+	for (int i = 0; i < 40; i++)
+		in_child(pass_a_whole_run_within_the_doubt, &(uint64_t){ random_next(&seeds) }, 60);
 }
 
 CHILD_TEST(a_reset_leaves_two_answers_and_a_step_forward_none)
@@ -283,6 +321,7 @@ CHILD_TEST(a_slow_sample_may_lie_on_either_side_of_a_small_step)
 		sample_after(device, PERIOD_NS, 0);
 	device_set(device, device_value(device) + 50 * NS_PER_US);
 	moment = moment_after(PERIOD_NS);
+	machine_run(PERIOD_NS);
 	assert_int_equal(device_sample(device, NS_PER_MS, NS_PER_MS), 0);
 	sample_after(device, PERIOD_NS, TIMECORR_ESTIMATED);
 	assert_int_equal(check_moment(LIVE, &moment, DEVICE, TICKS).status, TIMECORR_ESTIMATED);
@@ -474,6 +513,7 @@ int main(void)
 		cmocka_unit_test(beyond_the_samples_the_rate_may_cross_the_band),
 		cmocka_unit_test(one_sample_has_only_the_nominal_rate),
 		cmocka_unit_test(the_doubt_in_the_ticks_may_hold_a_step_of_the_other_clock),
+		cmocka_unit_test(the_doubt_in_the_ticks_may_hold_a_whole_run_of_the_other_clock),
 		cmocka_unit_test(a_reset_leaves_two_answers_and_a_step_forward_none),
 		cmocka_unit_test(a_live_cursor_follows_a_reset),
 		cmocka_unit_test(a_rate_outside_the_band_is_a_break),
