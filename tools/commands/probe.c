@@ -79,7 +79,7 @@ static bool find_perf_error(uint64_t *error_ns)
 				error_ns) >= 0;
 }
 
-static void ask(enum timecorr_feature feature, struct answer *answer)
+static void ask_feature(enum timecorr_feature feature, struct answer *answer)
 {
 	int status = timecorr_probe(feature, &answer->present, answer->why, sizeof(answer->why));
 
@@ -194,7 +194,7 @@ static int run_probe(int argc, char **argv)
 	found.now_cost_ns = read_cost_ns(TIMECORR_MONOTONIC);
 	found.has_perf = find_perf_error(&found.perf_error_ns);
 	for (size_t i = 0; i < COUNT_OF(feature_names); i++)
-		ask((enum timecorr_feature)i, &found.answers[i]);
+		ask_feature((enum timecorr_feature)i, &found.answers[i]);
 	timecorr_timeline_info(timecorr_timeline_self(), &found.info, sizeof(found.info));
 
 	if (json)
