@@ -43,6 +43,7 @@ void bench_fresh(void);
 void bench_rare(void);
 void bench_streams(void);
 void bench_thread_time(void);
+void bench_clocks(void);
 
 #ifdef __cplusplus
 }

@@ -19,6 +19,9 @@ static const struct {
 	{ "rare", bench_rare },
 	{ "streams", bench_streams },
 	{ "thread-time", bench_thread_time },
+#ifdef HAVE_CXX
+	{ "clocks", bench_clocks },
+#endif
 };
 
 int main(int argc, char **argv)

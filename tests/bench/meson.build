@@ -6,11 +6,16 @@ bench_dependencies = [libtimecorr_shared_dep, threads]
 bench_args = []
 
 if not meson.is_cross_build()
-  abseil = dependency('absl_time', required: false)
-  if abseil.found() and add_languages('cpp', required: false, native: false)
-    bench_sources += files('abseil.cc')
-    bench_dependencies += abseil
-    bench_args += '-DHAVE_ABSEIL'
+  # The C++ compiler would link, and may not be the one whose sanitizer the C files need.
+  if get_option('b_sanitize') == 'none' and add_languages('cpp', required: false, native: false)
+    bench_sources += files('clocks.cc')
+    bench_args += '-DHAVE_CXX'
+    abseil = dependency('absl_time', required: false)
+    if abseil.found()
+      bench_sources += files('abseil.cc')
+      bench_dependencies += abseil
+      bench_args += '-DHAVE_ABSEIL'
+    endif
   endif
   benchmark('library', executable('bench', bench_sources, c_args: bench_args,
                                   dependencies: bench_dependencies),
