@@ -18,6 +18,7 @@
 #define FIRST_LINES_PER_SECOND 1000
 
 struct placing {
+	const struct timecorr_timeline *timeline;
 	struct timecorr_limits limits;
 	const struct timecorr_series *series;
 	int from, to;
@@ -161,6 +162,19 @@ static void interpolate_gap(const struct placing *placing, struct timecorr_line 
 		timecorr_line_keep(line, low, high);
 }
 
+/* Whether a block is missing between two samples. It may have held any number of breaks. */
+static bool lacks_block(const struct timecorr_timeline *timeline, const struct timecorr_sample *a,
+			const struct timecorr_sample *b)
+{
+	size_t i = timecorr_timeline_search(timeline, 1, timeline->count - 1, RAW,
+					    add_capped(a->raw_ns, 1));
+
+	for (; i < timeline->count && anchor_at(timeline, i - 1)->value[RAW] < b->raw_ns; i++)
+		if (is_uncovered(anchor_at(timeline, i)))
+			return true;
+	return false;
+}
+
 /* The line of the run that ends with sample `last`, however far the value is from it. */
 static struct timecorr_line run_line_at(const struct placing *placing, size_t last)
 {
@@ -192,6 +206,8 @@ static struct timecorr_line run_line_at(const struct placing *placing, size_t la
 		line.last--;
 	else if (i == first)
 		line.first = line.last;
+	else if (i <= last)
+		line.estimated = lacks_block(placing->timeline, &samples[i - 1], &samples[i]);
 	/* Slow samples beyond an edge show only that no break came before them. */
 	if (i <= early || i > late)
 		extrapolate_from(placing, &line, &samples[i > late ? late : early],
@@ -285,7 +301,8 @@ struct timecorr_line timecorr_series_line(const struct timecorr_timeline *timeli
 					  const struct timecorr_series *series, int from,
 					  uint64_t value)
 {
-	struct placing placing = { .limits = timecorr_limits_of(timeline, &series->spec),
+	struct placing placing = { .timeline = timeline,
+				   .limits = timecorr_limits_of(timeline, &series->spec),
 				   .series = series,
 				   .from = from,
 				   .to = from == ON_TICKS ? ON_VALUES : ON_TICKS,

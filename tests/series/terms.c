@@ -341,6 +341,33 @@ CHILD_TEST(a_short_suspend_is_a_break_even_where_the_band_could_hide_it)
 	assert_int_equal(check_moment(LIVE, &moment, DEVICE, TICKS).status, TIMECORR_ESTIMATED);
 }
 
+CHILD_TEST(a_missing_block_leaves_its_time_estimated)
+{
+	static uint8_t blocks[3][TIMECORR_DRAIN_SIZE];
+	struct device *device = start(NS_PER_S, 0, 2000);
+	struct timecorr_timeline *loaded = NULL;
+	struct moment moments[3];
+	uint64_t position = 0;
+	size_t sizes[3];
+
+	for (size_t i = 0; i < 3; i++) {
+		sample_after(device, PERIOD_NS, 0);
+		moments[i] = moment_after(PERIOD_NS);
+		sample_after(device, PERIOD_NS, 0);
+		sizes[i] = sizeof(blocks[i]);
+		assert_int_equal(timecorr_timeline_drain(&position, blocks[i], &sizes[i]), 0);
+	}
+	assert_int_equal(timecorr_timeline_load(&loaded, blocks[2], sizes[2]), 0);
+	for (size_t appended = 0; appended < 2; appended++) {
+		assert_int_equal(
+			timecorr_timeline_append(loaded, blocks[appended], sizes[appended]), 0);
+		for (size_t i = 0; i < 3; i++)
+			assert_int_equal(check_moment(loaded, &moments[i], DEVICE, TICKS).status,
+					 i == 1 && appended == 0);
+	}
+	timecorr_timeline_free(loaded);
+}
+
 CHILD_TEST(samples_go_when_the_timeline_starts_again)
 {
 	struct device *device = start(NS_PER_S, 0, 2000);
@@ -519,6 +546,7 @@ int main(void)
 		cmocka_unit_test(a_rate_outside_the_band_is_a_break),
 		cmocka_unit_test(a_slow_sample_may_lie_on_either_side_of_a_small_step),
 		cmocka_unit_test(a_short_suspend_is_a_break_even_where_the_band_could_hide_it),
+		cmocka_unit_test(a_missing_block_leaves_its_time_estimated),
 		cmocka_unit_test(samples_go_when_the_timeline_starts_again),
 		cmocka_unit_test(values_of_dropped_runs_stay_flagged),
 		cmocka_unit_test(bounds_are_as_stated_and_slow_samples_widen_none),
