@@ -1,6 +1,11 @@
 # timecorr::timecorr, for add_subdirectory() and FetchContent. Everything else is built by meson.
-cmake_minimum_required(VERSION 3.13...3.31)
+cmake_minimum_required(VERSION 3.16...3.31)
 project(timecorr C)
+
+# A C++ project's options reach this folder too, and GCC warns that some are not for C.
+get_directory_property(options COMPILE_OPTIONS)
+list(REMOVE_ITEM options -Werror)
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
 
 add_library(timecorr STATIC timecorr.c)
 add_library(timecorr::timecorr ALIAS timecorr)
