@@ -1,6 +1,6 @@
 /* Calls between sleeps, when caches are cold for the library and for the kernel's clock alike. */
 #include <stdio.h>
-#include <stdlib.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <timecorr.h>
 
@@ -51,6 +51,17 @@ static uint64_t call_ns(enum caller caller, uint64_t pause_ns)
 	return timecorr_ticks_to_ns(end - start);
 }
 
+static bool was_preempted(void)
+{
+	static long last;
+	struct rusage usage;
+	long before = last;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	last = usage.ru_nivcsw;
+	return last != before;
+}
+
 /*
  * The mean includes the periodic work, and leaves out calls that were preempted. Callers take turns
  * in runs, so that each has the caches to itself and all meet the same noise.
@@ -65,8 +76,10 @@ static void measure(uint64_t pause_ns, enum caller last, int rounds, int run)
 			for (int i = 0; i < run; i++) {
 				uint64_t ns = call_ns(caller, pause_ns);
 
-				sums[caller] += ns < NS_PER_MS / 2 ? (double)ns : 0;
-				counts[caller] += ns < NS_PER_MS / 2;
+				if (was_preempted())
+					continue;
+				sums[caller] += (double)ns;
+				counts[caller]++;
 				if (caller == STAMP_AND_CURSOR)
 					bounds[stamps++] = (double)error_ns;
 			}
