@@ -68,14 +68,14 @@ static enum timecorr_change update_rates(const struct timecorr_source *source,
 static void refresh_rates(const struct call *call, struct timecorr_rates *rates,
 			  unsigned long version)
 {
-	struct timecorr_anchor previous = rates->anchor, next;
+	struct timecorr_anchor anchor = rates->anchor;
 	bool has_real_ticks = rates->on_raw == !uses_counter(call->source);
 	bool changed = update_rates(call->source, rates) != CHANGE_NONE;
 
 	/* The anchor from before a change tells the timeline when it came. */
 	if (changed || rates->unreported || rates->generation != call->generation)
 		rates->unreported =
-			!timecorr_live_offer(changed && has_real_ticks ? &previous : NULL, &next);
+			!timecorr_live_offer(changed && has_real_ticks ? &anchor : NULL, &anchor);
 	else
 		timecorr_anchor_if_due();
 	rates->generation = call->generation;
@@ -123,6 +123,20 @@ static void shut_gate(struct timecorr_direct *direct)
 		continue;
 }
 
+/* This is out of line, so that the model takes no room on the stack while an anchor is added. */
+__attribute__((noinline)) static bool follow_perf_model(const struct timecorr_anchor *anchor,
+							uint64_t *value, uint64_t *mult,
+							uint64_t *model_generation)
+{
+	struct timecorr_perf_model model;
+
+	timecorr_live_perf_model(&model);
+	*value = timecorr_perf_model_at(&model, anchor).ns;
+	*mult = timecorr_perf_model_scale(&model, *mult);
+	*model_generation = model.generation;
+	return model.known;
+}
+
 static struct timecorr_segment direct_segment(uint64_t floor, uint64_t kernel_ns)
 {
 	return (struct timecorr_segment){ SEGMENT_DIRECT, .ns = floor, .kernel_ns = kernel_ns };
@@ -144,15 +158,9 @@ static bool draw_next(const struct call *call, const struct timecorr_segment *ol
 		.generation = call->generation,
 	};
 	if (call->column == PERF) {
-		struct timecorr_perf_model model;
-
-		timecorr_live_perf_model(&model);
-		if (!model.known)
+		if (!follow_perf_model(&rates.anchor, &value, &mult, &next->model_generation))
 			return false;
-		value = timecorr_perf_model_at(&model, &rates.anchor).ns;
-		mult = timecorr_perf_model_scale(&model, mult);
-		next->model_generation = model.generation;
-		floor = model.generation == old->model_generation ? floor : 0;
+		floor = next->model_generation == old->model_generation ? floor : 0;
 	} else if (value < old->kernel_ns) {
 		floor = 0; /* The kernel's clock went back, so ours may. */
 	}
@@ -271,8 +279,6 @@ uint64_t timecorr_chain_read(int column, struct timecorr_segment *segment)
 {
 	struct call call = { .column = column };
 
-	if (column == PERF && !timecorr_live_ever_correlated())
-		return 0;
 	call.direct = column == PERF ? NULL : &timecorr_unshared.direct[clock_of(column)];
 	call.source = timecorr_source();
 	call.generation = timecorr_fork_generation();

@@ -160,9 +160,30 @@ static void add_queued(const struct timecorr_queued *queued)
 	}
 }
 
-/* With the lock just taken. It returns whether this is the process's first anchor. */
-static bool make_ready(const struct timecorr_source *source, unsigned generation)
+__attribute__((noinline)) static void add_first_of_child(const struct timecorr_source *source,
+							 unsigned generation)
 {
+	struct timecorr_anchor anchor;
+
+	anchoring_generation = generation;
+	timecorr_source_anchor(source, &anchor);
+	add_anchor(&anchor, ARRIVAL_FORKED);
+}
+
+/* First use must not run under the lock, and a child must have its own before it takes it. */
+static atomic_uint *timeline_lock(void)
+{
+	timecorr_source();
+	timecorr_fork_generation();
+	return &timecorr_unshared.timeline_lock;
+}
+
+/* With the lock just taken. It returns whether this is the process's first anchor. */
+static bool make_ready(void)
+{
+	const struct timecorr_source *source = timecorr_source();
+	/* A handler may have forked during the wait for the lock. */
+	unsigned generation = timecorr_fork_generation();
 	bool forked;
 
 	if (changing) {
@@ -174,36 +195,24 @@ static bool make_ready(const struct timecorr_source *source, unsigned generation
 		start_timeline(source);
 	forked = anchoring_generation != generation;
 	timecorr_queue_empty(add_queued);
-	if (anchoring_generation != generation) {
-		struct timecorr_anchor anchor;
-
-		anchoring_generation = generation;
-		timecorr_source_anchor(source, &anchor);
-		add_anchor(&anchor, ARRIVAL_FORKED);
-	}
+	if (anchoring_generation != generation)
+		add_first_of_child(source, generation);
 	return forked;
 }
 
 struct timecorr_timeline *timecorr_live_open(struct timecorr_hold *hold)
 {
-	const struct timecorr_source *source = timecorr_source();
-
-	timecorr_fork_generation();
 	timecorr_process_watch_forks();
-	timecorr_lock(hold, &timecorr_unshared.timeline_lock);
-	/* A handler may have forked during the wait, so the generation is read again. */
-	make_ready(source, timecorr_fork_generation());
+	timecorr_lock(hold, timeline_lock());
+	make_ready();
 	return live;
 }
 
 struct timecorr_timeline *timecorr_live_open_soon(struct timecorr_hold *hold)
 {
-	const struct timecorr_source *source = timecorr_source();
-
-	timecorr_fork_generation();
-	if (!timecorr_lock_soon(hold, &timecorr_unshared.timeline_lock))
+	if (!timecorr_lock_soon(hold, timeline_lock()))
 		return NULL;
-	make_ready(source, timecorr_fork_generation());
+	make_ready();
 	return live;
 }
 
@@ -273,16 +282,14 @@ void timecorr_live_reach(int column, uint64_t value, struct timecorr_anchor *anc
 
 bool timecorr_live_offer(const struct timecorr_anchor *earlier, struct timecorr_anchor *anchor)
 {
-	const struct timecorr_source *source = timecorr_source();
 	struct timecorr_hold hold;
 
-	timecorr_fork_generation();
-	if (!timecorr_try_lock(&hold, &timecorr_unshared.timeline_lock))
+	if (!timecorr_try_lock(&hold, timeline_lock()))
 		return false;
 	/* In a child that has just started, `earlier` may be the parent's. */
-	if (!make_ready(source, timecorr_fork_generation()) && earlier && is_newest(earlier))
+	if (!make_ready() && earlier && is_newest(earlier))
 		add_anchor(earlier, ARRIVAL_LASTING);
-	observe(source, anchor);
+	observe(timecorr_source(), anchor);
 	note_anchored(anchor);
 	add_anchor(anchor, ARRIVAL_LASTING);
 	timecorr_unlock(&hold);

@@ -6,7 +6,7 @@
 #include "live/now.h"
 
 #include "live/live.h"
-#include "source/observe.h"
+#include "source/source.h"
 
 /* This many direct reads in one period, about a millisecond, make segments the cheaper way. */
 #define DENSE_READS 32
@@ -65,6 +65,9 @@ __attribute__((noinline)) static uint64_t now_in_full(enum timecorr_clock clock)
 
 	if (column <= TICKS)
 		return column == TICKS ? timecorr_ticks_slow() : 0;
+	if (column == PERF && !timecorr_live_ever_correlated())
+		return 0;
+	timecorr_source(); /* First use is deep enough without the saved registers under it. */
 	return timecorr_arch_keep_vectors(read_chain, (int)clock);
 }
 

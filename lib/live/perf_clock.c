@@ -52,7 +52,9 @@ __attribute__((noinline)) static int read_in_full(uint64_t *ns)
 	int result;
 
 	timecorr_source();
-	timecorr_chain_read(PERF, &segment); /* This notices a suspend, on any source of ticks. */
+	/* This notices a suspend, on any source of ticks. */
+	if (timecorr_live_ever_correlated())
+		timecorr_chain_read(PERF, &segment);
 	result = timecorr_perf_renew_if_due(read_clock(RAW), &model);
 	if (result < 0)
 		return result;
