@@ -128,7 +128,8 @@ TIMECORR_API int timecorr_probe(enum timecorr_feature feature, bool *present, ch
  *
  * Once the process has called timecorr_init(), this call and the next two, timecorr_now() and
  * timecorr_now_ordered() change no vector or floating-point register on x86-64 and aarch64, so a
- * hook such as __fentry__ need save only integer registers. Any other call may change them.
+ * hook such as __fentry__ need save only integer registers. SVE's wider state is not kept, and
+ * any other call may change them all.
  */
 TIMECORR_API uint64_t timecorr_ticks(void);
 
@@ -141,7 +142,8 @@ TIMECORR_API uint64_t timecorr_ticks_ordered(void);
 /**
  * As timecorr_ticks(), and takes an anchor when the last is about 100 ms old, so that the program
  * need not call timecorr_sync(). The stamp is then that anchor's own ticks, and converts with its
- * bound and status 0 however long the pauses around it. Since 1.1.
+ * bound and status 0 however long the pauses around it: while a timeline holds that anchor, and
+ * unless the counter has stopped or gone back beside it. Since 1.1.
  *
  * It makes no perf system call, and so does not keep the perf clock correlated:
  * timecorr_perf_clock(), timecorr_sync() and live conversions do.
@@ -318,7 +320,8 @@ TIMECORR_API int timecorr_sync(const enum timecorr_clock *clocks, uint64_t *valu
  * The value lies outside the anchored span or an added clock's samples, or in time that no appended
  * block covers. The bound then assumes no step.
  *
- * A steered clock is converted between anchors that are over 10 s apart, and not close to either.
+ * A steered clock is converted between anchors that are over 10 s apart, unless the slew limit
+ * from the nearer one gives the smaller bound.
  *
  * Perf time lies before the first correlation, or after the last. On the live timeline the latter
  * counts only once a renewal is overdue.

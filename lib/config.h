@@ -29,6 +29,13 @@
  */
 #define RARE_PATH __attribute__((hot))
 
+/* A hardened build fills locals, with vector registers. Code that must keep those marks its own. */
+#if __has_attribute(uninitialized)
+#define UNFILLED __attribute__((uninitialized))
+#else
+#define UNFILLED
+#endif
+
 /* clang takes malloc to leave errno alone, and would drop code that restores a plain one. */
 static inline volatile int *timecorr_errno(void)
 {

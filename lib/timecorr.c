@@ -27,14 +27,15 @@
 #include "os/linux/trust.c"
 
 #include "arch/common.c"
+#include "arch/registers.c"
 #if defined(BACKEND_X86)
 #include "arch/x86/counter.c"
 #include "arch/x86/leaf.c"
-#include "arch/x86/registers.c"
+#include "arch/x86/save.c"
 #include "arch/x86/vector.c"
 #elif defined(BACKEND_AARCH64)
 #include "arch/aarch64/counter.c"
-#include "arch/aarch64/registers.c"
+#include "arch/aarch64/save.c"
 #include "arch/aarch64/vector.c"
 #elif defined(BACKEND_RISCV)
 #include "arch/generic/vector.c"

@@ -33,6 +33,15 @@ uint64_t timecorr_arch_read(void);
  */
 uint64_t timecorr_arch_keep_vectors(uint64_t (*function)(int), int argument);
 
+/* A backend that can do that says how many bytes it needs, and is given them, aligned to 64. */
+#if defined(BACKEND_X86) && defined(__x86_64__)
+#define VECTOR_SAVE_BYTES 2688
+#elif defined(BACKEND_AARCH64)
+#define VECTOR_SAVE_BYTES 512
+#endif
+uint64_t timecorr_arch_call_saving(volatile uint64_t *area, uint64_t (*function)(int),
+				   int argument);
+
 /* Whether the CPU identifies itself as QEMU's software emulation. */
 bool timecorr_arch_is_qemu(void);
 

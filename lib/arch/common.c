@@ -11,13 +11,6 @@ RARE_PATH uint64_t timecorr_arch_read(void)
 #endif
 }
 
-#if !defined(BACKEND_AARCH64) && !(defined(BACKEND_X86) && defined(__x86_64__))
-uint64_t timecorr_arch_keep_vectors(uint64_t (*function)(int), int argument)
-{
-	return function(argument);
-}
-#endif
-
 #ifndef BACKEND_X86
 bool timecorr_arch_is_qemu(void)
 {

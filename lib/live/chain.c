@@ -3,8 +3,8 @@
  * one that starts no lower than it ended, so whichever a thread reads, and whenever, its values
  * never decrease. Whoever finds a segment run out draws the next: nobody waits for anybody.
  *
- * Drawing costs some thirty reads of the kernel's clock, so rare calls read that clock directly.
- * The kind of the segment in the latch is the clock's state:
+ * Drawing costs as much as thirty reads of the kernel's clock, so rare calls read that clock
+ * directly. The kind of the segment in the latch is the clock's state:
  *
  *   state       a call                            next state
  *   ON_COUNTER  follows the line                  another line once it has run out, or DIRECT if
@@ -72,7 +72,7 @@ static void refresh_rates(const struct call *call, struct timecorr_rates *rates,
 	bool has_real_ticks = rates->on_raw == !uses_counter(call->source);
 	bool changed = update_rates(call->source, rates) != CHANGE_NONE;
 
-	/* The anchor from before a change tells the timeline when it came. */
+	/* The anchor from before a change dates it. An offer that met the lock is made again. */
 	if (changed || rates->unreported || rates->generation != call->generation)
 		rates->unreported =
 			!timecorr_live_offer(changed && has_real_ticks ? &anchor : NULL, &anchor);
@@ -229,7 +229,7 @@ static uint64_t distance_into(const struct call *call, const struct timecorr_seg
 	return -distance <= call->source->hz / (NS_PER_S / COUNTER_SKEW_NS) ? 0 : distance;
 }
 
-/* The perf clock cannot be read directly. A counter before the segment calls for a new anchor. */
+/* The perf clock cannot be read directly. A counter that went back is no sign of idleness. */
 static bool has_been_idle(const struct call *call, const struct timecorr_segment *segment,
 			  uint64_t distance)
 {

@@ -2,20 +2,21 @@
 
 struct timecorr_queue timecorr_queue;
 
+/* The places stay ready until the end, so that a child that is forked meanwhile can free them. */
 void timecorr_queue_empty(void (*take)(const struct timecorr_queued *queued))
 {
 	unsigned ready[QUEUE_WORDS], any = 0;
 
 	for (unsigned word = 0; word < QUEUE_WORDS; word++) {
-		ready[word] = atomic_load(&timecorr_queue.ready[word])
-				      ? atomic_exchange(&timecorr_queue.ready[word], 0)
-				      : 0;
+		ready[word] = atomic_load(&timecorr_queue.ready[word]);
 		any |= ready[word];
 		for (unsigned left = ready[word]; left != 0; left &= left - 1)
 			take(&timecorr_queue.places[32 * word + (unsigned)__builtin_ctz(left)]);
 	}
 	if (!any)
 		return;
+	for (unsigned word = 0; word < QUEUE_WORDS; word++)
+		atomic_fetch_and(&timecorr_queue.ready[word], ~ready[word]);
 	atomic_fetch_add(&timecorr_queue.emptyings, 1);
 	for (unsigned word = 0; word < QUEUE_WORDS; word++)
 		atomic_fetch_and(&timecorr_queue.taken[word], ~ready[word]);

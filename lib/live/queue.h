@@ -25,7 +25,8 @@ extern struct timecorr_queue {
 
 /*
  * Returns a place to fill, or QUEUE_PLACES if there is none. Places are taken from the lowest up,
- * and freed together, so they are in the order of time.
+ * and freed together, so they are in the order of time, but for one that was being filled
+ * meanwhile.
  */
 static inline unsigned queue_take(void)
 {

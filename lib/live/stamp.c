@@ -26,7 +26,7 @@ static inline bool has_every_clock(const struct timecorr_bracket *bracket)
 	return least != 0;
 }
 
-/* It fills a place of the queue, or with none goes to the timeline. It returns the ticks, or 0. */
+/* It returns the ticks, or 0. If the queue is full it adds the anchor to the timeline itself. */
 static uint64_t anchor_carefully(int place)
 {
 	const struct timecorr_source *source = timecorr_source();
@@ -36,7 +36,7 @@ static uint64_t anchor_carefully(int place)
 
 	if (place == QUEUE_PLACES)
 		return timecorr_live_offer(NULL, &anchor) ? anchor.value[TICKS] : 0;
-	/* If the quick way is open, it has just met something unusual. */
+	/* If the quick way is open, we are here because it failed, which casts doubt too. */
 	if (!timecorr_bracket_read(uses_counter(source), bracket) ||
 	    atomic_load(&timecorr_unshared.period_ticks) != 0)
 		timecorr_source_recheck(source);
@@ -93,7 +93,7 @@ __attribute__((always_inline)) static inline unsigned anchor_when_due(uint64_t r
 	return PERIODS_PER_ANCHOR;
 }
 
-/* The queue's page is fetched while the kernel's are. */
+/* The queue is prefetched, so that its cache miss overlaps those of the clock's read. */
 __attribute__((always_inline)) static inline uint64_t read_raw(unsigned period_ticks)
 {
 	__builtin_prefetch(&timecorr_queue, 1);

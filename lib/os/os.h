@@ -20,8 +20,8 @@ enum {
 uint64_t timecorr_clock_ns(int clock);
 
 /*
- * The same, for a clock that has been read before and a counter that does not trap. It cannot fail,
- * so it need not save errno, which is three more pages for a rare caller to touch.
+ * The same, for a clock that has been read before and a counter that does not trap. It hardly ever
+ * fails, so it does not save errno, which is three more pages for a rare caller to touch.
  */
 uint64_t timecorr_clock_again_ns(int clock);
 

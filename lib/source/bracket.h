@@ -14,7 +14,7 @@
 #include "os/os.h"
 #include "timeline/anchor.h"
 
-/* The readings in their order. Each of the first five has its pair at OUT_REAL less its place. */
+/* The readings in their order. Up to OUT_REAL, reading i pairs with reading OUT_REAL - i. */
 enum {
 	IN_REAL,
 	IN_TAI,
@@ -33,15 +33,15 @@ struct timecorr_bracket {
 	uint64_t readings[READINGS]; /* 0 for a clock that was refused or left out */
 };
 
-/* For a bracket of the usual width, before the narrowest one so far has to do. */
+/* This many tries may be made to reach the usual width. */
 #define USUAL_TRIES 3
-/* For a bracket that is far too wide, as when the thread was preempted in it. */
+/* This many may be made to get below FAR_TOO_WIDE times that, as after a preemption. */
 #define MOST_TRIES 8
 #define FAR_TOO_WIDE 3
 /* The innermost pair matters most, so it counts this many times. */
 #define INNER_WEIGHT 8
 
-static inline int clock_read_at(int place)
+static inline int clock_read_at(int i)
 {
 	static const uint8_t clocks[READINGS] = {
 		TIMECORR_REALTIME,  TIMECORR_TAI,     TIMECORR_BOOTTIME,  TIMECORR_MONOTONIC_RAW,
@@ -50,7 +50,7 @@ static inline int clock_read_at(int place)
 		COARSE_REALTIME,    COARSE_MONOTONIC,
 	};
 
-	return clocks[place];
+	return clocks[i];
 }
 
 /* It reads once, and returns the width. */
@@ -61,11 +61,11 @@ try_bracket(uint64_t (*read)(int clock, unsigned context), unsigned context,
 	uint64_t widest = 0;
 
 #pragma GCC unroll 14
-	for (int place = 0; place < READINGS; place++)
-		readings[place] = read(clock_read_at(place), context);
+	for (int i = 0; i < READINGS; i++)
+		readings[i] = read(clock_read_at(i), context);
 #pragma GCC unroll 5
-	for (int place = 0; place < AT_TICKS; place++)
-		widest = max_u64(widest, readings[OUT_REAL - place] - readings[place]);
+	for (int i = 0; i < AT_TICKS; i++)
+		widest = max_u64(widest, readings[OUT_REAL - i] - readings[i]);
 	return min_u64(widest, UINT32_MAX) +
 	       INNER_WEIGHT * min_u64(readings[OUT_REAL - IN_MONO] - readings[IN_MONO], UINT32_MAX);
 }
@@ -84,13 +84,13 @@ read_bracket(uint64_t (*read)(int clock, unsigned context), unsigned context, in
 	int tries = 0;
 
 	do {
-		volatile uint64_t readings[READINGS];
+		volatile uint64_t readings[READINGS] UNFILLED;
 		uint64_t width = try_bracket(read, context, readings);
 
 		if (width < least) {
 #pragma GCC unroll 14
-			for (int place = 0; place < READINGS; place++)
-				store_racy(&best->readings[place], readings[place]);
+			for (int i = 0; i < READINGS; i++)
+				store_racy(&best->readings[i], readings[i]);
 			least = width;
 		}
 	} while (++tries < MOST_TRIES &&

@@ -28,17 +28,17 @@ bool timecorr_bracket_read(bool counter, struct timecorr_bracket *bracket)
 	uint64_t *readings = bracket->readings;
 	bool as_usual;
 
-	for (int place = 0; place < AT_TICKS; place++)
-		if (was >> clock_read_at(place) & 1 && timecorr_clock_ns(clock_read_at(place)) == 0)
-			refused |= 1u << clock_read_at(place);
+	for (int pair = 0; pair < AT_TICKS; pair++)
+		if (was >> clock_read_at(pair) & 1 && timecorr_clock_ns(clock_read_at(pair)) == 0)
+			refused |= 1u << clock_read_at(pair);
 	as_usual = read_bracket(read_unless_refused, refused | same | (counter ? ON_COUNTER : 0),
 				USUAL_TRIES, bracket);
-	for (int place = 0; place < AT_TICKS; place++) {
-		if (same >> clock_read_at(place) & 1) {
-			store_racy(&readings[place], readings[IN_MONO]);
-			store_racy(&readings[OUT_REAL - place], readings[OUT_REAL - IN_MONO]);
+	for (int pair = 0; pair < AT_TICKS; pair++) {
+		if (same >> clock_read_at(pair) & 1) {
+			store_racy(&readings[pair], readings[IN_MONO]);
+			store_racy(&readings[OUT_REAL - pair], readings[OUT_REAL - IN_MONO]);
 		}
-		refused |= (unsigned)(readings[place] == 0) << clock_read_at(place);
+		refused |= (unsigned)(readings[pair] == 0) << clock_read_at(pair);
 	}
 	if (refused != was)
 		atomic_store_explicit(&last_refused, refused, memory_order_relaxed);
@@ -47,14 +47,14 @@ bool timecorr_bracket_read(bool counter, struct timecorr_bracket *bracket)
 
 /* The offset is `exact` if the bracket allows that, and otherwise the middle of what it allows. */
 RARE_PATH static void set_offset(struct timecorr_anchor *anchor, int column,
-				 const uint64_t *readings, int place, bool has_exact,
-				 uint64_t exact, uint64_t step)
+				 const uint64_t *readings, int pair, bool has_exact, uint64_t exact,
+				 uint64_t step)
 {
 	/* Either clock may be up to a step behind, in either pair. */
-	uint64_t least = readings[place] - readings[IN_MONO] - step;
-	uint64_t range = readings[OUT_REAL - place] - readings[OUT_REAL - IN_MONO] + step - least;
+	uint64_t least = readings[pair] - readings[IN_MONO] - step;
+	uint64_t range = readings[OUT_REAL - pair] - readings[OUT_REAL - IN_MONO] + step - least;
 
-	if (readings[place] == 0 || readings[OUT_REAL - place] == 0) {
+	if (readings[pair] == 0 || readings[OUT_REAL - pair] == 0) {
 		anchor->value[column] = anchor->value[MONO];
 		anchor->error[column] = REFUSED;
 		return;

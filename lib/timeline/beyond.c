@@ -24,7 +24,7 @@ static int pace_of(const struct timecorr_anchor *edge, const struct timecorr_anc
 	return curve == REAL && offset_changed(far, edge, REAL, MONO) ? RAW : curve;
 }
 
-/* The span's rate is off by its anchors' errors and any steering in it, which count twice too. */
+/* A span's rate is off by its anchors' errors and any gain in it, doubled as in anchor_bound(). */
 static uint64_t rate_error(const struct timecorr_route *route, const struct timecorr_anchor *edge,
 			   const struct timecorr_anchor *far, uint64_t distance_ns)
 {

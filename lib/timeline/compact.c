@@ -97,7 +97,8 @@ static void merge_around(struct timecorr_timeline *timeline, size_t i)
 	struct timecorr_entry *end = entry_at(timeline, i + 1);
 
 	for (int column = RAW; column < CURVES; column++) {
-		int curve = column == PERF && middle->flags & ANCHOR_WALL_SLEWED ? REAL : column;
+		int curve = column == THINNED_WALL && middle->flags & ANCHOR_WALL_SLEWED ? REAL
+											 : column;
 		uint64_t error = max_u64(timecorr_interpolation_error(timeline, i, curve),
 					 timecorr_interpolation_error(timeline, i + 1, curve));
 

@@ -123,7 +123,7 @@ static enum relation relate(const struct timecorr_known *known, const struct tim
 	if (same_anchor(a, known->a) && same_anchor(b, &known->end->anchor))
 		return uncovered || known->end->revision > entry->revision ? STALE_COPY
 									   : FRESH_COPY;
-	/* A counter that has only left its stated rate looked as if it had jumped. */
+	/* An uncovered interval was judged by the stated rate; the known one shows no jump. */
 	if (uncovered && !(flags & BREAK_COUNTER) && !(b->flags & BREAK_BOOT) &&
 	    b->value[TICKS] >= a->value[TICKS])
 		b->flags &= ~(uint64_t)BREAK_COUNTER;
@@ -147,12 +147,12 @@ static void cover_perf(const struct timecorr_known *known, const struct timecorr
 		entry->interpolation_error[PERF] = error;
 }
 
-/* A slewed wall clock's error is 0 where its anchors were never thinned (interpolation.c). */
+/* An error of 0 says to find it from the spans, which a part can do as well as the whole. */
 static void cover_wall(const struct timecorr_known *known, const struct timecorr_anchor *a,
 		       struct timecorr_entry *entry, bool keep_smaller)
 {
-	uint64_t error = known->end->interpolation_error[PERF],
-		 *held = &entry->interpolation_error[PERF];
+	uint64_t error = known->end->interpolation_error[THINNED_WALL];
+	uint64_t *held = &entry->interpolation_error[THINNED_WALL];
 
 	if (error != 0)
 		error = add_capped(error, max_u64(distance_from(known, a, REAL),
@@ -182,7 +182,7 @@ void timecorr_cover(const struct timecorr_known *known, const struct timecorr_an
 		cover_wall(known, a, entry, relation == COVERED_PART);
 	if (relation == STALE_COPY) {
 		/* A block may have dropped a step of the wall clock that these anchors show. */
-		b->flags &= ~(uint64_t)INTERVAL_FLAGS | BREAK_REAL | BREAK_TAI;
+		b->flags &= ~(uint64_t)(INTERVAL_FLAGS & ~(BREAK_REAL | BREAK_TAI));
 		b->flags |= flags & INTERVAL_FLAGS;
 		entry->revision = known->end->revision;
 	} else if (relation == UNCOVERED_PART) {

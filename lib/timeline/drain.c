@@ -75,7 +75,9 @@ static bool join_intervals(const struct timecorr_timeline *timeline, size_t star
 	for (size_t i = start + 1; i < end; i++) {
 		const struct timecorr_anchor *middle = anchor_at(timeline, i);
 
-		if (middle->flags != b->flags || b->flags & BREAKS)
+		/* A reader finds the bend of a slewed wall clock from the anchors, so it gets them
+		 * all. */
+		if (middle->flags != b->flags || b->flags & (BREAKS | ANCHOR_WALL_SLEWED))
 			return false;
 		for (int column = CURVES; column < COLUMNS; column++)
 			if (offset_changed(middle, b, column, MONO) ||

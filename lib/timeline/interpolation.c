@@ -42,12 +42,10 @@ static struct comparison compare_span(const struct interval *interval, size_t ne
 	struct comparison span = { 0 };
 	uint64_t miss, own_noise_ns;
 
-	/*
-	 * Anchors jitter, so a neighbouring interval that is a quarter shorter will do. A wall
-	 * clock may move in steps of a microsecond, whose noise takes two intervals to halve.
-	 */
 	span.far = timecorr_span_end(timeline, near, side,
-				     interval->length_ns / 4 * (column == REAL ? 7 : 3), axis);
+				     column == REAL ? WALL_SPAN_FOR(interval->length_ns)
+						    : SPAN_FOR(interval->length_ns),
+				     axis);
 	if (span.far == near)
 		return span;
 	from = anchor_at(timeline, near);
@@ -102,11 +100,10 @@ static struct interval compare_spans(const struct timecorr_timeline *timeline, s
 	return interval;
 }
 
-uint64_t timecorr_revealed_bend(const struct timecorr_timeline *timeline, size_t interval,
-				int column)
+uint64_t timecorr_revealed_jump(const struct timecorr_timeline *timeline, size_t interval)
 {
 	struct comparison spans[2];
-	struct interval subject = compare_spans(timeline, interval, column, spans);
+	struct interval subject = compare_spans(timeline, interval, RAW, spans);
 
 	return revealed_by(&subject, spans);
 }
@@ -150,15 +147,15 @@ static uint64_t error_of_curve(const struct timecorr_timeline *timeline, size_t 
 }
 
 /*
- * A slewed wall clock's error is found from the spans each time, until the interval is thinned. It
- * is then kept in the place of the perf clock's, which such a system lacks. Whatever the spans say,
- * the wall clock and the line each part from the raw clock by no more than the limit of a slew.
+ * A slewed wall clock's error is found from the spans each time, unless thinning has stored one.
+ * Whatever the spans say, the wall clock and the line each part from the raw clock by no more than
+ * the limit of a slew.
  */
 static uint64_t error_of_wall(const struct timecorr_timeline *timeline, size_t interval)
 {
 	const struct timecorr_anchor *a = anchor_at(timeline, interval - 1),
 				     *b = anchor_at(timeline, interval);
-	uint64_t thinned = entry_at(timeline, interval)->interpolation_error[PERF];
+	uint64_t thinned = entry_at(timeline, interval)->interpolation_error[THINNED_WALL];
 	uint64_t most = add_capped(add_capped(max_u64(a->error[REAL], b->error[REAL]),
 					      error_of_curve(timeline, interval, RAW)),
 				   2 * DRIFT_OVER(advance(a, b, RAW), WALL_SLEW_PPB));

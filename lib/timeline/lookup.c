@@ -114,6 +114,7 @@ static void try_break(struct search *search, size_t interval)
 	uint64_t reach = timecorr_muldiv(add_capped(advance(a, b, RAW), NS_PER_MS),
 					 from == TICKS ? MOST_TICKS_PER_NS : MOST_NS_PER_NS, 1);
 	uint64_t soon = column_distance(search->route->timeline, from, SOON_AFTER_NS);
+	struct timecorr_line before = search->line;
 	bool earlier_wins = advance(a, b, RAW) > LONG_PAUSE_NS &&
 			    narrow_to(search, a->value[from], add_capped(a->value[from], soon));
 
@@ -123,6 +124,10 @@ static void try_break(struct search *search, size_t interval)
 		try_within(search, interval, LATER);
 	if (earlier_wins)
 		try_within(search, interval, EARLIER);
+	/* The anchor's own value is on the line of the interval before, which then wins too. */
+	if (earlier_wins && interval > 1 && !search->only_interval &&
+	    narrow_to(search, a->value[from], a->value[from]))
+		try_line(search, before);
 	if (a->value[from] <= search->value && search->value <= b->value[from])
 		search->skipped = interval;
 }

@@ -6,6 +6,8 @@
  * 2. offer_to_interval() lets each interval of the block bound those that lie in it (cover.c).
  * 3. timecorr_merge_end() restores what look-ups rely on, from the first changed anchor to the
  * last.
+ *
+ * "The gap" is that of the gap buffer in merge.h, and no stretch of time.
  */
 #include "timeline/merge.h"
 
@@ -106,7 +108,8 @@ static size_t count_up_to(struct timecorr_merge *merge, uint64_t raw_ns)
 	return timecorr_timeline_search(timeline, 0, timeline->count - 1, RAW, raw_ns + 1);
 }
 
-/* Returns the place of a block's anchor i in the timeline, or of one that is as good as it. */
+/* Returns the place of a block's anchor i in the timeline, or of one too close to it to be ordered.
+ */
 static size_t place_anchor(struct timecorr_merge *merge, const struct timecorr_timeline *block,
 			   size_t i)
 {

@@ -16,7 +16,7 @@ struct timecorr_route {
 struct timecorr_taper {
 	struct timecorr_taper_end {
 		uint64_t value,
-			reach; /* it narrows for values less than `reach` from the anchor's */
+			reach; /* nearer values narrow; a reach of 1 is the anchor's alone */
 		uint64_t own_ns, near_ns; /* the bound of that value, and the least of the others */
 	} ends[2];
 	struct timecorr_scale growth; /* what each unit of distance adds to that */

@@ -72,7 +72,7 @@ static void survey(const struct timecorr_timeline *timeline, size_t interval,
 	size_t near = side == LATER ? interval : interval - 1;
 
 	for (int spans = 0;; spans++) {
-		size_t far = timecorr_span_end(timeline, near, side, length_ns / 4 * 3, RAW);
+		size_t far = timecorr_span_end(timeline, near, side, SPAN_FOR(length_ns), RAW);
 		struct gain outer;
 
 		evidence->largest_gain =

@@ -18,7 +18,7 @@
 #include "timeline/terms.h"
 
 /* A bound that would narrow by less is left alone, so that a usual interval stays one line. */
-#define LEAST_GAIN_NS 250
+#define LEAST_NARROWING_NS 250
 
 /* A step of an offset or a jump of the counter may have come at any distance from the anchor. */
 static uint64_t hidden_jumps(const struct timecorr_route *route, size_t interval)
@@ -28,11 +28,12 @@ static uint64_t hidden_jumps(const struct timecorr_route *route, size_t interval
 	uint64_t steps = add_capped(route->from >= CURVES ? offset_error(a, b, route->from) : 0,
 				    route->to >= CURVES ? offset_error(a, b, route->to) : 0);
 
-	/* Where the wall clock is slewed, no step that a slew explains can be ruled out. */
+	/* A step of a slewed wall clock that is small enough to pass for a slew may lie anywhere.
+	 */
 	if (involves(route, REAL) && b->flags & ANCHOR_WALL_SLEWED)
 		return UINT64_MAX;
 	return involves(route, TICKS)
-		       ? add_capped(steps, timecorr_revealed_bend(route->timeline, interval, RAW))
+		       ? add_capped(steps, timecorr_revealed_jump(route->timeline, interval))
 		       : steps;
 }
 
@@ -46,9 +47,10 @@ static struct timecorr_scale growth_of(const struct timecorr_route *route,
 {
 	uint64_t from_ns = advance(a, b, route->from == TICKS ? RAW : route->from);
 	uint64_t to_ns = advance(a, b, route->to == TICKS ? RAW : route->to);
-	uint64_t slew_ns = route->from <= RAW && route->from != steered_curve(b)
-				   ? DRIFT_OVER(from_ns, MOST_SLEW_PPB)
-				   : SLEW_OVER_STEERED(from_ns);
+	bool from_is_unsteered =
+		route->from == TICKS || (route->from == RAW && steered_curve(b) != RAW);
+	uint64_t slew_ns =
+		from_is_unsteered ? DRIFT_OVER(from_ns, MOST_SLEW_PPB) : SLEW_OVER_STEERED(from_ns);
 	uint64_t apart_ns = add_capped(slew_ns, distance_u64(from_ns, to_ns));
 
 	if (b->flags & ANCHOR_RAW_STEERED)
@@ -103,14 +105,16 @@ bool timecorr_taper_find(const struct timecorr_route *route, size_t interval,
 		bool estimated = timecorr_is_estimated(route, anchor, anchor,
 						       anchor->flags & ~(uint64_t)INTERVAL_FLAGS);
 		/* A line on one side of a break passes through only that side's anchor. */
-		bool gains = (!broken || end == side) &&
-			     (line->error_ns > add_capped(own_ns, LEAST_GAIN_NS) ||
-			      line->estimated > estimated);
+		bool narrows_here = (!broken || end == side) &&
+				    (line->error_ns > add_capped(own_ns, LEAST_NARROWING_NS) ||
+				     line->estimated > estimated);
 
-		found.ends[end] = (struct timecorr_taper_end){ anchor->value[route->from], gains,
-							       own_ns, own_ns };
+		found.ends[end] = (struct timecorr_taper_end){ .value = anchor->value[route->from],
+							       .reach = narrows_here ? 1 : 0,
+							       .own_ns = own_ns,
+							       .near_ns = own_ns };
 		found.own_estimated[end] = estimated;
-		narrows |= gains;
+		narrows |= narrows_here;
 	}
 	if (narrows && !broken && !one_curve(route, b) && !is_uncovered(b))
 		find_reach(route, interval, line->error_ns, &found);

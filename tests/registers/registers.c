@@ -133,7 +133,7 @@ static void nest(void)
 	timecorr_arch_keep_vectors(spoil_and_nest, 0);
 }
 
-/* Calls that are stopped midway hold x86's save areas, and later ones then use their stack. */
+/* Calls that are stopped midway hold the save areas, and later ones then use their stack. */
 static uint64_t spoil_and_nest(int unused)
 {
 	struct vectors before, after;

@@ -287,6 +287,23 @@ TEST(stamps_before_a_long_pause_take_their_own_side_of_a_step_in_it)
 	in_child(steps_in_a_pause, &(int64_t){ -5000000000 }, 300);
 }
 
+CHILD_TEST(the_last_stamp_before_a_suspend_that_stops_the_counter_keeps_its_side)
+{
+	struct instant last;
+	uint64_t result;
+
+	boot();
+	for (int i = 0; i < 4; i++) {
+		machine_run(2 * NS_PER_S);
+		last = stamp();
+	}
+	machine_suspend(600 * NS_PER_S, COUNTER_STOPS);
+	machine_run(2 * NS_PER_S);
+	assert_true(timecorr_convert(LIVE, TIMECORR_TICKS, last.value[TICKS], TIMECORR_REALTIME,
+				     &result, NULL) >= 0);
+	assert_in_range(distance_u64(result, last.value[REAL]), 0, TIGHT_NS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -297,6 +314,8 @@ int main(void)
 		cmocka_unit_test(an_array_has_the_largest_bound_of_its_values_near_anchors),
 		cmocka_unit_test(a_cursors_bound_grows_from_the_anchors_as_a_burst_goes_on),
 		cmocka_unit_test(a_small_jump_of_the_counter_beside_an_anchor_is_covered),
+		cmocka_unit_test(
+			the_last_stamp_before_a_suspend_that_stops_the_counter_keeps_its_side),
 		cmocka_unit_test(stamps_before_a_long_pause_take_their_own_side_of_a_step_in_it),
 	};
 

@@ -167,6 +167,19 @@ static void through_upheavals(const void *unused)
 	assert_int_equal(live_info().breaks, real_breaks);
 }
 
+/* Anchors 10 ms apart show a slew that turns every 50 ms, so a stream must not leave them out. */
+static void turn(size_t interval)
+{
+	machine_slew(interval / 5 % 2 ? 500000 : -500000);
+}
+
+static void densely_anchored(const void *unused)
+{
+	(void)unused;
+	boot();
+	check_all(live_through(PERIOD_NS / 10, turn));
+}
+
 /* Every second interval is slewed one way and the rest the other, which thinning must remember. */
 static void thinned(const void *unused)
 {
@@ -220,6 +233,7 @@ static void run_kind(const void *row)
 		in_child(under_a_daemon, &steering, 300);
 	}
 	in_child(through_upheavals, NULL, 300);
+	in_child(densely_anchored, NULL, 300);
 	in_child(thinned, NULL, 300);
 	in_child(now_and_a_cursor_follow, NULL, 300);
 }

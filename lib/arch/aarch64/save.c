@@ -11,15 +11,13 @@
 		    " {v20.2d-v23.2d}, [%0], #64\n" instruction                                    \
 		    " {v24.2d-v27.2d}, [%0], #64\n" instruction " {v28.2d-v31.2d}, [%0]"
 
-uint64_t timecorr_arch_keep_vectors(uint64_t (*function)(int), int argument)
+uint64_t timecorr_arch_call_saving(volatile uint64_t *area, uint64_t (*function)(int), int argument)
 {
-	uint64_t saved[64], *at = saved, result;
+	volatile uint64_t *at = area;
+	uint64_t result;
 
-	/* This hides the function, or a compiler may inline it and move its vector code up. */
-	__asm__("" : "+r"(function));
 	__asm__ __volatile__(EACH_FOUR("st1") : "+r"(at) : : "memory");
 	result = function(argument);
-	at = saved;
-	__asm__ __volatile__(EACH_FOUR("ld1") : "+r"(at) : : "memory");
+	__asm__ __volatile__(EACH_FOUR("ld1") : "+r"(area) : : "memory");
 	return result;
 }

@@ -1,0 +1,32 @@
+/* XSAVE keeps the vector registers at whatever width the CPU has them. */
+#include "arch/arch.h"
+#include "arch/x86/leaf.h"
+
+#ifdef VECTOR_SAVE_BYTES
+
+/* These are its components for SSE, AVX and AVX-512. It ignores those that are switched off. */
+#define COMPONENTS "a"(0xe6), "d"(0)
+#define XSAVE_HEADER_WORD 64
+#define XSAVE_HEADER_WORDS 8
+
+uint64_t timecorr_arch_call_saving(volatile uint64_t *area, uint64_t (*function)(int), int argument)
+{
+	bool has_xsave = atomic_load_explicit(&timecorr_x86_has_xsave, memory_order_relaxed);
+	uint64_t result;
+
+	/* XRSTOR faults unless the header started as zeroes. */
+	for (int i = 0; i < XSAVE_HEADER_WORDS; i++)
+		area[XSAVE_HEADER_WORD + i] = 0;
+	if (has_xsave)
+		__asm__ __volatile__("xsave (%0)" : : "r"(area), COMPONENTS : "memory");
+	else
+		__asm__ __volatile__("fxsave (%0)" : : "r"(area) : "memory");
+	result = function(argument);
+	if (has_xsave)
+		__asm__ __volatile__("xrstor (%0)" : : "r"(area), COMPONENTS : "memory");
+	else
+		__asm__ __volatile__("fxrstor (%0)" : : "r"(area) : "memory");
+	return result;
+}
+
+#endif
