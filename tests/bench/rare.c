@@ -1,12 +1,17 @@
 /* Calls between sleeps, when caches are cold for the library and for the kernel's clock alike. */
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <timecorr.h>
+#include <unistd.h>
 
 #include "bench.h"
 
-#define MOST_STAMPS 128
+/* One of this many anchors finds the queue full. */
+#define LONG_CALLS 129
+#define FULL_TIMELINE 4096
 
 #ifdef HAVE_ABSEIL
 #define WITH_ABSEIL 1
@@ -23,9 +28,13 @@ enum caller {
 	CALLERS
 };
 
-static const char *const names[CALLERS] = { "clock_gettime", "abseil, to that", "now, to that",
-					    "ticks_anchored, to that",
-					    "ticks_anchored and a cursor, to that" };
+struct costs {
+	size_t count;
+	double sum, ns[LONG_CALLS], bounds[LONG_CALLS];
+};
+
+static const char *const names[CALLERS] = { "clock_gettime", "abseil", "now", "ticks_anchored",
+					    "ticks_anchored and a cursor" };
 static struct timecorr_cursor cursor;
 static uint64_t result, error_ns;
 
@@ -62,35 +71,80 @@ static bool was_preempted(void)
 	return last != before;
 }
 
-/*
- * The mean includes the periodic work, and leaves out calls that were preempted. Callers take turns
- * in runs, so that each has the caches to itself and all meet the same noise.
- */
-static void measure(uint64_t pause_ns, enum caller last, int rounds, int run)
+/* The mean includes the periodic work, and leaves out only calls that were preempted. */
+static void measure(enum caller caller, uint64_t pause_ns, int calls, struct costs *costs)
 {
-	double sums[CALLERS] = { 0 }, counts[CALLERS] = { 0 }, bounds[MOST_STAMPS];
-	size_t stamps = 0;
+	for (int i = 0; i < calls; i++) {
+		double ns = (double)call_ns(caller, pause_ns);
 
-	for (int round = 0; round < rounds; round++)
-		for (enum caller caller = KERNEL; caller <= last; caller++)
-			for (int i = 0; i < run; i++) {
-				uint64_t ns = call_ns(caller, pause_ns);
+		if (was_preempted())
+			continue;
+		if (costs->count < LONG_CALLS) {
+			costs->ns[costs->count] = ns;
+			costs->bounds[costs->count] = (double)error_ns;
+		}
+		costs->sum += ns;
+		costs->count++;
+	}
+}
 
-				if (was_preempted())
-					continue;
-				sums[caller] += (double)ns;
-				counts[caller]++;
-				if (caller == STAMP_AND_CURSOR)
-					bounds[stamps++] = (double)error_ns;
-			}
-	printf("  after %g ms, the mean of %d calls\n", (double)pause_ns / 1e6, rounds * run);
-	printf("    %-44s %.0f ns\n", names[KERNEL], sums[KERNEL] / counts[KERNEL]);
-	for (enum caller caller = ABSEIL; caller <= last; caller++)
-		if (caller != ABSEIL || WITH_ABSEIL)
-			printf("    %-44s %.2f x\n", names[caller],
-			       sums[caller] / counts[caller] / (sums[KERNEL] / counts[KERNEL]));
-	if (stamps > 0)
-		report("  the cursor's bound", bounds, stamps, "ns");
+static void print_costs(const char *when, uint64_t pause_ns, enum caller last, struct costs *costs)
+{
+	double unit_ns = costs[KERNEL].sum / (double)costs[KERNEL].count;
+
+	printf("  after %g ms%s: clock_gettime takes %.0f ns\n", (double)pause_ns / 1e6, when,
+	       unit_ns);
+	for (enum caller caller = WITH_ABSEIL ? ABSEIL : NOW; caller <= last; caller++) {
+		struct costs *own = &costs[caller];
+
+		printf("    %-28s mean %.2f x", names[caller],
+		       own->sum / (double)own->count / unit_ns);
+		if (last == STAMP_AND_CURSOR)
+			printf(", median %.2f x, most %.0f us",
+			       quantile(own->ns, own->count, 0.5) / unit_ns,
+			       quantile(own->ns, own->count, 1) / 1e3);
+		puts("");
+	}
+	if (last == STAMP_AND_CURSOR)
+		report("  the cursor's bound", costs[last].bounds, costs[last].count, "ns");
+}
+
+/* Callers take turns in runs, so that each has the caches to itself and all meet the same noise. */
+static void after_short_pauses(uint64_t pause_ns, int run)
+{
+	struct costs costs[CALLERS] = { 0 };
+
+	for (int round = 0; round < 20; round++)
+		for (enum caller caller = KERNEL; caller <= NOW; caller++)
+			measure(caller, pause_ns, run, &costs[caller]);
+	print_costs("", pause_ns, NOW, costs);
+}
+
+/* Each caller has a process, and so its own periodic work. They wake at different times. */
+static void after_long_pauses(uint64_t pause_ns, bool full)
+{
+	struct costs *costs = mmap(NULL, CALLERS * sizeof(*costs), PROT_READ | PROT_WRITE,
+				   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	require(costs != MAP_FAILED, "mmap");
+	for (enum caller caller = KERNEL; caller < CALLERS; caller++) {
+		pid_t child = fork();
+
+		require(child >= 0, "fork");
+		if (child == 0) {
+			/* The copies that fork puts off are made before any call is timed. */
+			for (int i = 0; i < (full ? 2 * FULL_TIMELINE : 1); i++)
+				timecorr_sync(NULL, NULL, 0);
+			measure(caller, 130 * NS_PER_MS, 2, &(struct costs){ 0 });
+			measure(caller, pause_ns, LONG_CALLS, &costs[caller]);
+			_exit(0);
+		}
+		sleep_ns(pause_ns / CALLERS);
+	}
+	while (wait(NULL) > 0)
+		continue;
+	print_costs(full ? ", on a full timeline" : "", pause_ns, STAMP_AND_CURSOR, costs);
+	munmap(costs, CALLERS * sizeof(*costs));
 }
 
 void bench_rare(void)
@@ -99,9 +153,10 @@ void bench_rare(void)
 			timecorr_cursor_init(&cursor, timecorr_timeline_self(), TIMECORR_TICKS,
 					     TIMECORR_REALTIME) == 0,
 		"setting a cursor up");
-	measure(NS_PER_MS / 10, NOW, 20, 1000);
-	measure(NS_PER_MS, NOW, 20, 200);
-	measure(10 * NS_PER_MS, NOW, 20, 30);
-	measure(130 * NS_PER_MS, STAMP_AND_CURSOR, 16, 8);
-	measure(1100 * NS_PER_MS, STAMP_AND_CURSOR, 8, 8);
+	after_long_pauses(130 * NS_PER_MS, false);
+	after_long_pauses(1100 * NS_PER_MS, false);
+	after_long_pauses(130 * NS_PER_MS, true);
+	after_short_pauses(NS_PER_MS / 10, 1000);
+	after_short_pauses(NS_PER_MS, 200);
+	after_short_pauses(10 * NS_PER_MS, 40);
 }

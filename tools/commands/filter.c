@@ -49,7 +49,7 @@ static bool replace_stamp(struct filter *filter, const struct stamp *stamp, stru
 		return true;
 	if (!converter_run(&filter->converter, stamp, place, &result) ||
 	    !copy_up_to(filter->prefixes ? pending.uncopied : stamp->text.start,
-			span_length(stamp->text) + STYLE_GROWTH + 1))
+			slice_length(stamp->text) + STYLE_GROWTH + 1))
 		return false;
 	pending.end = style_write(&filter->style, stamp, result, pending.line, pending.end);
 	pending.has_prefix = filter->prefixes;
@@ -152,13 +152,13 @@ bool filter_file(struct filter *filter, int fd, const char *name)
 }
 
 /* A comma ends a stamp, unless it starts the fraction of a date, as `date -Ins` writes it. */
-static struct span next_value(const char *at, const char *end)
+static struct slice next_value(const char *at, const char *end)
 {
 	const char *comma = find_byte(at, end, ',');
 
 	if (comma < end && comma - at == sizeof("2026-01-31T12:00:00") - 1 && comma[-3] == ':')
 		comma = find_byte(comma + 1, end, ',');
-	return (struct span){ at, comma };
+	return (struct slice){ at, comma };
 }
 
 bool filter_value(struct filter *filter, const char *value)
@@ -173,7 +173,7 @@ bool filter_value(struct filter *filter, const char *value)
 	pending.uncopied = value;
 	pending.has_prefix = false;
 	for (const char *at = value; at <= end;) {
-		const struct span text = next_value(at, end);
+		const struct slice text = next_value(at, end);
 		struct stamp stamp;
 		struct stamp_verdict verdict = stamp_parse(text, &filter->finder.rules, &stamp);
 

@@ -24,10 +24,10 @@ bool from_read_header(struct from *from, const struct record *record, struct clo
 	    !pattern_find(&stated_clock, record->text, record->text.start, record->place))
 		return !has_failed();
 
-	const struct span text = pattern_group(&stated_clock, record->text, 1);
+	const struct slice text = pattern_group(&stated_clock, record->text, 1);
 
-	if (span_length(text))
-		snprintf(name, sizeof(name), "%.*s", (int)span_length(text), text.start);
+	if (slice_length(text))
+		snprintf(name, sizeof(name), "%.*s", (int)slice_length(text), text.start);
 
 	/* The library's clocks have Linux's ids. */
 	bool is_known = clock_by_name(

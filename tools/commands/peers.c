@@ -217,11 +217,11 @@ static void take_stamp(struct peer *peer, const struct stamp *stamp, uint64_t ti
 static void take_line(struct peer *peer, uint64_t ticks)
 {
 	static const struct stamp_rules rules = { TIMECORR_REALTIME, UNIT_NS, UNIT_S };
-	const struct span text = trim((struct span){ peer->line, peer->line + peer->length });
+	const struct slice text = trim((struct slice){ peer->line, peer->line + peer->length });
 	struct stamp stamp;
 
 	/* An echo of the request is blank, and so is what lies between CR and LF. */
-	if (!span_length(text))
+	if (!slice_length(text))
 		return;
 	if (peer->length == sizeof(peer->line) ||
 	    stamp_parse(text, &rules, &stamp).form != STAMP_VALID) {

@@ -54,7 +54,7 @@ static bool follows_digit(char byte, const char *at, const char *end)
 	return false;
 }
 
-bool pattern_find(struct pattern *pattern, struct span text, const char *from, struct place place)
+bool pattern_find(struct pattern *pattern, struct slice text, const char *from, struct place place)
 {
 	if (!pattern->source || (pattern->hint && !follows_digit(pattern->hint, from, text.end)))
 		return false;
@@ -62,7 +62,7 @@ bool pattern_find(struct pattern *pattern, struct span text, const char *from, s
 		pattern_compile(pattern);
 
 	int result = (pattern->is_machine_code ? pcre2_jit_match : pcre2_match)(
-		pattern->code, (PCRE2_SPTR)text.start, span_length(text),
+		pattern->code, (PCRE2_SPTR)text.start, slice_length(text),
 		(size_t)(from - text.start), 0, pattern->match, limits);
 
 	if (result < PCRE2_ERROR_NOMATCH)

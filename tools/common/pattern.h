@@ -24,17 +24,17 @@ unsigned pattern_compile(struct pattern *pattern);
  * Searches `text` from `from` on, where ^ still means the start of `text`. A pattern without a
  * source matches nothing. A search that PCRE2 gives up on is a failure at `place`.
  */
-bool pattern_find(struct pattern *pattern, struct span text, const char *from, struct place place);
+bool pattern_find(struct pattern *pattern, struct slice text, const char *from, struct place place);
 
 /* A group of the last match in `text`, which is empty if it took no part. Group 0 is the match. */
-static inline struct span pattern_group(const struct pattern *pattern, struct span text,
-					size_t group)
+static inline struct slice pattern_group(const struct pattern *pattern, struct slice text,
+					 size_t group)
 {
 	const PCRE2_SIZE *offsets = pattern->offsets + 2 * group;
 
 	if (offsets[0] == PCRE2_UNSET)
-		return (struct span){ text.end, text.end };
-	return (struct span){ text.start + offsets[0], text.start + offsets[1] };
+		return (struct slice){ text.end, text.end };
+	return (struct slice){ text.start + offsets[0], text.start + offsets[1] };
 }
 
 #endif

@@ -32,7 +32,7 @@ void warn_at(struct place place, const char *format, ...)
 	say("warning: ", place, message);
 }
 
-void warn_of_lookalike(struct place place, struct span text, const char *why)
+void warn_of_lookalike(struct place place, struct slice text, const char *why)
 {
 	last_lookalike = place;
 	if (++lookalikes <= LOOKALIKE_LIMIT)
@@ -66,7 +66,7 @@ void report_at_end(void)
 		say("", failed_place, failure);
 }
 
-const char *quote(char out[QUOTED_SIZE], struct span text)
+const char *quote(char out[QUOTED_SIZE], struct slice text)
 {
 	const size_t limit = QUOTED_SIZE - sizeof("\\xff...'");
 	size_t used = 0;

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "span.h"
+#include "slice.h"
 
 struct place {
 	const char *name;
@@ -15,7 +15,7 @@ struct place {
 __attribute__((format(printf, 2, 3))) void warn_at(struct place place, const char *format, ...);
 
 /* Warns that `text` is not converted. Past a few such warnings they are only counted. */
-void warn_of_lookalike(struct place place, struct span text, const char *why);
+void warn_of_lookalike(struct place place, struct slice text, const char *why);
 
 /* Keeps an error for report_at_end(), so that it can follow the lines before it. Returns false. */
 __attribute__((format(printf, 2, 3))) bool fail_at(struct place place, const char *format, ...);
@@ -26,7 +26,7 @@ void report_at_end(void);
 
 /* Input for a message: quoted, shortened and safe to print. It lasts to the end of the block. */
 #define QUOTED_SIZE 64
-#define QUOTED(span) quote((char[QUOTED_SIZE]){ 0 }, span)
-const char *quote(char out[QUOTED_SIZE], struct span text);
+#define QUOTED(text) quote((char[QUOTED_SIZE]){ 0 }, text)
+const char *quote(char out[QUOTED_SIZE], struct slice text);
 
 #endif

@@ -20,7 +20,7 @@ static const struct stamp_verdict too_large = {
 };
 
 /* Gives the value of `whole` units and the digits of `fraction`. */
-static struct stamp_verdict add_fraction(struct stamp *stamp, uint64_t whole, struct span fraction)
+static struct stamp_verdict add_fraction(struct stamp *stamp, uint64_t whole, struct slice fraction)
 {
 	const char *at = fraction.start;
 	uint32_t ns = 0;
@@ -34,13 +34,13 @@ static struct stamp_verdict add_fraction(struct stamp *stamp, uint64_t whole, st
 		if (*at++ != '0')
 			return (struct stamp_verdict){ STAMP_UNFIT,
 						       "is finer than a nanosecond; round it" };
-	stamp->decimals = span_length(fraction);
+	stamp->decimals = slice_length(fraction);
 	return (struct stamp_verdict){ STAMP_VALID, NULL };
 }
 
-static uint32_t number_in(const struct pattern *date, struct span text, size_t group)
+static uint32_t number_in(const struct pattern *date, struct slice text, size_t group)
 {
-	struct span digits = pattern_group(date, text, group);
+	struct slice digits = pattern_group(date, text, group);
 	uint32_t value = 0;
 
 	while (digits.start < digits.end)
@@ -53,7 +53,7 @@ static struct stamp_verdict read_date(const struct pattern *date, struct stamp *
 	const struct stamp_verdict impossible = {
 		STAMP_MALFORMED, "is not a time that the realtime clock can show"
 	};
-	const struct span text = stamp->text, sign = pattern_group(date, text, 8);
+	const struct slice text = stamp->text, sign = pattern_group(date, text, 8);
 	uint32_t year = number_in(date, text, 1), month = number_in(date, text, 2);
 	uint32_t day = number_in(date, text, 3), hour = number_in(date, text, 4);
 	uint32_t minute = number_in(date, text, 5), second = number_in(date, text, 6);
@@ -65,7 +65,7 @@ static struct stamp_verdict read_date(const struct pattern *date, struct stamp *
 	day += days_since_1970(year, month) - 1;
 
 	int64_t seconds = (int64_t)day * S_PER_DAY + hour * 3600 + minute * 60 + second +
-			  (span_length(sign) && *sign.start == '-' ? zone_s : -zone_s);
+			  (slice_length(sign) && *sign.start == '-' ? zone_s : -zone_s);
 
 	if (day >= days_since_1970(year + month / 12, month % 12 + 1) || seconds < 0)
 		return impossible;
@@ -95,7 +95,7 @@ static struct stamp_verdict read_other(const struct stamp_rules *rules, struct s
 		    "has grouped digits; export the column without thousands separators" } },
 		{ { .source = "^[+.]?\\d" }, { STAMP_MALFORMED, NO_STAMP } },
 	};
-	const struct span text = stamp->text;
+	const struct slice text = stamp->text;
 
 	if (pattern_find(&date, text, text.start, anywhere)) {
 		if (rules->clock == TIMECORR_REALTIME)
@@ -109,11 +109,11 @@ static struct stamp_verdict read_other(const struct stamp_rules *rules, struct s
 	return (struct stamp_verdict){ STAMP_WORD, NO_STAMP };
 }
 
-struct stamp_verdict stamp_parse(struct span text, const struct stamp_rules *rules,
+struct stamp_verdict stamp_parse(struct slice text, const struct stamp_rules *rules,
 				 struct stamp *stamp)
 {
 	const char *at = text.start;
-	struct span fraction = { text.end, text.end };
+	struct slice fraction = { text.end, text.end };
 	bool overflows = false;
 	uint64_t whole = 0;
 
@@ -132,7 +132,7 @@ struct stamp_verdict stamp_parse(struct span text, const struct stamp_rules *rul
 	}
 	if (at == text.start || at < text.end)
 		return read_other(rules, stamp);
-	if (rules->clock == TIMECORR_TICKS && span_length(fraction))
+	if (rules->clock == TIMECORR_TICKS && slice_length(fraction))
 		return (struct stamp_verdict){
 			STAMP_UNFIT, "has a fraction, and ticks are whole; check --from"
 		};

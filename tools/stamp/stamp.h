@@ -4,7 +4,7 @@
 
 #include <timecorr.h>
 
-#include "common/span.h"
+#include "common/slice.h"
 
 /* Each value is the number of decimals that lead from the unit down to 1 ns. */
 enum unit {
@@ -23,7 +23,7 @@ struct stamp_rules {
 };
 
 struct stamp {
-	struct span text;
+	struct slice text;
 	uint64_t value; /* in ns or ticks */
 	enum unit unit;
 	size_t decimals;
@@ -44,10 +44,10 @@ struct stamp_verdict {
 };
 
 /* Reads all of `text`. The decimal mark is a point or a comma. */
-struct stamp_verdict stamp_parse(struct span text, const struct stamp_rules *rules,
+struct stamp_verdict stamp_parse(struct slice text, const struct stamp_rules *rules,
 				 struct stamp *stamp);
 
-static inline bool is_stamp(struct span text, const struct stamp_rules *rules)
+static inline bool is_stamp(struct slice text, const struct stamp_rules *rules)
 {
 	return stamp_parse(text, rules, &(struct stamp){ 0 }).form == STAMP_VALID;
 }

@@ -22,7 +22,7 @@ static char *write_number(char *out, struct result *result, enum unit unit, char
 static char *keep_width(const struct stamp *stamp, const char *line, char *out, char *end)
 {
 	const char *text = stamp->text.start;
-	size_t width = span_length(stamp->text), length = (size_t)(end - out);
+	size_t width = slice_length(stamp->text), length = (size_t)(end - out);
 	bool has_zeros = width > 1 && text[0] == '0' && is_digit(text[1]);
 	char *start = out;
 

@@ -8,11 +8,11 @@ bool is_remark(const struct record *record)
 
 static bool take_heading(struct table *table, const struct record *record)
 {
-	const struct span line = record->text;
+	const struct slice line = record->text;
 
 	for (size_t i = 0; table->separators[i]; i++)
 		table->heading_widths[i] = count_fields(line, table->separators[i]);
-	return memchr(line.start, '\0', span_length(line)) &&
+	return memchr(line.start, '\0', slice_length(line)) &&
 	       fail_at(record->place,
 		       "%s has NUL bytes and no stamp, as UTF-16 and binary files do; the input "
 		       "must be text in UTF-8 or the like",
@@ -20,23 +20,23 @@ static bool take_heading(struct table *table, const struct record *record)
 }
 
 /* The log whose stamp comes first on the line. A line may also show one and have no stamp. */
-static struct format *find_log(const struct record *record, struct span *stamp)
+static struct format *find_log(const struct record *record, struct slice *stamp)
 {
-	const struct span line = record->text;
+	const struct slice line = record->text;
 	struct format *found = NULL;
 
 	for (struct format *format = log_formats; format->name; format++) {
-		struct span own = { line.end, line.end };
+		struct slice own = { line.end, line.end };
 
 		if (pattern_find(&format->stamp, line, line.start, record->place))
 			own = pattern_group(&format->stamp, line, 1);
 		if (format->sign.source
 			    ? !pattern_find(&format->sign, line, line.start, record->place)
-			    : !span_length(own))
+			    : !slice_length(own))
 			continue;
 		/* A comment may quote a line of a log above any table. */
 		if ((!found || own.start < stamp->start) &&
-		    !(is_remark(record) && span_length(own))) {
+		    !(is_remark(record) && slice_length(own))) {
 			found = format;
 			*stamp = own;
 		}
@@ -45,12 +45,12 @@ static struct format *find_log(const struct record *record, struct span *stamp)
 }
 
 /* Whether --column names the log's stamp. In "[  1.5]" the bracket's column does. */
-static bool names_stamp(const struct table *table, struct span line, const struct format *log,
-			struct span stamp)
+static bool names_stamp(const struct table *table, struct slice line, const struct format *log,
+			struct slice stamp)
 {
-	struct span named;
+	struct slice named;
 
-	if (!span_length(stamp) ||
+	if (!slice_length(stamp) ||
 	    !table_field(table, line, log->looks_like_table ? ',' : ' ', &named))
 		return false;
 	if (named.end > named.start && named.end[-1] == '[')
@@ -59,14 +59,14 @@ static bool names_stamp(const struct table *table, struct span line, const struc
 }
 
 /* A row of a table may quote a line of a log, after a stamp of its own. */
-static void warn_if_row(const struct record *record, struct span stamp,
+static void warn_if_row(const struct record *record, struct slice stamp,
 			const struct stamp_rules *rules)
 {
 	for (const char *separator = SEPARATORS; *separator != ' '; separator++) {
-		struct span rest = { record->text.start, stamp.start }, field;
+		struct slice rest = { record->text.start, stamp.start }, field;
 
 		for (unsigned i = 1; next_field(&rest, *separator, &field) && rest.start; i++) {
-			if (span_length(field) <= PID_DIGITS || !is_stamp(field, rules))
+			if (slice_length(field) <= PID_DIGITS || !is_stamp(field, rules))
 				continue;
 			warn_at(record->place,
 				"%s is read as a log's stamp; if %s is a table's, give --column %u",
@@ -80,7 +80,7 @@ bool choose_format(struct format **format, struct table *table, const struct sta
 		   const struct record *record)
 {
 	struct format *log = NULL;
-	struct span stamp = { 0 };
+	struct slice stamp = { 0 };
 	struct row row;
 
 	if (*format && *format != &table_format)
@@ -89,7 +89,7 @@ bool choose_format(struct format **format, struct table *table, const struct sta
 		log = find_log(record, &stamp);
 	if (log && table->column && !names_stamp(table, record->text, log, stamp))
 		log = NULL;
-	if (log && (log->looks_like_table || !span_length(stamp) || is_comment(record->text))) {
+	if (log && (log->looks_like_table || !slice_length(stamp) || is_comment(record->text))) {
 		*format = log;
 		return true;
 	}
@@ -97,7 +97,7 @@ bool choose_format(struct format **format, struct table *table, const struct sta
 		return false;
 
 	bool is_row = row.separator && (row.form == STAMP_VALID || row.form == STAMP_GROUPED);
-	bool may_be_pid = is_row && span_length(row.stamp.text) <= PID_DIGITS;
+	bool may_be_pid = is_row && slice_length(row.stamp.text) <= PID_DIGITS;
 
 	if (log && (!is_row || (row.separator == ' ' &&
 				(may_be_pid || row.stamp.text.start == stamp.start)))) {

@@ -53,7 +53,7 @@ static bool doubt(struct pattern *pattern, const struct record *record, const ch
 /* A line without a stamp passes, though not in silence if it seems to have one. */
 static bool pass(struct finder *finder, struct format *format, const struct record *record)
 {
-	const struct span line = record->text;
+	const struct slice line = record->text;
 
 	if (finder->has_stamp && pattern_find(&format->next_boot, line, line.start, record->place))
 		return fail_at(record->place,
@@ -69,17 +69,17 @@ static bool pass(struct finder *finder, struct format *format, const struct reco
 	return !has_failed();
 }
 
-static bool is_far_shorter(struct span number, struct span stamp)
+static bool is_far_shorter(struct slice number, struct slice stamp)
 {
-	return span_length(number) <= PID_DIGITS &&
-	       span_length(number) + LENGTH_GAP <= span_length(stamp);
+	return slice_length(number) <= PID_DIGITS &&
+	       slice_length(number) + LENGTH_GAP <= slice_length(stamp);
 }
 
 /*
  * Between spaces any word of a notice or of a continued line can fall into the stamps' column. A
  * number is such a word if it is far below the last stamp, and far shorter or newly indented.
  */
-static bool is_word(const struct finder *finder, struct span line, const struct stamp *stamp,
+static bool is_word(const struct finder *finder, struct slice line, const struct stamp *stamp,
 		    enum stamp_form form)
 {
 	const struct stamp *last = &finder->last;
@@ -89,7 +89,7 @@ static bool is_word(const struct finder *finder, struct span line, const struct 
 	if (form != STAMP_VALID || finder->table.separators[0] != ' ')
 		return form == STAMP_WORD || is_continued;
 	if (is_continued || (is_far_shorter(stamp->text, last->text) &&
-			     span_length(stamp->text) < span_length(line)))
+			     slice_length(stamp->text) < slice_length(line)))
 		/* It is below in either unit, since a spreadsheet may write 12.0 as 12. */
 		return stamp->value < last->value / 2 &&
 		       stamp->value / powers_of_ten[stamp->unit] <
@@ -97,9 +97,9 @@ static bool is_word(const struct finder *finder, struct span line, const struct 
 	return table_is_count(&finder->table, ' ', stamp);
 }
 
-static bool take(struct finder *finder, const struct record *record, struct span text)
+static bool take(struct finder *finder, const struct record *record, struct slice text)
 {
-	const struct span line = record->text;
+	const struct slice line = record->text;
 	const struct table *table = finder->format == &table_format ? &finder->table : NULL;
 	struct stamp stamp;
 	struct stamp_verdict verdict = stamp_parse(text, &finder->rules, &stamp);
@@ -141,7 +141,7 @@ static bool take(struct finder *finder, const struct record *record, struct span
 static bool search_row(struct finder *finder, const struct record *record)
 {
 	const struct table *table = &finder->table;
-	struct span field;
+	struct slice field;
 
 	if (!table_field(table, record->text, table->separators[0], &field))
 		return pass(finder, &table_format, record);
@@ -153,18 +153,18 @@ static bool search_row(struct finder *finder, const struct record *record)
 static bool search_message(struct finder *finder, const struct record *record)
 {
 	struct format *format = finder->format;
-	const struct span line = record->text;
-	struct span named;
+	const struct slice line = record->text;
+	struct slice named;
 
 	if (is_remark(record) || !pattern_find(&format->stamp, line, line.start, record->place))
 		return pass(finder, format, record);
 
-	const struct span stamp = pattern_group(&format->stamp, line, 1);
+	const struct slice stamp = pattern_group(&format->stamp, line, 1);
 
-	for (struct span other = stamp;
+	for (struct slice other = stamp;
 	     pattern_find(&format->lookalike, line, other.end, record->place);) {
 		other = pattern_group(&format->lookalike, line, 1);
-		if (span_length(other) < SHORTEST_STAMP)
+		if (slice_length(other) < SHORTEST_STAMP)
 			continue;
 		if (!format->starts_with_name ||
 		    stamp.end - skip_blanks(line.start, line.end) >= NAME_LIMIT) {
@@ -184,9 +184,9 @@ static bool search_message(struct finder *finder, const struct record *record)
 }
 
 /* Fails if the number goes on around `stamp`, with more digits, a fraction or an exponent. */
-static bool check_whole(const struct record *record, struct span match, struct span stamp)
+static bool check_whole(const struct record *record, struct slice match, struct slice stamp)
 {
-	const struct span line = record->text;
+	const struct slice line = record->text;
 	const char *first = stamp.start, *next = stamp.end;
 
 	/* A pattern that matches what precedes a point has taken that point for a separator. */
@@ -200,18 +200,18 @@ static bool check_whole(const struct record *record, struct span match, struct s
 		next++;
 	return (first == stamp.start && (next == line.end || !is_digit(*next))) ||
 	       fail_at(record->place, "--pattern takes only %s of the number in %s", QUOTED(stamp),
-		       QUOTED(((struct span){ first, line.end })));
+		       QUOTED(((struct slice){ first, line.end })));
 }
 
 static bool search_by_pattern(struct finder *finder, const struct record *record)
 {
 	struct pattern *pattern = &pattern_format.stamp;
-	const struct span line = record->text;
+	const struct slice line = record->text;
 	const char *from = line.start, *taken = line.start;
 
 	while (from < line.end && pattern_find(pattern, line, from, record->place)) {
-		struct span match = pattern_group(pattern, line, 0);
-		struct span stamp = pattern_group(pattern, line, 1);
+		struct slice match = pattern_group(pattern, line, 0);
+		struct slice stamp = pattern_group(pattern, line, 1);
 
 		from = match.end > from ? match.end : from + 1;
 		if (stamp.start == stamp.end || stamp.start < taken)
@@ -225,7 +225,7 @@ static bool search_by_pattern(struct finder *finder, const struct record *record
 
 bool finder_search(struct finder *finder, const struct record *record)
 {
-	const struct span line = record->text;
+	const struct slice line = record->text;
 	struct table *table = &finder->table;
 
 	if (skip_blanks(line.start, line.end) == line.end)

@@ -42,7 +42,7 @@ static bool borders_field(const char *at, const char *last, int step, const char
  * up to the next one, so a field of several lines has to end at its closing quote.
  */
 static bool join_quoted_lines(const struct reader *reader, const char *separators,
-			      struct span *text)
+			      struct slice *text)
 {
 	for (const char *at = text->start; (at = find_byte(at, text->end, '"')) < text->end; at++) {
 		if (!borders_field(at, text->start, -1, separators))
@@ -69,7 +69,7 @@ static bool starts_with(const struct reader *reader, const char *mark)
 
 bool reader_next(struct reader *reader, const char *separators, struct record *record)
 {
-	struct span *text = &record->text;
+	struct slice *text = &record->text;
 
 	/* A record is given out at its CR, without waiting to see whether LF follows. */
 	if (reader->after_cr && reader->next < reader->end) {

@@ -9,7 +9,7 @@
 #define READ_SIZE (1 << 16)
 
 struct record {
-	struct span text; /* without its line end or a byte-order mark */
+	struct slice text; /* without its line end or a byte-order mark */
 	struct place place;
 	bool has_several_lines;
 };
@@ -35,7 +35,7 @@ bool reader_next(struct reader *reader, const char *separators, struct record *r
 const char *find_closing_quote(const char *opening, const char *end);
 
 /* A lone '#' would also match "#N/A" and "#1". */
-static inline bool is_comment(struct span row)
+static inline bool is_comment(struct slice row)
 {
 	return row.start < row.end && row.start[0] == '#' &&
 	       (row.start + 1 == row.end || is_blank(row.start[1]) || row.start[1] == '#');

@@ -13,17 +13,17 @@ const char *separator_name(char separator)
 }
 
 /* A long number may stand in brackets, as any field may in quotes. */
-static bool is_enclosed(struct span field)
+static bool is_enclosed(struct slice field)
 {
 	char first = *field.start, last = field.end[-1];
 
 	if ((first == '(' && last == ')') || (first == '[' && last == ']'))
-		return span_length(field) - 2 > PID_DIGITS &&
-		       span_length(field) - 2 == strspn(field.start + 1, "0123456789.");
+		return slice_length(field) - 2 > PID_DIGITS &&
+		       slice_length(field) - 2 == strspn(field.start + 1, "0123456789.");
 	return first == last && (first == '"' || first == '\'');
 }
 
-bool next_field(struct span *rest, char separator, struct span *field)
+bool next_field(struct slice *rest, char separator, struct slice *field)
 {
 	const char *at = rest->start, *end = rest->end;
 
@@ -40,18 +40,18 @@ bool next_field(struct span *rest, char separator, struct span *field)
 	rest->start = field->end == end ? NULL : field->end + 1;
 
 	*field = trim(*field);
-	if (span_length(*field) < 2)
+	if (slice_length(*field) < 2)
 		return true;
 	if (is_enclosed(*field))
-		*field = trim((struct span){ field->start + 1, field->end - 1 });
+		*field = trim((struct slice){ field->start + 1, field->end - 1 });
 	else
 		field->end -= field->end[-1] == ':';
 	return true;
 }
 
-unsigned count_fields(struct span line, char separator)
+unsigned count_fields(struct slice line, char separator)
 {
-	struct span field;
+	struct slice field;
 	unsigned count = 0;
 
 	while (next_field(&line, separator, &field))
@@ -59,15 +59,15 @@ unsigned count_fields(struct span line, char separator)
 	return count;
 }
 
-bool table_field(const struct table *table, struct span line, char separator, struct span *field)
+bool table_field(const struct table *table, struct slice line, char separator, struct slice *field)
 {
-	struct span time;
+	struct slice time;
 
 	for (unsigned left = table->column ? table->column : 1; left; left--)
 		if (!next_field(&line, separator, field))
 			return false;
 	/* A date may have a space between its day and its time. */
-	if (separator == ' ' && span_length(*field) == DAY_LENGTH && field->start[4] == '-' &&
+	if (separator == ' ' && slice_length(*field) == DAY_LENGTH && field->start[4] == '-' &&
 	    next_field(&line, separator, &time))
 		field->end = time.end;
 	return true;
@@ -76,7 +76,7 @@ bool table_field(const struct table *table, struct span line, char separator, st
 bool table_is_count(const struct table *table, char separator, const struct stamp *stamp)
 {
 	return separator == ' ' && table->column > 1 && !stamp->decimals &&
-	       span_length(stamp->text) <= PID_DIGITS && stamp->value < table->earliest;
+	       slice_length(stamp->text) <= PID_DIGITS && stamp->value < table->earliest;
 }
 
 bool table_try(const struct table *table, const struct record *record,
@@ -86,7 +86,7 @@ bool table_try(const struct table *table, const struct record *record,
 
 	for (const char *separator = table->separators; *separator; separator++) {
 		unsigned width = count_fields(record->text, *separator);
-		struct span field;
+		struct slice field;
 
 		/* A single column is read with the last separator only. */
 		if ((width == 1 && separator[1]) ||
@@ -131,7 +131,7 @@ bool table_begin(struct table *table, const struct record *record, const struct 
 		 const struct row *row)
 {
 	const struct stamp *stamp = &row->stamp;
-	struct span rest = record->text, field;
+	struct slice rest = record->text, field;
 	struct stamp other;
 
 	table->separators[0] = row->separator;
@@ -142,7 +142,7 @@ bool table_begin(struct table *table, const struct record *record, const struct 
 	/* The first column is only a default, so it must not look like a row number. */
 	for (unsigned i = 1; !table->column && next_field(&rest, row->separator, &field); i++)
 		if (stamp_parse(field, rules, &other).form == STAMP_VALID && !other.is_date &&
-		    other.value > stamp->value && span_length(field) > span_length(stamp->text))
+		    other.value > stamp->value && slice_length(field) > slice_length(stamp->text))
 			return fail_at(record->place,
 				       "the stamp is %s with --column 1, but %s with --column %u; "
 				       "choose one",
@@ -151,17 +151,17 @@ bool table_begin(struct table *table, const struct record *record, const struct 
 }
 
 bool table_check_quotes(const struct table *table, const struct record *record,
-			const struct stamp_rules *rules, struct span stamp)
+			const struct stamp_rules *rules, struct slice stamp)
 {
 	struct place place = record->place;
-	struct span line = { record->text.start, NULL }, field;
+	struct slice line = { record->text.start, NULL }, field;
 
 	for (bool starts_as_row = false; line.end != record->text.end; place.line++) {
 		line.end = find_line_end(line.start, record->text.end);
 
 		bool is_row = table_field(table, line, table->separators[0], &field) &&
-			      span_length(field) <= span_length(stamp) + 1 &&
-			      span_length(stamp) <= span_length(field) + 1 &&
+			      slice_length(field) <= slice_length(stamp) + 1 &&
+			      slice_length(stamp) <= slice_length(field) + 1 &&
 			      is_stamp(field, rules);
 
 		starts_as_row |= is_row && line.start == record->text.start;

@@ -29,14 +29,14 @@ struct row {
 const char *separator_name(char separator);
 
 /* Takes the next field off `rest`, whose start is NULL after the last one. */
-bool next_field(struct span *rest, char separator, struct span *field);
-unsigned count_fields(struct span line, char separator);
+bool next_field(struct slice *rest, char separator, struct slice *field);
+unsigned count_fields(struct slice line, char separator);
 
 /* Whether a number is a word of a notice, like "Lost 12 events", that fell into the column. */
 bool table_is_count(const struct table *table, char separator, const struct stamp *stamp);
 
 /* Gives the stamp's field, without its padding, its quotes or brackets, or a colon after it. */
-bool table_field(const struct table *table, struct span line, char separator, struct span *field);
+bool table_field(const struct table *table, struct slice line, char separator, struct slice *field);
 
 /* Finds the separator under which a line has a stamp, or else a damaged one. Two are a failure. */
 bool table_try(const struct table *table, const struct record *record,
@@ -48,6 +48,6 @@ bool table_begin(struct table *table, const struct record *record, const struct 
 
 /* Makes sure that the lines in the quotes of a record, whose stamp is given, are not rows. */
 bool table_check_quotes(const struct table *table, const struct record *record,
-			const struct stamp_rules *rules, struct span stamp);
+			const struct stamp_rules *rules, struct slice stamp);
 
 #endif

@@ -1,18 +1,18 @@
 /* Pieces of the input. They may hold any byte, NUL included, so none is a C string. */
-#ifndef SPAN_H
-#define SPAN_H
+#ifndef SLICE_H
+#define SLICE_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
 
-struct span {
+struct slice {
 	const char *start, *end;
 };
 
-static inline size_t span_length(struct span span)
+static inline size_t slice_length(struct slice slice)
 {
-	return (size_t)(span.end - span.start);
+	return (size_t)(slice.end - slice.start);
 }
 
 /* The first `byte` from `start` on, or else `end`. */
@@ -45,7 +45,7 @@ static inline const char *skip_blanks(const char *at, const char *end)
 	return at;
 }
 
-static inline struct span trim(struct span text)
+static inline struct slice trim(struct slice text)
 {
 	text.start = skip_blanks(text.start, text.end);
 	while (text.end > text.start && is_blank(text.end[-1]))
