@@ -4,8 +4,11 @@ project('libtimecorr', 'c',
   default_options: ['c_std=c11', 'buildtype=debugoptimized', 'warning_level=2'],
 )
 
-if host_machine.system() not in ['linux', 'android']
-  error('libtimecorr needs Linux')
+systems = {'linux': 'linux', 'android': 'linux', 'windows': 'windows'}
+native_system = systems.get(host_machine.system(), 'posix')
+system = get_option('system') == 'auto' ? native_system : get_option('system')
+if system != native_system and [system, native_system] != ['posix', 'linux']
+  error('-Dsystem=@0@ cannot run on @1@'.format(system, host_machine.system()))
 endif
 
 cc = meson.get_compiler('c')
@@ -14,6 +17,10 @@ add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-D_TIME_BITS=6
                              '-Wstrict-prototypes', '-Wundef', '-Wvla'),
   language: 'c',
 )
+
+if system == 'posix'
+  add_project_arguments('-DSYSTEM_POSIX', language: 'c')
+endif
 
 # Recent phones have 16 KiB pages, and an NDK before r28 links for 4 KiB.
 if cc.get_define('__ANDROID__') != ''
@@ -24,6 +31,10 @@ endif
 wanted = {}
 foreach part : ['tool', 'examples', 'man', 'tests']
   wanted += {part: get_option(part).disable_auto_if(meson.is_subproject())}
+endforeach
+
+foreach part : system == 'linux' ? [] : ['tool', 'examples']
+  wanted += {part: wanted[part].require(false, error_message: 'it is for Linux only')}
 endforeach
 
 subdir('include')
@@ -37,9 +48,12 @@ endif
 if wanted['man'].allowed()
   subdir('docs/man')
 endif
+if host_machine.system() not in ['linux', 'android', 'windows']
+  wanted += {'tests': wanted['tests'].require(false, error_message: 'they need Linux or Windows')}
+endif
 cmocka = dependency('cmocka', required: wanted['tests'])
 if cmocka.found()
   subdir('tests')
 endif
 
-summary('backend', backend)
+summary({'system': system, 'backend': backend})

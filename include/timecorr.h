@@ -6,7 +6,9 @@
  * not allow, or an unknown enum value, is -EINVAL.
  *
  * Every call is thread-safe, preserves errno and is no cancellation point. Only those marked
- * "Signal-safe" may be called from a signal handler.
+ * "Signal-safe" may be called from a signal handler, or while other threads are suspended.
+ *
+ * Only Linux has perf. Elsewhere a call that needs it gives -ENOSYS.
  */
 #ifndef TIMECORR_H
 #define TIMECORR_H
@@ -21,7 +23,9 @@ extern "C" {
 
 /* A program that compiles the library into itself defines this as nothing to export none of it. */
 #ifndef TIMECORR_API
-#if defined(__GNUC__)
+#if defined(_MSC_VER)
+#define TIMECORR_API __declspec(dllimport) /* MinGW's linkers need no such mark */
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define TIMECORR_API __attribute__((__visibility__("default")))
 #else
 #define TIMECORR_API
@@ -44,8 +48,24 @@ struct perf_event_mmap_page;
 #define TIMECORR_MORE 2
 
 /**
+ * Errors are those of the system's <errno.h>. Where it lacks ENODATA or ESHUTDOWN, another value
+ * stands in, so a portable program compares results with these two. Since 1.2.
+ */
+#if defined(__FreeBSD__) || defined(__OpenBSD__) || defined(__DragonFly__)
+#define TIMECORR_ENODATA ENOATTR
+#else
+#define TIMECORR_ENODATA ENODATA
+#endif
+#if defined(_WIN32)
+#define TIMECORR_ESHUTDOWN ECANCELED
+#else
+#define TIMECORR_ESHUTDOWN ESHUTDOWN
+#endif
+
+/**
  * The built-in clocks, beside which timecorr_clock_add() makes more. All but TIMECORR_TICKS count
- * nanoseconds; system clocks keep their clockid_t.
+ * nanoseconds. On Linux a system clock's value is its clockid_t. Elsewhere it is not, and
+ * docs/platforms.md says which of the system's clocks each one is.
  */
 enum timecorr_clock {
 	TIMECORR_REALTIME = 0,

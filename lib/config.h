@@ -19,9 +19,15 @@
 #define TIMECORR_NO_INLINE 1
 #endif
 
-#include <errno.h>
+#include "os/target.h"
 
 #include "arch/target.h"
+
+#include <errno.h>
+
+#ifndef ENODATA
+#define ENODATA TIMECORR_ENODATA
+#endif
 
 /*
  * This marks code that a rare read of the time runs. Its cost is the pages and cache lines that it

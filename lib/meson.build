@@ -1,6 +1,9 @@
 backends = {'x86': 'x86', 'x86_64': 'x86', 'aarch64': 'aarch64', 'riscv32': 'riscv',
             'riscv64': 'riscv', 'arm': 'arm'}
 native_backend = backends.get(host_machine.cpu_family(), 'generic')
+if native_backend == 'riscv' and system != 'linux'
+  native_backend = 'generic'
+endif
 backend = get_option('counter_backend')
 if backend == 'auto'
   backend = native_backend
@@ -11,20 +14,52 @@ endif
 
 # The files that do most of a read or a conversion are compiled for speed, and the rest for size.
 fast_sources = files()
-small_sources = files('init.c')
+small_sources = files('init.c', system == 'linux' ? [] : 'without_perf.c')
 
 # Each part uses only those before it.
 foreach part : ['math', 'os', 'arch', 'perf', 'timeline', 'series', 'source', 'live', 'thread',
                 'probe']
-  subdir(part)
+  if system == 'linux' or part not in ['perf', 'thread', 'probe']
+    subdir(part)
+  endif
 endforeach
 lib_sources = fast_sources + small_sources
 
 private_include = include_directories('.')
 private_args = ['-include', meson.current_source_dir() / 'config.h',
                 '-DBACKEND_' + backend.to_upper()]
-threads = dependency('threads')
+threads = system == 'windows' ? declare_dependency() : dependency('threads')
 version_script = meson.current_source_dir() / 'libtimecorr.map'
+
+# What follows from the format of object files: PE, Mach-O or ELF.
+if system == 'windows'
+  exports = []
+  foreach word : import('fs').read(version_script).split()
+    if word.startswith('timecorr_')
+      exports += word.strip(';') + (word.startswith('timecorr_view_') ? ' DATA' : '')
+    endif
+  endforeach
+  shared_settings = {
+    'link_args': cc.get_supported_link_arguments('-static-libgcc'),
+    'vs_module_defs': configure_file(input: 'timecorr.def.in', output: 'timecorr.def',
+                                     configuration: {'exports': '\n'.join(exports)}),
+  }
+  shared_name = 'libtimecorr.dll.a'
+  static_link_args = []
+elif host_machine.system() == 'darwin'
+  shared_settings = {}
+  shared_name = 'libtimecorr.dylib'
+  static_link_args = []
+else
+  # Lazy binding would run the dynamic linker, with its deep stack, inside a signal handler.
+  shared_settings = {
+    'link_args': ['-Wl,--version-script=' + version_script, '-Wl,-z,nodelete', '-Wl,-z,now',
+                  cc.get_supported_link_arguments('-Wl,-Bsymbolic-functions')],
+    'link_depends': version_script,
+  }
+  shared_name = 'libtimecorr.so'
+  static_link_args = ['-pthread', '-Wl,-z,nodelete']
+endif
 
 code_args = cc.get_supported_arguments('-fno-plt', '-fno-semantic-interposition',
                                        '-ffunction-sections', '-fdata-sections')
@@ -48,13 +83,9 @@ small_objects = static_library('timecorr-small', small_sources,
   pic: true,
 ).extract_all_objects(recursive: false)
 
-# Lazy binding would run the dynamic linker, with its deep stack, inside a signal handler.
 libtimecorr = both_libraries('timecorr', fast_sources,
-  kwargs: code_settings,
+  kwargs: code_settings + shared_settings,
   install: true,
-  link_args: ['-Wl,--version-script=' + version_script, '-Wl,-z,nodelete', '-Wl,-z,now',
-              '-Wl,-Bsymbolic-functions'],
-  link_depends: version_script,
   objects: small_objects,
   version: meson.project_version(),
 )
@@ -77,6 +108,7 @@ configure_file(input: '../libtimecorr.pc.in', output: 'libtimecorr.pc',
     'prefix': get_option('prefix'),
     'libdir': '${prefix}' / get_option('libdir'),
     'includedir': '${prefix}' / get_option('includedir'),
+    'static_link_args': ' '.join(static_link_args),
     'version': meson.project_version(),
   },
   install_dir: get_option('libdir') / 'pkgconfig',
@@ -87,6 +119,9 @@ foreach name : ['timecorr-config.cmake', 'timecorr-config-version.cmake']
     configuration: {
       'libdir': get_option('prefix') / get_option('libdir'),
       'includedir': get_option('prefix') / get_option('includedir'),
+      'shared_name': shared_name,
+      'shared_property': system == 'windows' ? 'IMPORTED_IMPLIB' : 'IMPORTED_LOCATION',
+      'static_link_args': ';'.join(static_link_args),
       'pointer_size': cc.sizeof('void *'),
       'version': meson.project_version(),
     },

@@ -16,15 +16,8 @@
 #include "math/line.c"
 #include "math/wide.c"
 
+#include "os/fork.c"
 #include "os/latch.c"
-#include "os/linux/clock.c"
-#include "os/linux/file.c"
-#include "os/linux/identity.c"
-#include "os/linux/lock.c"
-#include "os/linux/process.c"
-#include "os/linux/signals.c"
-#include "os/linux/sys.c"
-#include "os/linux/trust.c"
 
 #include "arch/common.c"
 #include "arch/registers.c"
@@ -47,11 +40,6 @@
 #include "arch/generic/counter.c"
 #include "arch/generic/vector.c"
 #endif
-
-#include "perf/correlate.c"
-#include "perf/event.c"
-#include "perf/measure.c"
-#include "perf/page.c"
 
 #include "timeline/append.c"
 #include "timeline/array.c"
@@ -103,6 +91,24 @@
 #include "live/tsc_conv.c"
 #include "live/update.c"
 
+#include "init.c"
+
+/* A system's files come last, so that the macros of its headers cannot disturb the rest. */
+#if defined(SYSTEM_LINUX)
+#include "os/linux/clock.c"
+#include "os/linux/file.c"
+#include "os/linux/identity.c"
+#include "os/linux/lock.c"
+#include "os/linux/process.c"
+#include "os/linux/signals.c"
+#include "os/linux/sys.c"
+#include "os/linux/trust.c"
+
+#include "perf/correlate.c"
+#include "perf/event.c"
+#include "perf/measure.c"
+#include "perf/page.c"
+
 #include "thread/cores.c"
 #include "thread/counter.c"
 #include "thread/cpu_time.c"
@@ -119,6 +125,20 @@
 #include "probe/probe.c"
 #include "probe/refusal.c"
 #include "probe/sources.c"
+#else
+#include "os/generic/environment.c"
+#include "os/generic/lock.c"
+#include "os/generic/trust.c"
+#include "without_perf.c"
+#endif
 
-#include "init.c"
+#if defined(SYSTEM_POSIX)
+#include "os/posix/boot_id.c"
+#include "os/posix/clock.c"
+#include "os/posix/process.c"
+#include "os/posix/thread.c"
+#elif defined(SYSTEM_WINDOWS)
+#include "os/windows/clock.c"
+#include "os/windows/process.c"
+#endif
 /* NOLINTEND(bugprone-suspicious-include) */

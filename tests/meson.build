@@ -1,9 +1,10 @@
 test_include = include_directories('support')
+test_system = (system == 'windows' ? ['support/windows.c'] : ['support/comm.c', 'support/linux.c'])
 test_support = declare_dependency(
-  dependencies: [cmocka, threads],
+  dependencies: [cmocka, dependency('threads'), system == 'windows' ? cc.find_library('ntdll') : []],
   include_directories: test_include,
-  link_with: static_library('test-support', 'support/comm.c', 'support/test.c',
-                            dependencies: cmocka),
+  link_with: static_library('test-support', 'support/test.c', test_system, dependencies: cmocka,
+                            include_directories: public_include),
 )
 
 # Cross builds link statically, so that a guest or qemu-user needs nothing but the program.
@@ -11,8 +12,8 @@ test_link_args = meson.is_cross_build() ? ['-static'] : []
 
 # For suites on the public API alone.
 public_test = declare_dependency(
-  dependencies: [test_support,
-                 meson.is_cross_build() ? libtimecorr_static_dep : libtimecorr_shared_dep],
+  dependencies: [test_support, meson.is_cross_build() and system != 'windows'
+                               ? libtimecorr_static_dep : libtimecorr_shared_dep],
   link_args: test_link_args,
 )
 
@@ -23,6 +24,12 @@ private_test = declare_dependency(
   include_directories: private_include,
   link_args: test_link_args,
 )
+
+if system != 'linux'
+  subdir('unit')
+  subdir('systems')
+  subdir_done()
+endif
 
 foreach part : ['machine', 'unit', 'live', 'sim', 'series', 'fixtures', 'perf-tool', 'thread',
                 'probe', 'host', 'sandbox', 'registers', 'clock-changes', 'fuzz', 'tool', 'examples',

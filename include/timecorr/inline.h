@@ -37,7 +37,7 @@ struct timecorr_view {
 /* A constant pointer, so that a copy relocation cannot part a program from the library's data. */
 TIMECORR_API extern const struct timecorr_view *const timecorr_view_1;
 
-#if defined(__GNUC__)
+#if defined(__GNUC__) || defined(__clang__)
 
 /*
  * A function tracer's hook calls these, so they must not call the hook. They are not forced inline,

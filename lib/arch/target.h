@@ -36,13 +36,15 @@
 #define BACKEND_AARCH64 1
 #elif defined(__arm__)
 #define BACKEND_ARM 1
-#elif defined(__riscv)
+#elif defined(__riscv) && defined(SYSTEM_LINUX)
 #define BACKEND_RISCV 1
 #else
 #define BACKEND_GENERIC 1
 #endif
 
-#if defined(__ANDROID__) && defined(__x86_64__)
+#if !defined(SYSTEM_LINUX)
+#define TIMECORR_LARGEST_PAGE 64 /* only Linux is asked to zero a page at fork */
+#elif defined(__ANDROID__) && defined(__x86_64__)
 #define TIMECORR_LARGEST_PAGE 16384 /* its emulator can imitate a phone's pages */
 #elif defined(__x86_64__) || defined(__i386__) || defined(__arm__) || defined(__riscv)
 #define TIMECORR_LARGEST_PAGE 4096

@@ -1,3 +1,11 @@
-fast_sources += files('latch.c', 'linux/clock.c')
-small_sources += files('linux/file.c', 'linux/identity.c', 'linux/lock.c', 'linux/process.c',
-                       'linux/signals.c', 'linux/sys.c', 'linux/trust.c')
+fast_sources += files('latch.c', system / 'clock.c')
+small_sources += files('fork.c', system / 'process.c')
+if system == 'linux'
+  small_sources += files('linux/file.c', 'linux/identity.c', 'linux/lock.c', 'linux/signals.c',
+                         'linux/sys.c', 'linux/trust.c')
+else
+  small_sources += files('generic/environment.c', 'generic/lock.c', 'generic/trust.c')
+endif
+if system == 'posix'
+  small_sources += files('posix/boot_id.c', 'posix/thread.c')
+endif

@@ -1,6 +1,7 @@
 /*
- * All that the portable code needs of an operating system. A folder beside this header supplies it.
- * Nothing here changes errno or is a cancellation point, and all is signal-safe unless it says not.
+ * All that the portable code needs of an operating system. A folder beside this header supplies it,
+ * as target.h chooses, and generic/ has what posix/ and windows/ share. Nothing here changes errno
+ * or is a cancellation point, and all is signal-safe unless it says not.
  */
 #ifndef TIMECORR_OS_H
 #define TIMECORR_OS_H
@@ -40,7 +41,7 @@ struct timecorr_clock_traits timecorr_clock_traits(void);
 
 /* This has room for the system's signal mask. */
 struct timecorr_signals {
-	unsigned long words[16 / sizeof(long)];
+	unsigned long words[SIGNALS_SIZE / sizeof(long)];
 };
 
 /* These keep the calling thread's handlers out, but for signals that an instruction raises. */

@@ -5,8 +5,8 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-#include "os/linux/process.h"
 #include "os/linux/sys.h"
+#include "os/process.h"
 #include "perf/perf.h"
 
 /* This many fill 16 KiB. */

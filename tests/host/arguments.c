@@ -173,6 +173,10 @@ TEST(perf_calls_refuse_null_and_useless_pages)
 	REFUSED(EINVAL, timecorr_instructions(NULL, &out.other));
 	REFUSED(EINVAL, timecorr_tsc_conv_read(NULL, NULL));
 	REFUSED(EINVAL, timecorr_tsc_conv_read(NULL, &page));
+	if (!ON_LINUX) {
+		REFUSED(ENOSYS, timecorr_tsc_conv_read(&out.conv, &page));
+		return;
+	}
 	REFUSED(EOPNOTSUPP, timecorr_tsc_conv_read(&out.conv, &page));
 	page.lock = 1;
 	REFUSED(EAGAIN, timecorr_tsc_conv_read(&out.conv, &page));

@@ -18,6 +18,8 @@ static struct timecorr_tsc_conv conv = { .time_shift = 10, .time_mult = 500 };
 static struct timecorr_timeline *loaded;
 static struct timecorr_info info;
 static struct timecorr_cursor cursor;
+static struct timecorr_clock_spec spec = { .name = "device", .hz = 1000000 };
+static enum timecorr_clock added = TIMECORR_ADDED_FIRST;
 static uint64_t values[256];
 static void *block;
 static size_t size = sizeof(values);
@@ -60,6 +62,11 @@ static void probe_all(void)
 	X(cursor_convert, timecorr_cursor_convert(&cursor, timecorr_ticks(), values, NULL))        \
 	X(timeline_drain, timecorr_timeline_drain(&(uint64_t){ 0 }, values, &size))                \
 	X(timeline_append, timecorr_timeline_append(loaded, block, size))                          \
+	X(clock_add, timecorr_clock_add(&spec, &added))                                            \
+	X(clock_sample,                                                                            \
+	  timecorr_clock_sample(added, timecorr_ticks(), 1, timecorr_ticks() + 1000000))           \
+	X(clock_find, timecorr_clock_find(SELF, spec.name, &added))                                \
+	X(clock_describe, timecorr_clock_describe(SELF, added, &spec))                             \
 	X(timeline_self, SELF)                                                                     \
 	X(timeline_info, timecorr_timeline_info(SELF, &info, sizeof(info)))                        \
 	X(timeline_save, timecorr_timeline_save(SELF, &block, &size))                              \
@@ -88,6 +95,8 @@ static void prepare(void (*call)(void))
 		call_timeline_save();
 	if (call == call_timeline_free || call == call_timeline_append)
 		call_timeline_load();
+	if (call == call_clock_sample || call == call_clock_find || call == call_clock_describe)
+		call_clock_add();
 	if (call == call_cursor_convert)
 		call_cursor_init();
 	if (call == call_now || call == call_ticks_anchored) {

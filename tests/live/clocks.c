@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "bignum.h"
 #include "bracket.h"
@@ -58,9 +57,9 @@ static void count_if_the_rate_is_wrong(const void *unused)
 	(void)unused;
 	for (int i = 0; i < 2; i++) {
 		sleep_ns(i ? NS_PER_S / 20 : 0);
-		before[i] = kernel_ns(CLOCK_MONOTONIC_RAW);
+		before[i] = kernel_ns(TIMECORR_MONOTONIC_RAW);
 		ticks[i] = timecorr_ticks_ordered();
-		after[i] = kernel_ns(CLOCK_MONOTONIC_RAW);
+		after[i] = kernel_ns(TIMECORR_MONOTONIC_RAW);
 	}
 	ns = timecorr_ticks_to_ns(ticks[1] - ticks[0]);
 	_Exit(outside(ns, before[1] - after[0], after[1] - before[0]) >
@@ -157,9 +156,9 @@ CHILD_TEST(unknown_clocks_and_an_uncorrelated_perf_clock_are_zero)
 
 static void check_fallback(void)
 {
-	uint64_t before = kernel_ns(CLOCK_MONOTONIC_RAW), ticks = timecorr_ticks();
+	uint64_t before = kernel_ns(TIMECORR_MONOTONIC_RAW), ticks = timecorr_ticks();
 
-	assert_in_range(ticks, before, kernel_ns(CLOCK_MONOTONIC_RAW));
+	assert_in_range(ticks, before, kernel_ns(TIMECORR_MONOTONIC_RAW));
 	assert_int_equal(timecorr_frequency(), NS_PER_S);
 	assert_int_equal(timecorr_ticks_to_ns(UINT64_MAX - 1), UINT64_MAX - 1);
 	assert_int_equal(info().tick_source, TIMECORR_SOURCE_SYSTEM);

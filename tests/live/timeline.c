@@ -56,12 +56,16 @@ static void bounds_hold(const void *flags)
 
 TEST(bounds_hold_live_and_loaded)
 {
-	in_child(bounds_hold, &(unsigned){ 0 }, 300);
+	static const unsigned flags = 0;
+
+	in_child(bounds_hold, &flags, 300);
 }
 
 TEST(bounds_hold_on_the_fallback)
 {
-	in_child(bounds_hold, &(unsigned){ TIMECORR_INIT_SYSTEM }, 300);
+	static const unsigned flags = TIMECORR_INIT_SYSTEM;
+
+	in_child(bounds_hold, &flags, 300);
 }
 
 CHILD_TEST(the_very_first_tick_is_inside_the_span)
@@ -114,10 +118,10 @@ CHILD_TEST(info_names_the_boot_and_zeroes_what_it_does_not_know)
 		struct timecorr_info known;
 		uint64_t later[2];
 	} info;
-	FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+	FILE *file = ON_LINUX ? fopen("/proc/sys/kernel/random/boot_id", "re") : NULL;
 	char kernels[40] = "00000000-0000-0000-0000-000000000000", ours[40] = "";
 
-	/* gVisor has no boot id. */
+	/* gVisor has no boot id, and nor have the other back ends that run here. */
 	assert_true(!file || (fgets(kernels, sizeof(kernels), file) && fclose(file) == 0));
 	memset(&info, 0xff, sizeof(info));
 	assert_int_equal(

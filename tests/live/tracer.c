@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 #include <timecorr.h>
 #include <unistd.h>
 
@@ -44,14 +43,14 @@ static struct stamp {
 
 static struct stamp take_stamp(void)
 {
-	struct stamp stamp = { .before = kernel_ns(CLOCK_MONOTONIC) };
+	struct stamp stamp = { .before = kernel_ns(TIMECORR_MONOTONIC) };
 
 	/* The anchored read is unordered, so an ordered one on each side keeps it in the bracket.
 	 */
 	timecorr_ticks_ordered();
 	stamp.ticks = timecorr_ticks_anchored();
 	timecorr_ticks_ordered();
-	stamp.after = kernel_ns(CLOCK_MONOTONIC);
+	stamp.after = kernel_ns(TIMECORR_MONOTONIC);
 	return stamp;
 }
 
@@ -154,7 +153,7 @@ static bool emulated;
 /* Each thread reads after it has seen the other's latest result. They pause now and then. */
 static void *hand_over(void *own_seed)
 {
-	uint64_t start = kernel_ns(CLOCK_MONOTONIC), seed = *(const uint64_t *)own_seed,
+	uint64_t start = kernel_ns(TIMECORR_MONOTONIC), seed = *(const uint64_t *)own_seed,
 		 now = start;
 	unsigned self = threads_started++, seen_before = 0, count = 0;
 
@@ -166,7 +165,7 @@ static void *hand_over(void *own_seed)
 
 		/* QEMU reads the host's counter with no fence, so a system call orders it. */
 		if (emulated)
-			getppid();
+			getpid();
 		now = timecorr_now_ordered(TIMECORR_MONOTONIC);
 		back = seen - (unsigned)now;
 		if (seen != 0 && back != 0 && back < NS_PER_S / 10 && now - before < NS_PER_S)

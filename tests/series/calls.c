@@ -6,6 +6,9 @@
 #include "test.h"
 #include "twin.h"
 
+/* The format version without an added clock. Version 1 can describe only the clocks of Linux. */
+#define PLAIN_VERSION (ON_LINUX ? 1 : 2)
+
 static int saved_version(void)
 {
 	struct block block = save(LIVE);
@@ -42,10 +45,10 @@ CHILD_TEST(a_bad_spec_is_refused_and_changes_nothing)
 				   &clock),
 		-EEXIST);
 	assert_int_equal(clock, TIMECORR_TAI);
-	assert_int_equal(saved_version(), 1);
+	assert_int_equal(saved_version(), PLAIN_VERSION);
 	assert_true(timecorr_timeline_drain(&(uint64_t){ 0 }, drained,
 					    &(size_t){ sizeof(drained) }) >= 0);
-	assert_int_equal(drained[8], 1);
+	assert_int_equal(drained[8], PLAIN_VERSION);
 	errno = EDOM;
 	assert_int_equal(timecorr_clock_add(&spec, &clock), 0);
 	assert_int_equal(errno, EDOM);

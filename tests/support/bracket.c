@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <time.h>
 
 #include "test.h"
 
@@ -13,11 +12,7 @@ const enum timecorr_clock system_clocks[SYSTEM_CLOCKS] = {
 
 static uint64_t ns_or_zero(enum timecorr_clock clock)
 {
-	struct timespec now = { 0 };
-
-	CHECK(clock_gettime((clockid_t)clock, &now) == 0 || clock == TIMECORR_TAI, "clock %d",
-	      clock);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+	return clock == TIMECORR_TAI ? kernel_ns_or_zero((int)clock) : kernel_ns((int)clock);
 }
 
 bool has_clock(enum timecorr_clock clock)

@@ -32,7 +32,7 @@ static int open_event(void)
 
 bool perf_allowed(void)
 {
-	int fd = open_event();
+	int fd = ON_LINUX ? open_event() : -1;
 
 	return fd >= 0 && close(fd) == 0;
 }
@@ -40,7 +40,7 @@ bool perf_allowed(void)
 void need_perf(void)
 {
 	if (!perf_allowed())
-		skip_for_want_of("perf", strerror(errno));
+		skip_for_want_of("perf", ON_LINUX ? strerror(errno) : "this back end has none");
 }
 
 struct perf_event_mmap_page *comm_map(size_t data_pages)

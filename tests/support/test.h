@@ -10,6 +10,24 @@
 
 #include <cmocka.h>
 
+/* Whether the library under test is Linux's own, and not the portable back end or Windows'. */
+#if defined(__linux__) && !defined(SYSTEM_POSIX)
+#define ON_LINUX true
+#else
+#define ON_LINUX false
+#endif
+
+/* The clockid_t of a clock of ours on Linux, where the portable back end has no raw one. */
+#define LINUX_CLOCK(clock) (!ON_LINUX && (clock) == CLOCK_MONOTONIC_RAW ? CLOCK_MONOTONIC : (clock))
+
+#ifdef _WIN32
+#define setenv(name, value, overwrite) _putenv_s(name, value)
+#define TEST_PRINTF __MINGW_PRINTF_FORMAT
+#include <stdio.h>
+#else
+#define TEST_PRINTF printf
+#endif
+
 #define COUNT_OF(array) (sizeof(array) / sizeof(*(array)))
 
 /* Defines a case without the state that few of them use. */
@@ -22,7 +40,7 @@
 			test_fail_at(__FILE__, __LINE__, #condition, __VA_ARGS__);                 \
 	} while (0)
 
-__attribute__((noreturn, format(printf, 4, 5))) void
+__attribute__((noreturn, format(TEST_PRINTF, 4, 5))) void
 test_fail_at(const char *file, int line, const char *condition, const char *format, ...);
 
 /*
@@ -34,11 +52,16 @@ __attribute__((noreturn)) void skip_for_want_of(const char *need, const char *wh
 /*
  * Runs `body` in a child and fails unless it passes within `seconds`. A suite that calls the
  * library only in such children gives each a first use. Checks and skips work inside.
+ * Windows starts the program again, so there `argument` is NULL or a static constant.
  */
 void in_child(void (*body)(const void *argument), const void *argument, unsigned seconds);
 
 /* The same, but it fails only on a signal, and returns the child's exit status. */
 int status_of_child(void (*body)(const void *argument), const void *argument, unsigned seconds);
+
+/* For linux.c and windows.c: this is all that such a child does. */
+__attribute__((noreturn)) void run_as_child(void (*body)(const void *argument),
+					    const void *argument);
 
 /* Defines a case whose body runs in such a child. */
 #define CHILD_TEST(name)                                                                           \
@@ -62,8 +85,9 @@ uint64_t set_limit(uint8_t resource, uint64_t value);
 /* Pins the caller to the allowed CPU at `index`, counting round, so that threads really race. */
 void pin_to_allowed_cpu(unsigned index);
 
-/* The kernel's clock, by the C library. */
+/* The system's own reading of a clock that has our number, or Linux's. */
 uint64_t kernel_ns(int clock);
+uint64_t kernel_ns_or_zero(int clock);
 void sleep_ns(uint64_t ns);
 
 /* A generator's seed: TEST_SEED, or a fixed default. A failure prints it. */

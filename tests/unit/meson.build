@@ -4,7 +4,7 @@ fixture = custom_target('fixture.h',
           '../fixtures/version-2.timeline', '../fixtures/version-2.txt'],
   output: 'fixture.h', capture: true, command: [find_program('embed'), '@INPUT@'])
 
-foreach name : ['conv', 'correlate', 'format', 'math', 'view']
+foreach name : ['format', 'math', 'view'] + (system == 'linux' ? ['conv', 'correlate'] : [])
   test('unit-' + name, executable(name, name + '.c', name == 'format' ? fixture : [],
                                   dependencies: name == 'correlate' ? fake_machine : private_test),
        timeout: 300)

@@ -8,7 +8,7 @@
 /* The oldest 32-bit CPUs lack the instruction. */
 static bool cpuid_works(void)
 {
-	return !timecorr_cpuid_traps() && (sizeof(long) >= 8 || __get_cpuid_max(0, NULL) != 0);
+	return !timecorr_cpuid_traps() && (sizeof(void *) >= 8 || __get_cpuid_max(0, NULL) != 0);
 }
 
 /* First use asks the kernel. By a later call the host may be in a sandbox that kills on that. */

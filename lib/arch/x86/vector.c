@@ -12,6 +12,13 @@
 #define EBX_AVX2 (1u << 5)
 #define XCR0_SSE_AND_AVX 0x6
 
+/* On 64-bit Windows GCC spills 32-byte vectors to a stack that it has aligned to only 16. */
+#if defined(_WIN64) && !defined(__clang__)
+#define STACK_HOLDS_VECTORS false
+#else
+#define STACK_HOLDS_VECTORS true
+#endif
+
 #define LANES 4
 #define AVX2 __attribute__((target("avx2")))
 
@@ -68,7 +75,8 @@ AVX2 static size_t convert_avx2(const struct timecorr_line *line, const uint64_t
 /* Not __builtin_cpu_supports, which would give the library a constructor. */
 __attribute__((target("xsave"))) static bool avx2_works(void)
 {
-	return timecorr_x86_has_cpuid() && timecorr_x86_cpuid(0).eax >= LEAF_MORE_FEATURES &&
+	return STACK_HOLDS_VECTORS && timecorr_x86_has_cpuid() &&
+	       timecorr_x86_cpuid(0).eax >= LEAF_MORE_FEATURES &&
 	       timecorr_x86_cpuid(LEAF_MORE_FEATURES).ebx & EBX_AVX2 &&
 	       timecorr_x86_cpuid(LEAF_FEATURES).ecx & ECX_OSXSAVE &&
 	       (_xgetbv(0) & XCR0_SSE_AND_AVX) == XCR0_SSE_AND_AVX;

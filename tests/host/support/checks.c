@@ -66,7 +66,7 @@ static uint64_t true_ns(enum timecorr_clock clock)
 #endif
 	int64_t now[2] = { 0 };
 
-	CHECK(syscall(number, clock, now) == 0, "%s", strerror(errno));
+	CHECK(syscall(number, LINUX_CLOCK((int)clock), now) == 0, "%s", strerror(errno));
 	return (uint64_t)now[0] * SECOND + (uint64_t)now[1];
 }
 

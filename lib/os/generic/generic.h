@@ -1,0 +1,17 @@
+/* What the files of this folder need of posix/ or windows/, on the terms of os.h. */
+#ifndef TIMECORR_OS_GENERIC_H
+#define TIMECORR_OS_GENERIC_H
+
+#include "os/os.h"
+
+/* It is not 0, and seldom the same for two threads. */
+unsigned timecorr_own_thread(void);
+
+/* Lets another thread run, or sleeps for about a millisecond, or for the system's timer tick. */
+void timecorr_yield(void);
+void timecorr_nap(void);
+
+/* The list of NAME=VALUE, or NULL if the program runs with more rights than its caller. */
+char **timecorr_environment(void);
+
+#endif

@@ -1,0 +1,91 @@
+/* The system's clocks, whose numbers are not ours. */
+#include <errno.h>
+#include <time.h>
+
+#include "math/wide.h"
+#include "os/os.h"
+
+#define NO_CLOCK ((clockid_t)-1)
+
+#ifdef __APPLE__
+/* These are mach_absolute_time() and mach_continuous_time(). CLOCK_MONOTONIC is slewed. */
+#define MONOTONIC_ID CLOCK_UPTIME_RAW
+#define BOOTTIME_ID CLOCK_MONOTONIC_RAW
+#define MONOTONIC_IS_RAW true
+#else
+#define MONOTONIC_ID CLOCK_MONOTONIC
+#define MONOTONIC_IS_RAW false
+#ifdef CLOCK_BOOTTIME
+#define BOOTTIME_ID CLOCK_BOOTTIME
+#else
+#define BOOTTIME_ID NO_CLOCK
+#endif
+#endif
+
+static inline clockid_t system_id(int clock)
+{
+	switch (clock) {
+	case TIMECORR_REALTIME:
+		return CLOCK_REALTIME;
+	case TIMECORR_MONOTONIC:
+	case TIMECORR_MONOTONIC_RAW:
+		return MONOTONIC_ID;
+	case TIMECORR_BOOTTIME:
+		return BOOTTIME_ID;
+#ifdef CLOCK_TAI
+	case TIMECORR_TAI:
+		return CLOCK_TAI;
+#endif
+	case THREAD_CLOCK:
+		return CLOCK_THREAD_CPUTIME_ID;
+	default:
+		return NO_CLOCK;
+	}
+}
+
+/* No struct here is initialised, because a compiler would do that with a vector register. */
+RARE_PATH uint64_t timecorr_clock_again_ns(int clock)
+{
+	clockid_t id = system_id(clock);
+	struct timespec now;
+
+	if (id == NO_CLOCK || clock_gettime(id, &now) != 0)
+		return 0;
+	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+RARE_PATH uint64_t timecorr_clock_ns(int clock)
+{
+	int saved = errno;
+	uint64_t ns = timecorr_clock_again_ns(clock);
+
+	errno = saved;
+	return ns;
+}
+
+/* It cannot fail for the two clocks that every system has. The BSDs take a system call for it. */
+static unsigned stated_step_ns(clockid_t id, atomic_uint *known_ns)
+{
+	if (atomic_load_explicit(known_ns, memory_order_relaxed) == 0) {
+		struct timespec step = { 0 };
+
+		clock_getres(id, &step);
+		atomic_store_explicit(known_ns, (unsigned)step.tv_nsec, memory_order_relaxed);
+	}
+	return atomic_load_explicit(known_ns, memory_order_relaxed);
+}
+
+struct timecorr_clock_traits timecorr_clock_traits(void)
+{
+	static atomic_uint step_ns, wall_step_ns;
+	bool boot_is_alias = system_id(TIMECORR_BOOTTIME) == MONOTONIC_ID;
+
+	return (struct timecorr_clock_traits){
+		.same_as_monotonic = 1u << TIMECORR_MONOTONIC_RAW | (unsigned)boot_is_alias
+									    << TIMECORR_BOOTTIME,
+		.wall_slewed = MONOTONIC_IS_RAW,
+		.raw_steered = !MONOTONIC_IS_RAW,
+		.step_ns = stated_step_ns(MONOTONIC_ID, &step_ns),
+		.wall_step_ns = stated_step_ns(CLOCK_REALTIME, &wall_step_ns),
+	};
+}

@@ -1,0 +1,35 @@
+/* The process, its children and its environment. */
+#include "os/process.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include "os/generic/generic.h"
+
+#ifdef __APPLE__
+#include <crt_externs.h>
+#define environ (*_NSGetEnviron()) /* a shared library cannot link to the variable */
+#else
+/* FreeBSD defines it in the program, so a shared library links only with a weak reference. */
+extern char **environ __attribute__((weak)); /* NOLINT(readability-redundant-declaration) */
+#endif
+
+bool timecorr_process_wipe_at_fork(void)
+{
+	return false;
+}
+
+int timecorr_process_id(void)
+{
+	return getpid();
+}
+
+int timecorr_process_at_fork(void (*child)(void))
+{
+	return pthread_atfork(NULL, NULL, child);
+}
+
+char **timecorr_environment(void)
+{
+	return getuid() == geteuid() && getgid() == getegid() ? environ : NULL;
+}

@@ -1,0 +1,59 @@
+/* The process and its threads. Windows has no fork, no signals and no documented boot id. */
+#include "os/process.h"
+
+#include "os/generic/generic.h"
+
+#include <stdlib.h>
+#include <windows.h>
+
+/* There is no child that could inherit anything. */
+bool timecorr_process_wipe_at_fork(void)
+{
+	return true;
+}
+
+int timecorr_process_id(void)
+{
+	return (int)GetCurrentProcessId();
+}
+
+int timecorr_process_at_fork(void (*child)(void))
+{
+	(void)child;
+	return 0;
+}
+
+void timecorr_signals_block(struct timecorr_signals *previous)
+{
+	(void)previous;
+}
+
+void timecorr_signals_restore(const struct timecorr_signals *previous)
+{
+	(void)previous;
+}
+
+unsigned timecorr_own_thread(void)
+{
+	return GetCurrentThreadId();
+}
+
+void timecorr_yield(void)
+{
+	SwitchToThread();
+}
+
+void timecorr_nap(void)
+{
+	Sleep(1);
+}
+
+char **timecorr_environment(void)
+{
+	return _environ;
+}
+
+void timecorr_boot_id_read(uint8_t id[16]) /* NOLINT(readability-non-const-parameter) */
+{
+	(void)id;
+}
