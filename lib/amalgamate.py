@@ -11,7 +11,7 @@ SEARCHED = [ROOT / "lib", ROOT / "include"]
 HEADER = ROOT / "include/timecorr.h"
 NOTICE = "/* libtimecorr's lib/amalgamate.py wrote this file. Make changes in the sources. */"
 
-# The branches of #if that stand round a line, outermost first, each as the output line that opens it.
+# The branches of #if that stand round a line, outermost first, by where each opens in the output.
 Branches = Tuple[int, ...]
 
 
