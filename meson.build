@@ -37,6 +37,12 @@ foreach part : system == 'linux' ? [] : ['tool', 'examples']
   wanted += {part: wanted[part].require(false, error_message: 'it is for Linux only')}
 endforeach
 
+if get_option('unity') == 'on' or (get_option('unity') == 'subprojects' and meson.is_subproject())
+  foreach part : ['examples', 'tests']
+    wanted += {part: wanted[part].require(false, error_message: 'they need -Dunity=off')}
+  endforeach
+endif
+
 subdir('include')
 subdir('lib')
 if wanted['tool'].allowed()

@@ -44,11 +44,9 @@ if system == 'windows'
     'vs_module_defs': configure_file(input: 'timecorr.def.in', output: 'timecorr.def',
                                      configuration: {'exports': '\n'.join(exports)}),
   }
-  shared_name = 'libtimecorr.dll.a'
   static_link_args = []
 elif host_machine.system() == 'darwin'
   shared_settings = {}
-  shared_name = 'libtimecorr.dylib'
   static_link_args = []
 else
   # Lazy binding would run the dynamic linker, with its deep stack, inside a signal handler.
@@ -57,7 +55,6 @@ else
                   cc.get_supported_link_arguments('-Wl,-Bsymbolic-functions')],
     'link_depends': version_script,
   }
-  shared_name = 'libtimecorr.so'
   static_link_args = ['-pthread', '-Wl,-z,nodelete']
 endif
 
@@ -77,9 +74,12 @@ code_settings = {
   'include_directories': [public_include, private_include],
 }
 
+# A unity build would let one system file's macros reach the files after it.
+no_unity = ['unity=off']
+
 small_objects = static_library('timecorr-small', small_sources,
   kwargs: code_settings,
-  override_options: get_option('optimization') == '2' ? ['optimization=s'] : [],
+  override_options: no_unity + (get_option('optimization') == '2' ? ['optimization=s'] : []),
   pic: true,
 ).extract_all_objects(recursive: false)
 
@@ -87,6 +87,7 @@ libtimecorr = both_libraries('timecorr', fast_sources,
   kwargs: code_settings + shared_settings,
   install: true,
   objects: small_objects,
+  override_options: no_unity,
   version: meson.project_version(),
 )
 
@@ -119,8 +120,8 @@ foreach name : ['timecorr-config.cmake', 'timecorr-config-version.cmake']
     configuration: {
       'libdir': get_option('prefix') / get_option('libdir'),
       'includedir': get_option('prefix') / get_option('includedir'),
-      'shared_name': shared_name,
-      'shared_property': system == 'windows' ? 'IMPORTED_IMPLIB' : 'IMPORTED_LOCATION',
+      'shared_dir': get_option('prefix') / get_option(system == 'windows' ? 'bindir' : 'libdir'),
+      'shared_name': import('fs').name(libtimecorr.get_shared_lib().full_path()),
       'static_link_args': ';'.join(static_link_args),
       'pointer_size': cc.sizeof('void *'),
       'version': meson.project_version(),

@@ -1,10 +1,19 @@
 /*
- * The whole library as one file, for projects that vendor it:
- *
- *   cc -O2 -Iinclude -Ilib -c lib/timecorr.c
- *
- * meson compiles the same files one by one. tests/package/vendoring.py names any that is missing.
+ * The whole library as one file, for projects that vendor it. meson compiles the same files one by
+ * one. tests/package/vendoring.py names any that is missing.
  */
+#if defined(__cplusplus)
+#error "Compile timecorr.c as C, not as C++."
+#elif !defined(__GNUC__) && !defined(__clang__)
+#error "Compile timecorr.c with GCC or clang."
+#elif (defined(TIMECORR_H) && !defined(TIMECORR_NO_INLINE)) ||                                     \
+	((defined(_FEATURES_H) || defined(__BIONIC__)) && !defined(_GNU_SOURCE))
+#error "Compile timecorr.c on its own: leave it out of unity builds and precompiled headers."
+#else
+
+/* A local variable of one file may have the name of another file's static one. */
+#pragma GCC diagnostic ignored "-Wshadow"
+
 #include "config.h"
 
 /* NOLINTBEGIN(bugprone-suspicious-include) */
@@ -142,3 +151,5 @@
 #include "os/windows/process.c"
 #endif
 /* NOLINTEND(bugprone-suspicious-include) */
+
+#endif

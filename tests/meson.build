@@ -33,6 +33,6 @@ endif
 
 foreach part : ['machine', 'unit', 'live', 'sim', 'series', 'fixtures', 'perf-tool', 'thread',
                 'probe', 'host', 'sandbox', 'registers', 'clock-changes', 'fuzz', 'tool', 'examples',
-                'package', 'bench']
+                'package', 'vendoring', 'bench']
   subdir(part)
 endforeach

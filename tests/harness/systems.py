@@ -8,7 +8,7 @@ from typing import Callable
 import jobs
 from tally import SKIPPED_STATUS, Program
 
-PACKAGES = ["gcc-mingw-w64-x86-64-win32", "lld", "wine", "wine64"]
+PACKAGES = ["g++-mingw-w64-x86-64-posix", "gcc-mingw-w64-x86-64-win32", "lld", "wine", "wine64"]
 LINKED = ["aarch64-macos", "x86_64-macos", "aarch64-freebsd", "x86_64-freebsd", "x86_64-netbsd"]
 
 

@@ -90,7 +90,7 @@ def install():
 
 
 def library_files(libdir):
-    headers = {f"include/{name}" for name in files_under(ROOT / "include") if name.endswith(".h")}
+    headers = {f"include/{name}" for name in files_under(ROOT / "include") if ".h" in name}
     endings = ["a", "so", "so.1", f"so.{version()}"]
     return {*headers, f"{libdir}/pkgconfig/libtimecorr.pc",
             *(f"{libdir}/cmake/timecorr/timecorr-config{part}.cmake" for part in ("", "-version")),

@@ -40,15 +40,12 @@ test('install', host_python,
   suite: 'packaging',
   timeout: 900,
 )
-test('vendoring', host_python,
-  args: [files('vendoring.py'), libtimecorr.get_static_lib()],
-  suite: 'packaging',
-  timeout: 900,
-)
+test('vendoring', host_python, args: [files('vendoring.py'), libtimecorr.get_static_lib()],
+     suite: 'packaging')
 
 # As one file the library inlines more, which could deepen the stack of a signal handler.
 one_file = static_library('one-file', '../../lib/timecorr.c',
-  c_args: ['-DBACKEND_' + backend.to_upper(), '-Wno-shadow'],
+  c_args: '-DBACKEND_' + backend.to_upper(),
   include_directories: [public_include, include_directories('../../lib')],
 )
 test('one-file-signals',

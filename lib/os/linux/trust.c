@@ -1,6 +1,6 @@
 /* What the kernel thinks of the counter, and whether it lets the CPU be asked. */
-#include <linux/prctl.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 #include "os/linux/file.h"
 #include "os/linux/sys.h"
