@@ -17,33 +17,34 @@ static uint64_t close_chain(int clock)
 	return 0;
 }
 
-/*
- * Counts a direct read, and returns true for the one at which they have become dense. No segment
- * runs out during such reads, so their values say when an anchor may be due.
- */
+/* No segment runs out during direct reads, so their values say when an anchor may be due. */
+RARE_PATH __attribute__((noinline)) static void check_anchor(struct timecorr_direct *direct,
+							     unsigned period)
+{
+	unsigned periods = timecorr_anchor_if_due();
+
+	atomic_store_explicit(&direct->checked_period, period, memory_order_relaxed);
+	atomic_store_explicit(&direct->periods_to_anchor, periods, memory_order_relaxed);
+}
+
+/* Counts a direct read, and returns true for the one at which they have become dense. */
 __attribute__((always_inline)) static inline bool count_read(struct timecorr_direct *direct,
 							     uint64_t ns)
 {
-	unsigned period = period_of(ns), reads = 0;
+	unsigned period = period_of(ns),
+		 reads = atomic_load_explicit(&direct->reads, memory_order_relaxed);
 
-	if (atomic_load_explicit(&direct->period, memory_order_relaxed) == period) {
-		reads = atomic_load_explicit(&direct->reads, memory_order_relaxed);
-		/* Without a counter all reads are direct, and must not go on writing here. */
-		if (reads >= DENSE_READS)
-			return false;
-	} else {
-		atomic_store_explicit(&direct->period, period, memory_order_relaxed);
-		if (period - atomic_load_explicit(&direct->checked_period, memory_order_relaxed) >=
-		    atomic_load_explicit(&direct->periods_to_anchor, memory_order_relaxed)) {
-			unsigned periods = timecorr_anchor_if_due();
-
-			atomic_store_explicit(&direct->checked_period, period,
-					      memory_order_relaxed);
-			atomic_store_explicit(&direct->periods_to_anchor, periods,
-					      memory_order_relaxed);
-		}
-	}
+	reads = atomic_load_explicit(&direct->period, memory_order_relaxed) == period ? reads : 0;
+	/* Without a counter all reads are direct, and must not go on writing here. */
+	if (__builtin_expect(reads >= DENSE_READS, 0))
+		return false;
+	atomic_store_explicit(&direct->period, period, memory_order_relaxed);
 	atomic_store_explicit(&direct->reads, reads + 1, memory_order_relaxed);
+	if (__builtin_expect(
+		    period - atomic_load_explicit(&direct->checked_period, memory_order_relaxed) >=
+			    atomic_load_explicit(&direct->periods_to_anchor, memory_order_relaxed),
+		    0))
+		check_anchor(direct, period);
 	return reads + 1 == DENSE_READS;
 }
 
@@ -71,28 +72,35 @@ __attribute__((noinline)) static uint64_t now_in_full(enum timecorr_clock clock)
 	return timecorr_arch_keep_vectors(read_chain, (int)clock);
 }
 
-RARE_PATH uint64_t timecorr_now_slow(enum timecorr_clock clock)
+/* After a pause each jump is a cache miss, so this is one straight run that ends in `otherwise`. */
+__attribute__((always_inline)) static inline uint64_t
+read_directly(enum timecorr_clock clock, uint64_t (*otherwise)(enum timecorr_clock clock))
 {
 	struct timecorr_direct *direct;
 	unsigned gate;
 	uint64_t ns;
 
-	if ((unsigned)clock > TIMECORR_TAI)
-		return now_in_full(clock);
+	if (__builtin_expect((unsigned)clock > TIMECORR_TAI, 0))
+		return otherwise(clock);
 	direct = &timecorr_unshared.direct[clock];
 	gate = atomic_load_explicit(&direct->gate, memory_order_acquire);
-	if (!(gate & GATE_OPEN))
-		return now_in_full(clock);
+	if (__builtin_expect(!(gate & GATE_OPEN), 0))
+		return otherwise(clock);
 	ns = timecorr_clock_again_ns((int)clock);
-	if (atomic_load(&direct->gate) != gate)
+	if (__builtin_expect(atomic_load(&direct->gate) != gate, 0))
 		return now_in_full(clock);
-	if (count_read(direct, ns))
+	if (__builtin_expect(count_read(direct, ns), 0))
 		timecorr_arch_keep_vectors(close_chain, (int)clock);
 	return ns;
 }
 
-__attribute__((always_inline)) static inline uint64_t read_now(enum timecorr_clock clock,
-							       bool ordered)
+uint64_t timecorr_now_slow(enum timecorr_clock clock)
+{
+	return read_directly(clock, now_in_full);
+}
+
+__attribute__((always_inline)) static inline uint64_t read_view(enum timecorr_clock clock,
+								bool ordered)
 {
 #ifdef TIMECORR_HAVE_COUNTER
 	uint64_t ns;
@@ -104,15 +112,26 @@ __attribute__((always_inline)) static inline uint64_t read_now(enum timecorr_clo
 #else
 	(void)ordered;
 #endif
-	return timecorr_now_slow(clock);
+	return now_in_full(clock);
+}
+
+/* Dense calls of the exported functions, as from other languages, end in these two. */
+__attribute__((noinline)) static uint64_t read_plain(enum timecorr_clock clock)
+{
+	return read_view(clock, false);
+}
+
+__attribute__((noinline)) static uint64_t read_ordered(enum timecorr_clock clock)
+{
+	return read_view(clock, true);
 }
 
 RARE_PATH uint64_t timecorr_now(enum timecorr_clock clock)
 {
-	return read_now(clock, false);
+	return read_directly(clock, read_plain);
 }
 
 RARE_PATH uint64_t timecorr_now_ordered(enum timecorr_clock clock)
 {
-	return read_now(clock, true);
+	return read_directly(clock, read_ordered);
 }
