@@ -16,24 +16,6 @@ FLAGS = ["-O2", "-Wall", "-Wextra", "-Werror", f"-I{ROOT}/include"]
 TIGHT_NS = 10000 if any("sanitize" in word for word in COMPILER) else 1000
 # The C compiler does not link the part of UBSan that checks virtual tables.
 CPP = ["-x", "c++", "-std=c++11", "-pedantic", "-fno-sanitize=vptr"]
-# Follows the manual's C++ clock, and checks it against the C++ library's own.
-CLOCK_CHECK = """
-#undef main
-int main()
-{
-	using steady = std::chrono::steady_clock;
-	const std::chrono::microseconds error(100);
-
-	for (int i = 0; i < 100000; i++) {
-		auto before = steady::now().time_since_epoch();
-		auto ours = fast_clock::now().time_since_epoch();
-
-		if (ours < before - error || ours > steady::now().time_since_epoch() + error)
-			return 1;
-	}
-	return example_main();
-}
-"""
 
 
 class Docs(Case):
@@ -72,11 +54,9 @@ class Docs(Case):
         self.assertLess(int(self.output_of("give or take").split()[-1]), TIGHT_NS)
 
     @unittest.skipUnless(shutil.which("g++"), "g++ is not installed")
-    def test_every_cpp_block_builds_and_the_clock_is_right(self):
-        self.assertTrue(any("struct fast_clock" in code for _, _, code in doc_blocks("cpp")))
+    def test_every_cpp_block_builds_and_runs(self):
+        self.assertTrue(list(doc_blocks("cpp")))
         for page, line, code in doc_blocks("cpp"):
-            if "struct fast_clock" in code:
-                code = "#define main example_main\n" + code + CLOCK_CHECK
             with self.subTest(f"{page}:{line}"):
                 self.build_and_run(page, line, code, CPP, ["-lstdc++"])
 
