@@ -12,7 +12,7 @@
 #define LIVE timecorr_timeline_self()
 #define NS_PER_MS UINT64_C(1000000)
 #define UNTOUCHED 12345
-#define STAMPS 501
+#define STAMPS 1001
 /* Windows counts a thread's time in ticks of its timer. */
 #define THREAD_STEP_NS (16 * NS_PER_MS)
 
