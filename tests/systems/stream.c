@@ -43,6 +43,7 @@ int main(int argc, char **argv)
 	bool written = file && timecorr_init(0) == 0;
 
 	for (int i = 1; written && i <= STAMPS; i++) {
+		timecorr_ticks_anchored(); /* a loaded machine spaces the drains too widely */
 		stamp();
 		sleep_ns(1000000);
 		written = i % STAMPS_PER_DRAIN != 0 || drain(file);
