@@ -38,7 +38,7 @@ struct perf_event_mmap_page;
 
 /** The version of this header. timecorr_version() gives the library's. */
 #define TIMECORR_VERSION_MAJOR 1
-#define TIMECORR_VERSION_MINOR 1
+#define TIMECORR_VERSION_MINOR 2
 #define TIMECORR_VERSION_PATCH 0
 
 /** Success, with a result that is usable but less sure. Each call says when it returns this. */
