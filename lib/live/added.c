@@ -32,7 +32,7 @@ unsigned timecorr_added_breaks(void)
 	return atomic_load_explicit(&breaks_seen, memory_order_relaxed);
 }
 
-/* The first anchor changes only at a restart, or when old history is dropped. */
+/* A new first anchor means a restart, unless the timeline has only forgotten old history. */
 void timecorr_added_follow_restart(void)
 {
 	uint64_t raw_ns = anchor_at(&timecorr_live, 0)->value[RAW];
@@ -146,9 +146,58 @@ static bool add_sample(size_t index, const struct timecorr_sample *sample)
 	spare->count = earlier;
 	broke = push_revised(&limits, spare, *sample);
 	for (size_t i = earlier; i < series->count; i++)
-		broke |= push_revised(&limits, spare, series->samples[i]);
+		if (push_revised(&limits, spare, series->samples[i]))
+			broke |=
+				series->samples[i].counter_generation == sample->counter_generation;
 	put_in_use(index, spare);
 	return broke;
+}
+
+/* The last interval up to anchor `last` in which the counter broke, or 0. */
+static size_t last_counter_break(size_t last)
+{
+	for (size_t i = timecorr_live.break_count; i > 0; i--) {
+		size_t interval = timecorr_live.breaks[i - 1];
+
+		if (interval <= last && anchor_at(&timecorr_live, interval)->flags & BREAK_COUNTER)
+			return interval;
+	}
+	return 0;
+}
+
+/* Ticks from before a counter break are below it, or in the future if the counter went back. */
+static bool precedes_break(size_t interval, uint64_t ticks, uint64_t now_ticks)
+{
+	uint64_t before = anchor_at(&timecorr_live, interval - 1)->value[TICKS];
+
+	return anchor_at(&timecorr_live, interval)->value[TICKS] < before
+		       ? now_ticks < min_u64(ticks, before)
+		       : ticks < before;
+}
+
+/*
+ * A sample may be given long after it was taken, and even after a suspend. So its raw time is
+ * counted back by its ticks: from now, or from the last anchor before a counter break that it
+ * precedes. It stays on its own side of every such break, which is how a reader tells that side.
+ */
+static void date_sample(struct timecorr_sample *sample, uint64_t ticks_after,
+			const struct timecorr_anchor *now)
+{
+	const struct timecorr_timeline *live = &timecorr_live;
+	const struct timecorr_anchor *later = now;
+	size_t last = live->count - 1, first = last_counter_break(last);
+	uint64_t age_ns;
+
+	if (first > 0 && precedes_break(first, ticks_after, now->value[TICKS])) {
+		last = first - 1;
+		first = last_counter_break(last);
+		later = anchor_at(live, last);
+	}
+	age_ns = timecorr_muldiv(subtract_capped(later->value[TICKS], ticks_after), NS_PER_S,
+				 live->info.frequency_hz);
+	sample->raw_ns = max_u64(subtract_capped(later->value[RAW], age_ns),
+				 first > 0 ? anchor_at(live, first)->value[RAW] : 1);
+	sample->counter_generation = entry_at(live, last)->counter_generation & INT32_MAX;
 }
 
 int timecorr_clock_sample(enum timecorr_clock clock, uint64_t ticks_before, uint64_t value,
@@ -166,12 +215,10 @@ int timecorr_clock_sample(enum timecorr_clock clock, uint64_t ticks_before, uint
 		return -EINVAL;
 	timecorr_anchor_if_due();
 	timecorr_live_open(&hold);
-	/* This adds an anchor only after a break, which must be known to place the sample. */
+	/* This adds an anchor only after a break, which must be known to date the sample. */
 	timecorr_live_reach(TICKS, 0, &anchor);
 	timecorr_added_follow_restart();
-	sample.raw_ns = anchor.value[RAW];
-	sample.counter_generation =
-		entry_at(&timecorr_live, timecorr_live.count - 1)->counter_generation & INT32_MAX;
+	date_sample(&sample, ticks_after, &anchor);
 	broke = add_sample(index, &sample);
 	timecorr_unlock(&hold);
 	if (!broke)

@@ -45,8 +45,8 @@ uint64_t timecorr_gap_reach(const struct timecorr_limits *limits, const struct t
 	uint64_t ticks = longest_gap(limits, a, b), awake_ns = distance_u64(a->raw_ns, b->raw_ns);
 
 	/*
-	 * Across a counter break only the raw clock tells how long the machine was awake. It was
-	 * read after each bracket, so the whole of the first one counts.
+	 * Across a counter break only the raw clock tells how long the machine was awake. A raw
+	 * time is that of a bracket's end, so the whole of the first bracket counts.
 	 */
 	if (a->counter_generation != b->counter_generation) {
 		awake_ns =
@@ -60,7 +60,7 @@ uint64_t timecorr_gap_reach(const struct timecorr_limits *limits, const struct t
 	return add_capped(timecorr_muldiv(ticks, limits->hz, limits->tick_hz), 1);
 }
 
-/* An extrapolation from further in starts with another half-width, and drifts for longer. */
+/* Samples compete by their half-width plus the drift from them to the end of the run. */
 size_t timecorr_run_edge(const struct timecorr_limits *limits, const struct timecorr_series *series,
 			 size_t last, enum timecorr_side side)
 {
@@ -71,8 +71,8 @@ size_t timecorr_run_edge(const struct timecorr_limits *limits, const struct time
 	struct timecorr_scale drift =
 		timecorr_scale_of((seen.at_least + seen.at_most) / 2 - slowest, slowest);
 
-	for (size_t steps = 1; steps <= min_u64(last - first, MOST_NEIGHBOURS); steps++) {
-		size_t i = side == LATER ? end - steps : end + steps;
+	for (size_t passed = 1; passed <= min_u64(last - first, MOST_NEIGHBOURS); passed++) {
+		size_t i = side == LATER ? end - passed : end + passed;
 		uint64_t distance =
 			distance_u64(samples[i].at[ON_TICKS], samples[end].at[ON_TICKS]);
 		uint64_t drifted = scale_apply(drift, distance).high;
@@ -104,8 +104,8 @@ size_t timecorr_series_search(const struct timecorr_series *series,
 }
 
 /*
- * Two samples limit the mean rate between them. The clock has been at least that fast, and at least
- * that slow. They square with what was seen before if one band can still hold both extremes.
+ * Two samples give a lowest and a highest mean rate between them, which narrow `seen`. They square
+ * with the run if one band can still hold all that was seen.
  */
 static bool squares(const struct timecorr_limits *limits, struct timecorr_rates_seen *seen,
 		    const struct timecorr_sample *earlier, const struct timecorr_sample *later)
@@ -127,8 +127,8 @@ static bool squares(const struct timecorr_limits *limits, struct timecorr_rates_
 }
 
 /*
- * How far back a new sample can make others useless: to one that is as quick, or until the bend
- * since outweighs the slowest.
+ * The earliest sample after which a new one may make others useless: the last that is as quick as
+ * the new one, or one so far back that the bend outweighs what the new one is quicker by.
  */
 static size_t last_quick(const struct timecorr_limits *limits, const struct timecorr_series *series,
 			 const struct timecorr_sample *sample)
@@ -164,7 +164,7 @@ static void start_run(const struct timecorr_limits *limits, struct timecorr_seri
 	store_sample(series, i, sample);
 }
 
-/* Of two samples that do not rise on both axes, the quicker stays. So does any that places more. */
+/* Adds a sample that squares with the last run, and drops those that it makes useless. */
 static void extend_run(const struct timecorr_limits *limits, struct timecorr_series *series,
 		       size_t quick, struct timecorr_sample *sample)
 {
@@ -173,6 +173,7 @@ static void extend_run(const struct timecorr_limits *limits, struct timecorr_ser
 	uint64_t error = UINT64_MAX;
 
 	sample->run_start = samples[end - 1].run_start;
+	/* Of two samples that do not rise on both axes, only the quicker stays. */
 	for (; end > sample->run_start && (samples[end - 1].at[ON_TICKS] >= sample->at[ON_TICKS] ||
 					   samples[end - 1].at[ON_VALUES] >= sample->at[ON_VALUES]);
 	     end--) {
@@ -180,7 +181,7 @@ static void extend_run(const struct timecorr_limits *limits, struct timecorr_ser
 			return;
 		sample->broke = samples[end - 1].broke;
 	}
-	/* A sample goes if two others, one on each side, place its value better than it does. */
+	/* A sample goes if the line from an earlier one to the new one has less error than it. */
 	kept = (size_t)min_u64(quick, end);
 	for (size_t i = kept; i < end; i++) {
 		if (samples[i].half_ticks > error)
@@ -197,7 +198,7 @@ bool timecorr_series_push(const struct timecorr_limits *limits, struct timecorr_
 {
 	const struct timecorr_sample *samples = series->samples, *last;
 	size_t end = series->count, quick, oldest;
-	bool known = sample.broke;
+	bool known = sample.broke; /* it is being pushed again, and a break stays one */
 
 	if (end == 0 || samples[end - 1].counter_generation != sample.counter_generation) {
 		start_run(limits, series, end, &sample);

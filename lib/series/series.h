@@ -1,7 +1,10 @@
 /*
  * A series is the samples of one added clock, in the order of time. A run is those between two
- * breaks, and within one both ticks and values rise. This folder is plain arithmetic on them:
- * nothing here reads a clock or takes a lock.
+ * breaks, and within one both ticks and values rise. A gap is the time between two samples. A
+ * sample is quick or slow by its half-width: half of the time between its two tick reads. The bend
+ * is how far a clock whose rate stays in its band can leave the straight line across a gap.
+ *
+ * This folder is plain arithmetic on samples: nothing here reads a clock or takes a lock.
  */
 #ifndef TIMECORR_SERIES_SERIES_H
 #define TIMECORR_SERIES_SERIES_H
@@ -22,7 +25,10 @@ enum timecorr_axis {
 	AXES
 };
 
-/* The clock's fastest rate is at least the first of these, and its slowest at most the second. */
+/*
+ * What samples prove: at some time the rate was at least the first of these, and at some time at
+ * most the second. The first is the greater once the rate has been seen to wander.
+ */
 struct timecorr_rates_seen {
 	uint64_t at_least, at_most;
 };
@@ -30,7 +36,7 @@ struct timecorr_rates_seen {
 struct timecorr_sample {
 	uint64_t at[AXES];   /* the middle of the two tick reads, and the value */
 	uint64_t half_ticks; /* from that middle to either read */
-	uint64_t raw_ns;     /* when it was given, which places it among the counter's breaks */
+	uint64_t raw_ns;     /* of the second read, and never 0; it tells a reader the generation */
 	uint64_t revision;   /* as an entry's on the live timeline; it rises along a series */
 	unsigned counter_generation : 31;
 	unsigned broke : 1; /* it was found not to square with those before it */
@@ -64,7 +70,10 @@ struct timecorr_limits {
 	uint64_t steps_ns, steps_ticks;    /* one step of the clock, and one of the counter */
 };
 
-/* In a route, the added clocks come after the columns. This is negative for an unknown clock. */
+/*
+ * A route names each of its clocks by a place: a built-in clock's column, or COLUMNS plus an added
+ * clock's index. An unknown clock's is negative.
+ */
 static inline int place_of(enum timecorr_clock clock)
 {
 	unsigned added = (unsigned)clock - TIMECORR_ADDED_FIRST;
@@ -134,8 +143,7 @@ struct timecorr_limits timecorr_limits_of(const struct timecorr_timeline *timeli
 
 /* series.c */
 
-/* How far from the line between two samples of a run the clock can be, in ticks and but for steps.
- */
+/* How many ticks the clock can be from the line between two samples of a run, steps aside. */
 uint64_t timecorr_gap_error(const struct timecorr_limits *limits, const struct timecorr_sample *a,
 			    const struct timecorr_sample *b);
 
@@ -143,7 +151,10 @@ uint64_t timecorr_gap_error(const struct timecorr_limits *limits, const struct t
 uint64_t timecorr_gap_reach(const struct timecorr_limits *limits, const struct timecorr_sample *a,
 			    const struct timecorr_sample *b, int axis);
 
-/* The sample from which to extrapolate beyond one end of the run that ends with sample `last`. */
+/*
+ * An edge of the run that ends with sample `last`: the sample from which an extrapolation beyond
+ * one end has the least bound. It is that end itself, unless a much quicker sample is near.
+ */
 size_t timecorr_run_edge(const struct timecorr_limits *limits, const struct timecorr_series *series,
 			 size_t last, enum timecorr_side side);
 
