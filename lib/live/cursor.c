@@ -15,8 +15,8 @@ enum {
 	TICKS_OR_NS_AHEAD, /* the route's lookahead */
 	VALUES_AHEAD,      /* the same time in the values that it converts */
 	RESULT_HZ,
-	SURE_LAST,  /* where a sure line from an added clock ends, before it is clipped; or 0 */
-	SURE_BREAKS /* it stays true until added clocks have had more breaks than this */
+	SURE_LAST,  /* the unclipped end of a line from an added clock that is no estimate, or 0 */
+	SURE_BREAKS /* that line holds until added clocks have had more breaks than this */
 };
 
 static struct timecorr_route route_of(const struct timecorr_cursor *cursor)

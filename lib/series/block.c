@@ -254,7 +254,7 @@ static int take_clock(struct timecorr_timeline *timeline, const struct saved_clo
 	return 0;
 }
 
-/* A sample is given after the anchor that ends any counter break before it. */
+/* A sample has the counter generation of the last anchor at or before its raw time. */
 static unsigned generation_of(const struct timecorr_timeline *timeline,
 			      const struct timecorr_sample *sample)
 {

@@ -1,6 +1,6 @@
 /*
- * A conversion with an added clock goes by way of ticks, so its line is made of two: one to ticks,
- * and one onwards. The first leaves the ticks in doubt by its bound, and the second must hold for
+ * A conversion with an added clock goes by way of ticks, so it has two legs: one to ticks, and one
+ * onwards. The first leaves the ticks in doubt by its bound, and the second must hold for
  * all ticks within that doubt, which may reach other lines than its own.
  */
 #include <errno.h>
@@ -20,17 +20,16 @@ int timecorr_added_check(const struct timecorr_route *route)
 	return 0;
 }
 
-/* The line from the route's first clock to ticks, or from ticks to its second. */
-static struct timecorr_line half_line(const struct timecorr_route *route, enum timecorr_side half,
-				      uint64_t value)
+/* The line from the route's first clock to ticks (ON_VALUES), or from ticks to its second. */
+static struct timecorr_line leg_line(const struct timecorr_route *route, int from, uint64_t value)
 {
-	int place = half == EARLIER ? route->from : route->to;
+	int place = from == ON_VALUES ? route->from : route->to;
 	struct timecorr_route part = anchored_part(route);
 
-	if (!is_added(place))
-		return timecorr_line_find(&part, value);
-	return timecorr_series_line(route->timeline, series_at(route->timeline, place),
-				    half == EARLIER ? ON_VALUES : ON_TICKS, value);
+	return is_added(place)
+		       ? timecorr_series_line(route->timeline, series_at(route->timeline, place),
+					      from, value)
+		       : timecorr_line_find(&part, value);
 }
 
 static struct timecorr_wide subtract_wide(struct timecorr_wide a, struct timecorr_wide b)
@@ -59,7 +58,7 @@ static struct onwards find_onwards(const struct timecorr_route *route, struct ti
 	/* The joint line passes between whole ticks, and so moves them by up to one more. */
 	uint64_t doubt = add_capped(column_distance(route->timeline, TICKS, line->error_ns), 2);
 	struct onwards onwards = { .route = route,
-				   .own = half_line(route, LATER, ticks),
+				   .own = leg_line(route, ON_TICKS, ticks),
 				   .series = series_at(route->timeline, route->to),
 				   .doubt_ticks = doubt };
 	struct timecorr_line *own = &onwards.own, *ends = onwards.ends;
@@ -68,9 +67,9 @@ static struct onwards find_onwards(const struct timecorr_route *route, struct ti
 	for (enum timecorr_side side = EARLIER; side <= LATER; side++) {
 		uint64_t end = doubt_end(&onwards, ticks, side);
 
-		ends[side] = line_holds(own, end) ? *own : half_line(route, LATER, end);
+		ends[side] = line_holds(own, end) ? *own : leg_line(route, ON_TICKS, end);
 	}
-	/* A doubt that reaches back to before a clock began to count ends at its 0. */
+	/* The doubt may reach back past the clock's 0, where the line saturates but no truth is. */
 	if (onwards.series && ends[EARLIER].start.high == 0 &&
 	    ends[EARLIER].error_ns == UINT64_MAX &&
 	    onwards.series->samples[onwards.series->count - 1].counter_generation == 0)
@@ -101,7 +100,7 @@ static uint64_t bound_by(const struct onwards *onwards, uint64_t ticks,
 			  multiply_wide(apart.low, NS_PER_S).high / hz + 2);
 }
 
-/* The same for a time between two breaks, by those of its ends that lie between the doubt's. */
+/* The same for each end of a run of the second clock that lies within the doubt; or 0. */
 static uint64_t bound_by_run(const struct onwards *onwards, uint64_t ticks, uint64_t first,
 			     uint64_t last)
 {
@@ -110,7 +109,7 @@ static uint64_t bound_by_run(const struct onwards *onwards, uint64_t ticks, uint
 
 	for (size_t i = 0; i < 2; i++) {
 		if (ends[i] > onwards->ends[EARLIER].last && ends[i] < onwards->ends[LATER].first) {
-			struct timecorr_line line = half_line(onwards->route, LATER, ends[i]);
+			struct timecorr_line line = leg_line(onwards->route, ON_TICKS, ends[i]);
 
 			error_ns = max_u64(error_ns, bound_by(onwards, ticks, &line, ends[i]));
 		}
@@ -118,12 +117,12 @@ static uint64_t bound_by_run(const struct onwards *onwards, uint64_t ticks, uint
 	return error_ns;
 }
 
-/* The largest of those bounds, or 0. It returns whether the clock or the counter ever broke. */
+/* Raises `*error_ns` to that of each run, and returns whether there is more than one. */
 static bool bound_by_runs(const struct onwards *onwards, uint64_t ticks, uint64_t *error_ns)
 {
 	const struct timecorr_timeline *timeline = onwards->route->timeline;
 	const struct timecorr_series *series = onwards->series;
-	size_t runs = 0, place = timeline->break_count;
+	size_t runs = 0, breaks = timeline->break_count;
 
 	for (size_t end = series ? series->count : timeline->count, first; end > 0;
 	     end = first, runs++) {
@@ -135,7 +134,7 @@ static bool bound_by_runs(const struct onwards *onwards, uint64_t ticks, uint64_
 					      series->samples[end - 1].at[ON_TICKS]);
 		} else {
 			do
-				first = place > 0 ? timeline->breaks[--place] : 0;
+				first = breaks > 0 ? timeline->breaks[--breaks] : 0;
 			while (first > 0 && !(anchor_at(timeline, first)->flags &
 					      (break_of(TICKS) | break_of(onwards->route->to))));
 			run_ns = bound_by_run(onwards, ticks,
@@ -148,9 +147,9 @@ static bool bound_by_runs(const struct onwards *onwards, uint64_t ticks, uint64_
 }
 
 /*
- * A clock that only goes forward lies between its values at the two ends of the doubt. Near a
- * break, each run shows at one of those or at an end of its own. The clock may have gone on from
- * there for the whole of the doubt, at a rate of under 1.5.
+ * A clock that only goes forward lies between its values at the two ends of the doubt. One that
+ * broke is checked at the ends of its runs too. It may have gone on from such an end for the whole
+ * width of the doubt, which is twice `doubt_ticks`, at up to 1.5 times its rate: hence the 3.
  */
 static uint64_t bound_onwards(const struct onwards *onwards, uint64_t ticks)
 {
@@ -176,14 +175,14 @@ static void join_onwards(struct timecorr_line *line, const struct onwards *onwar
 	const uint64_t ticks[2] = { line->start.high, line_at(line, line->last).high };
 	struct timecorr_wide start = line_at(&onwards->own, ticks[0]);
 	struct timecorr_wide rise = subtract_wide(line_at(&onwards->own, ticks[1]), start);
-	uint64_t run = max_u64(line->last - line->first, 1);
+	uint64_t length = max_u64(line->last - line->first, 1);
 	uint64_t error_ns =
 		max_u64(bound_onwards(onwards, ticks[0]), bound_onwards(onwards, ticks[1]));
 
 	line->start = start;
-	line->scale = timecorr_scale_of(rise.high, run);
-	line->scale.fraction += rise.low / run;
-	line->scale.whole += line->scale.fraction < rise.low / run;
+	line->scale = timecorr_scale_of(rise.high, length);
+	line->scale.fraction += rise.low / length;
+	line->scale.whole += line->scale.fraction < rise.low / length;
 	line->error_ns = line->error_ns == UINT64_MAX ? UINT64_MAX : error_ns;
 	line->estimated |= onwards->own.estimated;
 }
@@ -196,8 +195,8 @@ struct timecorr_line timecorr_added_line_find(const struct timecorr_route *route
 	if (route->from == route->to)
 		return (struct timecorr_line){ .last = UINT64_MAX, .scale.whole = 1 };
 	if (route->from == TICKS)
-		return half_line(route, LATER, value);
-	line = half_line(route, EARLIER, value);
+		return leg_line(route, ON_TICKS, value);
+	line = leg_line(route, ON_VALUES, value);
 	if (route->to != TICKS) {
 		onwards = find_onwards(route, &line, line_at(&line, value).high);
 		join_onwards(&line, &onwards);

@@ -1,29 +1,28 @@
 /*
- * The line that places a value on the ticks, or ticks among the values. Its bound is the sum of:
+ * The line from an added clock's values to ticks, or back. Its bound is the sum of:
  *
  *   the half-width of the slower of two samples, or of the one from which it extrapolates;
  *   one step of the clock and one of the counter. The line runs through the middles of the steps,
  *     which the samples can miss by half of one, and the value that is converted by the other half;
- *   between samples the bend (timecorr_gap_error), and beyond them the drift (extrapolate);
+ *   between samples the bend (timecorr_gap_error), and beyond them the drift (extrapolate_from);
  *   the rounding of the result.
  *
- * After a reset one value names several instants. So the search visits every run, and keeps the
- * latest line that holds the value, with a bound that reaches the results of the others.
+ * After a reset one value names several instants. So the lookup visits every run, newest first. It
+ * keeps the first line that holds the value, with a bound that reaches the results of the others.
  */
 #include "series/series.h"
+#include "timeline/lookup.h"
 
-/* A value within this of the first sample, or of the timeline's end, is also extrapolated. */
-#define NEAR_END_SECONDS 10
 /* Distances beyond an edge share a line up to the next power of two, from about a millisecond. */
 #define FIRST_LINES_PER_SECOND 1000
 
-struct placing {
+struct series_lookup {
 	const struct timecorr_timeline *timeline;
 	struct timecorr_limits limits;
 	const struct timecorr_series *series;
 	int from, to;
 	uint64_t value;
-	uint64_t first, last; /* every value in this range would have met the same lines */
+	struct timecorr_range alike; /* every value in this range would have met the same lines */
 	bool found;
 	struct timecorr_line line;
 };
@@ -52,38 +51,41 @@ void timecorr_line_keep(struct timecorr_line *line, uint64_t low, uint64_t high)
 		line->last = first_reaching(line, high + 1) - 1;
 }
 
-static uint64_t hz_of(const struct placing *placing, int axis)
+static uint64_t hz_of(const struct series_lookup *lookup, int axis)
 {
-	return axis == ON_TICKS ? placing->limits.tick_hz : placing->limits.hz;
+	return axis == ON_TICKS ? lookup->limits.tick_hz : lookup->limits.hz;
 }
 
-static uint64_t result_ns(const struct placing *placing, uint64_t distance)
+static uint64_t result_ns(const struct series_lookup *lookup, uint64_t distance)
 {
-	return add_capped(timecorr_muldiv(distance, NS_PER_S, hz_of(placing, placing->to)), 1);
-}
-
-/* Adds the steps and the rounding. A clock may count faster than its nominal rate. */
-static uint64_t bound_ns(const struct placing *placing, uint64_t error_ticks)
-{
-	const struct timecorr_limits *limits = &placing->limits;
-	uint64_t ns = add_capped(timecorr_muldiv(error_ticks, NS_PER_S, limits->tick_hz),
-				 limits->steps_ns);
-
-	if (placing->to == ON_VALUES)
-		ns = timecorr_muldiv(ns, limits->fastest, UNIT_RATE);
-	return add_capped(ns, result_ns(placing, 1) / 2 + 3);
+	return add_capped(timecorr_muldiv(distance, NS_PER_S, hz_of(lookup, lookup->to)), 1);
 }
 
 /*
- * Every rate lies within the band of both extremes that were seen. The line takes the middle of
- * that range, and the drift is what the slowest rate would lose against it.
+ * Adds the steps, half a count for rounding the result, and 1 ns for each of three divisions. A
+ * result's ns are counts at the nominal rate, and the clock may count faster than that.
  */
-static void extrapolate_from(const struct placing *placing, struct timecorr_line *line,
+static uint64_t bound_ns(const struct series_lookup *lookup, uint64_t error_ticks)
+{
+	const struct timecorr_limits *limits = &lookup->limits;
+	uint64_t ns = add_capped(timecorr_muldiv(error_ticks, NS_PER_S, limits->tick_hz),
+				 limits->steps_ns);
+
+	if (lookup->to == ON_VALUES)
+		ns = timecorr_muldiv(ns, limits->fastest, UNIT_RATE);
+	return add_capped(ns, result_ns(lookup, 1) / 2 + 3);
+}
+
+/*
+ * Every rate of the run lies from `seen.at_least` - band to `seen.at_most` + band. The line takes
+ * the middle of that range. The drift is how much longer the slowest rate takes to count as far.
+ */
+static void extrapolate_from(const struct series_lookup *lookup, struct timecorr_line *line,
 			     const struct timecorr_sample *edge, struct timecorr_rates_seen seen)
 {
-	const struct timecorr_limits *limits = &placing->limits;
-	uint64_t x = edge->at[placing->from], distance = distance_u64(placing->value, x);
-	uint64_t least = hz_of(placing, placing->from) / FIRST_LINES_PER_SECOND | 1;
+	const struct timecorr_limits *limits = &lookup->limits;
+	uint64_t x = edge->at[lookup->from], distance = distance_u64(lookup->value, x);
+	uint64_t least = hz_of(lookup, lookup->from) / FIRST_LINES_PER_SECOND | 1;
 	uint64_t furthest = UINT64_MAX >> __builtin_clzll(distance | least);
 	uint64_t nearest = furthest / 2 < least ? 0 : furthest / 2 + 1;
 	uint64_t rate = (seen.at_least + seen.at_most) / 2, slowest = seen.at_least - limits->band;
@@ -93,18 +95,22 @@ static void extrapolate_from(const struct placing *placing, struct timecorr_line
 		line_clip(line, x + nearest, add_capped(x, furthest));
 	else
 		line_clip(line, subtract_capped(x, furthest), x - nearest);
+	/* The slope is the whole counts in about 2^40 ticks, over the ticks that they take. */
 	slope[ON_VALUES] = max_u64(timecorr_muldiv(UNIT_RATE, limits->hz, limits->tick_hz), 1);
 	slope[ON_TICKS] = timecorr_muldiv(
 		timecorr_muldiv(slope[ON_VALUES], limits->tick_hz, limits->hz), UNIT_RATE, rate);
 	furthest = max_u64(distance_u64(line->first, x), distance_u64(line->last, x));
 	/* The slope is rounded by under 4 parts in UNIT_RATE. */
-	drift = timecorr_muldiv(timecorr_muldiv(furthest, slope[ON_TICKS], slope[placing->from]),
+	drift = timecorr_muldiv(timecorr_muldiv(furthest, slope[ON_TICKS], slope[lookup->from]),
 				rate - slowest + 4, slowest);
-	error_ns = bound_ns(placing, add_capped(edge->half_ticks, add_capped(drift, 1)));
+	error_ns = bound_ns(lookup, add_capped(edge->half_ticks, add_capped(drift, 1)));
 	line->error_ns = error_ns;
-	timecorr_line_draw(line, x, edge->at[placing->to], slope[placing->from], slope[placing->to],
-			   placing->value);
-	/* A reset to 0 cuts the line off, and what lies below is no answer of this run. */
+	timecorr_line_draw(line, x, edge->at[lookup->to], slope[lookup->from], slope[lookup->to],
+			   lookup->value);
+	/*
+	 * After a reset the line may fall below 0 within the break's gap, and saturate. The truth
+	 * cannot, so the bound holds, and an endless one would spoil the earlier run's answer.
+	 */
 	if (edge->run_start > 0 && line->start.high == 0)
 		line->error_ns = error_ns;
 }
@@ -119,21 +125,22 @@ static void hold_at(struct timecorr_line *line, uint64_t low, uint64_t high, uin
 
 /*
  * The gap that ends at sample `i` takes its line from the pair around it with the least error, so a
- * slow sample widens nothing. Results stay between the gap's own samples, which keeps their order.
- * That costs nothing either, as a sample whose error was above a pair's has been dropped.
+ * slow sample widens nothing. Results are held between the gap's own samples, which keeps their
+ * order. A held result has those samples' half-width, which is no more than the pair's error, or
+ * extend_run() would have dropped them.
  */
-static void interpolate_gap(const struct placing *placing, struct timecorr_line *line, size_t i,
-			    size_t last)
+static void interpolate_gap(const struct series_lookup *lookup, struct timecorr_line *line,
+			    size_t i, size_t last)
 {
-	const struct timecorr_sample *samples = placing->series->samples;
+	const struct timecorr_sample *samples = lookup->series->samples;
 	const struct timecorr_sample *a = &samples[i - 1], *b = &samples[i], *start = a, *end = b;
-	uint64_t error = timecorr_gap_error(&placing->limits, a, b), result;
+	uint64_t error = timecorr_gap_error(&lookup->limits, a, b), result;
 	uint64_t own = max_u64(a->half_ticks, b->half_ticks);
-	int from = placing->from, to = placing->to;
+	int from = lookup->from, to = lookup->to;
 	uint64_t low = a->at[to], high = b->at[to];
 
-	/* Only passing the slower of the two can help, and only until the bend outweighs that. */
-	for (int steps = 0; steps < MOST_NEIGHBOURS; steps++) {
+	/* The slower end moves outwards, until the bend alone is above the least error so far. */
+	for (int passed = 0; passed < MOST_NEIGHBOURS; passed++) {
 		bool back = a->half_ticks > b->half_ticks;
 		uint64_t wider;
 
@@ -141,7 +148,7 @@ static void interpolate_gap(const struct placing *placing, struct timecorr_line 
 			break;
 		a -= back;
 		b += !back;
-		wider = timecorr_gap_error(&placing->limits, a, b);
+		wider = timecorr_gap_error(&lookup->limits, a, b);
 		if (wider < error) {
 			error = wider;
 			start = a;
@@ -150,10 +157,10 @@ static void interpolate_gap(const struct placing *placing, struct timecorr_line 
 			break;
 		}
 	}
-	line->error_ns = bound_ns(placing, max_u64(error, own));
+	line->error_ns = bound_ns(lookup, max_u64(error, own));
 	timecorr_line_draw(line, start->at[from], start->at[to], end->at[from] - start->at[from],
-			   end->at[to] - start->at[to], placing->value);
-	result = line_at(line, placing->value).high;
+			   end->at[to] - start->at[to], lookup->value);
+	result = line_at(line, lookup->value).high;
 	if (result < low)
 		hold_at(line, 0, low - 1, low);
 	else if (result > high)
@@ -176,121 +183,106 @@ static bool lacks_block(const struct timecorr_timeline *timeline, const struct t
 }
 
 /* The line of the run that ends with sample `last`, however far the value is from it. */
-static struct timecorr_line run_line_at(const struct placing *placing, size_t last)
+static struct timecorr_line run_line_at(const struct series_lookup *lookup, size_t last)
 {
-	const struct timecorr_series *series = placing->series;
+	const struct timecorr_series *series = lookup->series;
 	const struct timecorr_sample *samples = series->samples;
 	size_t first = samples[last].run_start, i = first;
-	size_t early = timecorr_run_edge(&placing->limits, series, last, EARLIER);
+	size_t early = timecorr_run_edge(&lookup->limits, series, last, EARLIER);
 	size_t late =
-		(size_t)max_u64(timecorr_run_edge(&placing->limits, series, last, LATER), early);
-	int from = placing->from;
+		(size_t)max_u64(timecorr_run_edge(&lookup->limits, series, last, LATER), early);
+	int from = lookup->from;
 	struct timecorr_line line = { .last = UINT64_MAX };
 
 	for (size_t end = last + 1; i < end;) {
 		size_t middle = i + (end - i) / 2;
 
-		if (samples[middle].at[from] < placing->value)
+		if (samples[middle].at[from] < lookup->value)
 			i = middle + 1;
 		else
 			end = middle;
 	}
-	/* A sample's value belongs to the gap that ends there, and the first has a line of its own.
-	 */
+	/* A sample belongs to the gap that ends at it, so the run's first has its own line. */
 	if (i > first)
 		line.first = samples[i - 1].at[from] + 1;
 	if (i <= last)
 		line.last = samples[i].at[from];
-	line.estimated = i > last || placing->value < samples[first].at[from];
+	line.estimated = i > last || lookup->value < samples[first].at[from];
 	if (i == first && line.estimated)
 		line.last--;
 	else if (i == first)
 		line.first = line.last;
 	else if (i <= last)
-		line.estimated = lacks_block(placing->timeline, &samples[i - 1], &samples[i]);
-	/* Slow samples beyond an edge show only that no break came before them. */
+		line.estimated = lacks_block(lookup->timeline, &samples[i - 1], &samples[i]);
+	/* Between an edge and the end of its run the line is extrapolated, but is no estimate. */
 	if (i <= early || i > late)
-		extrapolate_from(placing, &line, &samples[i > late ? late : early],
+		extrapolate_from(lookup, &line, &samples[i > late ? late : early],
 				 samples[last].seen);
 	else
-		interpolate_gap(placing, &line, i, last);
+		interpolate_gap(lookup, &line, i, last);
 	return line;
 }
 
-/* Returns whether the range holds the value, and narrows the search to values that agree. */
-static bool holds_value(struct placing *placing, uint64_t first, uint64_t last)
+static bool holds_value(struct series_lookup *lookup, uint64_t first, uint64_t last)
 {
-	bool below = placing->value<first, above = placing->value> last;
-
-	if (!below)
-		placing->first = max_u64(placing->first, above ? last + 1 : first);
-	if (!above)
-		placing->last = min_u64(placing->last, below ? first - 1 : last);
-	return !below && !above;
+	return timecorr_narrow(&lookup->alike, lookup->value, first, last);
 }
 
-static uint64_t results_apart(const struct timecorr_line *a, const struct timecorr_line *b,
-			      uint64_t value)
+static void offer_line(struct series_lookup *lookup, struct timecorr_line line)
 {
-	return distance_u64(line_at(a, value).high, line_at(b, value).high);
-}
+	struct timecorr_line *latest = &lookup->line;
+	uint64_t apart_ns;
 
-/* Two straight lines are furthest apart at an end, and each result is rounded. */
-static void offer_line(struct placing *placing, struct timecorr_line line)
-{
-	struct timecorr_line *latest = &placing->line;
-	uint64_t apart;
-
-	holds_value(placing, line.first, line.last);
-	if (!placing->found) {
+	holds_value(lookup, line.first, line.last);
+	if (!lookup->found) {
 		*latest = line;
-		placing->found = true;
+		lookup->found = true;
 		return;
 	}
-	apart = max_u64(results_apart(latest, &line, placing->first),
-			results_apart(latest, &line, placing->last));
-	latest->error_ns =
-		max_u64(latest->error_ns,
-			add_capped(result_ns(placing, add_capped(apart, 2)), line.error_ns));
+	apart_ns = result_ns(lookup, timecorr_lines_apart(latest, &line, lookup->alike));
+	latest->error_ns = max_u64(latest->error_ns, add_capped(apart_ns, line.error_ns));
 	latest->estimated = true;
 }
 
 /* For values of which it is known only that their results lie between two others. */
-static void offer_range(struct placing *placing, uint64_t other, uint64_t latest,
+static void offer_range(struct series_lookup *lookup, uint64_t other, uint64_t latest,
 			uint64_t error_ticks)
 {
-	uint64_t error_ns = add_capped(result_ns(placing, distance_u64(other, latest)),
-				       bound_ns(placing, error_ticks));
+	uint64_t error_ns = add_capped(result_ns(lookup, distance_u64(other, latest)),
+				       bound_ns(lookup, error_ticks));
 
-	offer_line(placing, (struct timecorr_line){ .last = UINT64_MAX,
-						    .start.high = latest,
-						    .error_ns = error_ns,
-						    .estimated = true });
+	offer_line(lookup, (struct timecorr_line){ .last = UINT64_MAX,
+						   .start.high = latest,
+						   .error_ns = error_ns,
+						   .estimated = true });
 }
 
-/* A break may have come at any time in its gap, so the runs on both sides reach across that. */
-static size_t offer_runs(struct placing *placing, uint64_t end_ticks)
+/*
+ * A break may have come at any time in its gap, so the runs on both sides reach across that. It
+ * returns the sample after the latest break that jumped over the value, or 0.
+ */
+static size_t offer_runs(struct series_lookup *lookup, uint64_t end_ticks)
 {
-	const struct timecorr_sample *samples = placing->series->samples;
-	size_t end = placing->series->count, skipped = 0;
-	int from = placing->from;
-	uint64_t near = timecorr_muldiv(hz_of(placing, from), NEAR_END_SECONDS, 1);
+	const struct timecorr_sample *samples = lookup->series->samples;
+	size_t end = lookup->series->count, skipped = 0;
+	int from = lookup->from;
+	uint64_t near = timecorr_muldiv(hz_of(lookup, from), NEAR_END_S, 1);
 	uint64_t unsampled = subtract_capped(end_ticks, samples[end - 1].at[ON_TICKS]);
 	uint64_t after = add_capped(
-		near, timecorr_muldiv(unsampled, hz_of(placing, from), placing->limits.tick_hz));
+		near, timecorr_muldiv(unsampled, hz_of(lookup, from), lookup->limits.tick_hz));
 
 	for (; end > 0; end = samples[end - 1].run_start) {
 		size_t first = samples[end - 1].run_start;
 		const struct timecorr_sample *start = &samples[first];
 		uint64_t before =
-			first > 0 ? timecorr_gap_reach(&placing->limits, start - 1, start, from)
+			first > 0 ? timecorr_gap_reach(&lookup->limits, start - 1, start, from)
 				  : near;
 
-		if (holds_value(placing, subtract_capped(start->at[from], before),
+		if (holds_value(lookup, subtract_capped(start->at[from], before),
 				add_capped(samples[end - 1].at[from], after)))
-			offer_line(placing, run_line_at(placing, end - 1));
-		if (!skipped && first > 0 && start[-1].at[from] < placing->value &&
-		    placing->value < start->at[from])
+			offer_line(lookup, run_line_at(lookup, end - 1));
+		if (!skipped && first > 0 && start[-1].at[from] < lookup->value &&
+		    lookup->value < start->at[from])
 			skipped = first;
 		after = before;
 	}
@@ -301,35 +293,35 @@ struct timecorr_line timecorr_series_line(const struct timecorr_timeline *timeli
 					  const struct timecorr_series *series, int from,
 					  uint64_t value)
 {
-	struct placing placing = { .timeline = timeline,
-				   .limits = timecorr_limits_of(timeline, &series->spec),
-				   .series = series,
-				   .from = from,
-				   .to = from == ON_TICKS ? ON_VALUES : ON_TICKS,
-				   .value = value,
-				   .last = UINT64_MAX };
+	struct series_lookup lookup = { .timeline = timeline,
+					.limits = timecorr_limits_of(timeline, &series->spec),
+					.series = series,
+					.from = from,
+					.to = from == ON_TICKS ? ON_VALUES : ON_TICKS,
+					.value = value,
+					.alike.last = UINT64_MAX };
 	const struct timecorr_sample *samples = series->samples;
 	const struct timecorr_dropped *dropped = &series->dropped;
-	size_t skipped = offer_runs(&placing, last_anchor(timeline)->value[TICKS]);
+	size_t skipped = offer_runs(&lookup, last_anchor(timeline)->value[TICKS]);
 	size_t last = series->count - 1;
 
 	/* What a writer had dropped is no loss if earlier blocks go back that far. */
 	if (dropped->raw_ns != 0 && dropped->raw_ns < samples[0].raw_ns &&
-	    holds_value(&placing, dropped->low[from], dropped->high[from]))
-		offer_range(&placing, dropped->low[placing.to], dropped->high[placing.to], 0);
+	    holds_value(&lookup, dropped->low[from], dropped->high[from]))
+		offer_range(&lookup, dropped->low[lookup.to], dropped->high[lookup.to], 0);
 	/* A value that a step or a suspend skipped belongs to the time of that break. */
-	if (!placing.found && skipped)
-		offer_range(&placing, samples[skipped - 1].at[placing.to],
-			    samples[skipped].at[placing.to],
-			    timecorr_gap_reach(&placing.limits, &samples[skipped - 1],
+	if (!lookup.found && skipped)
+		offer_range(&lookup, samples[skipped - 1].at[lookup.to],
+			    samples[skipped].at[lookup.to],
+			    timecorr_gap_reach(&lookup.limits, &samples[skipped - 1],
 					       &samples[skipped], ON_TICKS));
 	/* Any other lies far beyond the last run, or else before the first. */
-	if (!placing.found) {
+	if (!lookup.found) {
 		if (value < samples[last].at[from])
 			while (samples[last].run_start > 0)
 				last = samples[last].run_start - 1;
-		offer_line(&placing, run_line_at(&placing, last));
+		offer_line(&lookup, run_line_at(&lookup, last));
 	}
-	line_clip(&placing.line, placing.first, placing.last);
-	return placing.line;
+	line_clip(&lookup.line, lookup.alike.first, lookup.alike.last);
+	return lookup.line;
 }

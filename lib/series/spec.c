@@ -112,7 +112,7 @@ struct timecorr_limits timecorr_limits_of(const struct timecorr_timeline *timeli
 
 	limits.slowest = limits.stated.at_least - limits.band;
 	limits.fastest = limits.stated.at_most + limits.band;
-	/* This is BEND_OVER(), as the time that the clock can take to count that far. */
+	/* A clock strays by band * gap / 4 at most, which takes longest at the slowest rate. */
 	limits.bend = timecorr_scale_of(limits.band, 4 * limits.slowest).fraction;
 	step_ns = timecorr_muldiv(add_capped(step_ns, 1), UNIT_RATE, limits.slowest);
 	limits.steps_ns = add_capped(add_capped(step_ns, 1), info->resolution_ns);

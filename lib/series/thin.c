@@ -4,7 +4,7 @@
  */
 #include "series/series.h"
 
-/* Each run keeps its two ends, so runs are limited to this part of the samples. */
+/* Each run keeps its two ends, so a copy takes only one run for this many samples of room. */
 #define SAMPLES_PER_RUN 12
 
 void timecorr_dropped_join(struct timecorr_dropped *dropped, const struct timecorr_dropped *other)
@@ -20,8 +20,7 @@ void timecorr_dropped_join(struct timecorr_dropped *dropped, const struct timeco
 	}
 }
 
-/* Notes the range of one run, with the gaps on either side of it, so that its values stay flagged.
- */
+/* Notes the range of a run and of the gaps beside it, so that its values stay estimated. */
 static void drop_run(const struct timecorr_limits *limits, struct timecorr_dropped *dropped,
 		     const struct timecorr_sample *samples, size_t last)
 {
@@ -47,8 +46,8 @@ static uint64_t gap_before(const struct timecorr_series *series, size_t i)
 }
 
 /*
- * Copies the samples from `first` on, but for those that would leave a gap of no more than a `part`
- * of their age, in units of 2^-64. It fails if that is more than `most`.
+ * Copies the samples from `first` on, and leaves one out if the gap that results is no more than
+ * `part` / 2^64 of its age. It fails if more than `most` remain.
  */
 static bool copy_spaced(struct timecorr_series *copy, const struct timecorr_series *series,
 			size_t first, uint64_t part, size_t most)

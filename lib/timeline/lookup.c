@@ -3,13 +3,13 @@
  * run of anchors between breaks and both sides of every break. It keeps the last line that holds
  * the value, with a bound that reaches the results of the others.
  */
+#include "timeline/lookup.h"
+
 #include "timeline/route.h"
 
 /* No line of a break reaches further than this many ticks, or ns, for each ns of its interval. */
 #define MOST_TICKS_PER_NS 256
 #define MOST_NS_PER_NS 2
-/* A value within this of an end is also extrapolated, even if an interval holds it too. */
-#define NEAR_END_S 10
 /*
  * A program that stamps takes an anchor this soon after the last. So in a long pause, a value this
  * close to the start is from before the pause, and most likely from before a break in it.
@@ -20,7 +20,7 @@
 struct search {
 	const struct timecorr_route *route;
 	uint64_t value;
-	uint64_t first, last; /* every value in this range would have met the same lines */
+	struct timecorr_range alike; /* every value in this range would have met the same lines */
 	bool found;
 	struct timecorr_line line;
 	size_t only_interval; /* that of the line, if it is the only one so far; otherwise 0 */
@@ -28,26 +28,34 @@ struct search {
 	size_t skipped; /* the last break that jumped over the value */
 };
 
-/* Returns whether the range holds the value, and narrows the search to values that agree. */
-static bool narrow_to(struct search *search, uint64_t first, uint64_t last)
+bool timecorr_narrow(struct timecorr_range *alike, uint64_t value, uint64_t first, uint64_t last)
 {
-	if (search->value < first) {
-		search->last = min_u64(search->last, first - 1);
+	if (value < first) {
+		alike->last = min_u64(alike->last, first - 1);
 		return false;
 	}
-	if (search->value > last) {
-		search->first = max_u64(search->first, last + 1);
+	if (value > last) {
+		alike->first = max_u64(alike->first, last + 1);
 		return false;
 	}
-	search->first = max_u64(search->first, first);
-	search->last = min_u64(search->last, last);
+	alike->first = max_u64(alike->first, first);
+	alike->last = min_u64(alike->last, last);
 	return true;
 }
 
-static uint64_t apart_at(const struct timecorr_line *a, const struct timecorr_line *b,
-			 uint64_t value)
+/* Two straight lines are furthest apart at an end, and each result is rounded. */
+uint64_t timecorr_lines_apart(const struct timecorr_line *a, const struct timecorr_line *b,
+			      struct timecorr_range values)
 {
-	return distance_u64(line_at(a, value).high, line_at(b, value).high);
+	uint64_t first = distance_u64(line_at(a, values.first).high, line_at(b, values.first).high);
+	uint64_t last = distance_u64(line_at(a, values.last).high, line_at(b, values.last).high);
+
+	return add_capped(max_u64(first, last), 2);
+}
+
+static bool narrow_to(struct search *search, uint64_t first, uint64_t last)
+{
+	return timecorr_narrow(&search->alike, search->value, first, last);
 }
 
 static void try_line(struct search *search, struct timecorr_line line)
@@ -55,11 +63,10 @@ static void try_line(struct search *search, struct timecorr_line line)
 	if (!narrow_to(search, line.first, line.last))
 		return;
 	if (search->found) {
-		/* Two straight lines are furthest apart at an end, and each result is rounded. */
-		uint64_t apart = max_u64(apart_at(&line, &search->line, search->first),
-					 apart_at(&line, &search->line, search->last));
+		uint64_t apart =
+			column_ns(search->route->timeline, search->route->to,
+				  timecorr_lines_apart(&line, &search->line, search->alike));
 
-		apart = column_ns(search->route->timeline, search->route->to, add_capped(apart, 2));
 		line.error_ns = max_u64(line.error_ns, add_capped(apart, search->line.error_ns));
 		line.estimated = true;
 		line.ahead = false;
@@ -182,7 +189,7 @@ struct timecorr_line timecorr_line_find_whole(const struct timecorr_route *route
 					      struct timecorr_taper *taper)
 {
 	const struct timecorr_timeline *timeline = route->timeline;
-	struct search search = { .route = route, .value = value, .last = UINT64_MAX };
+	struct search search = { .route = route, .value = value, .alike.last = UINT64_MAX };
 	uint64_t near = route->from == TICKS ? NEAR_END_S * timeline->info.frequency_hz
 					     : NEAR_END_S * NS_PER_S;
 
@@ -201,7 +208,7 @@ struct timecorr_line timecorr_line_find_whole(const struct timecorr_route *route
 	}
 	if (!search.found) /* The value is that of the only anchor. */
 		try_line(&search, timecorr_line_beyond(route, LATER, value));
-	line_clip(&search.line, search.first, search.last);
+	line_clip(&search.line, search.alike.first, search.alike.last);
 	if (search.only_interval)
 		search.line.tapers = timecorr_taper_find(route, search.only_interval, search.side,
 							 &search.line, taper);
