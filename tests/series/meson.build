@@ -5,12 +5,14 @@ device = declare_dependency(
                             include_directories: ['../machine', '../sim']),
 )
 
-foreach name : ['bounds', 'terms']
+foreach name : ['bounds', 'late', 'terms']
   test('series-' + name, executable(name, name + '.c', c_args: sim_args, dependencies: device),
        timeout: 600)
 endforeach
 
 test('series-calls', executable('calls', 'calls.c', 'twin.c', dependencies: public_test),
+     timeout: 300)
+test('series-extremes', executable('extremes', 'extremes.c', 'twin.c', dependencies: private_test),
      timeout: 300)
 test('series-processes',
   executable('processes', 'processes.c', 'twin.c',
