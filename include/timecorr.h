@@ -51,7 +51,7 @@ struct perf_event_mmap_page;
  * Errors are those of the system's <errno.h>. Where it lacks ENODATA or ESHUTDOWN, another value
  * stands in, so a portable program compares results with these two. Since 1.2.
  */
-#if defined(__FreeBSD__) || defined(__OpenBSD__) || defined(__DragonFly__)
+#if defined __FreeBSD__ || defined __OpenBSD__ || defined __DragonFly__
 #define TIMECORR_ENODATA ENOATTR
 #else
 #define TIMECORR_ENODATA ENODATA

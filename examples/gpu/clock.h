@@ -1,4 +1,5 @@
-/* A GPU's counter as an added clock. This is all that a profiler needs, whatever its graphics API.
+/*
+ * A GPU's counter as an added clock. This is all that a profiler needs, whatever its graphics API.
  */
 #ifndef CLOCK_H
 #define CLOCK_H

@@ -14,7 +14,7 @@
 #define TRUST_CHECK_NS NS_PER_S
 #define TRUST_CHECK_ANCHORS 256
 
-/* Values in no order convert from the cache while they span no more intervals than this. */
+/* Values in no order convert from the cache while they lie in no more intervals than this. */
 #define LIVE_SLOTS 2048
 
 static struct {

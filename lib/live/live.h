@@ -41,8 +41,10 @@ void timecorr_live_reach(int column, uint64_t value, struct timecorr_anchor *anc
 /* With the lock held: takes an anchor and adds it. */
 void timecorr_live_anchor(struct timecorr_anchor *anchor);
 
-/* If the lock is free, adds `earlier` unless that is NULL, and takes and adds `anchor`, which may
- * be the same struct. Signal-safe. */
+/*
+ * If the lock is free, adds `earlier` unless that is NULL, and takes and adds `anchor`, which may
+ * be the same struct. Signal-safe.
+ */
 bool timecorr_live_offer(const struct timecorr_anchor *earlier, struct timecorr_anchor *anchor);
 
 /*

@@ -66,7 +66,8 @@ void timecorr_unlock(struct timecorr_hold *hold);
 
 /* Fork detection */
 
-/* It zeroes timecorr_unshared in a new child. It may keep its result there, to be called no more.
+/*
+ * It zeroes timecorr_unshared in a new child. It may keep its result there, to be called no more.
  */
 unsigned timecorr_find_fork_generation(void);
 

@@ -239,7 +239,8 @@ int timecorr_correlate(struct timecorr_correlation *correlation)
 	void *scratch = NULL;
 	int result;
 
-	/* A private page could merge with a neighbour, whose address the records would then give.
+	/*
+	 * A private page could merge with a neighbour, whose address the records would then give.
 	 */
 	result = timecorr_sys_map(&scratch, size, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1);
 	if (result < 0)

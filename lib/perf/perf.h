@@ -21,7 +21,8 @@ struct timecorr_correlation {
 int timecorr_perf_measure(bool on_counter, const char *driver, struct timecorr_tsc_conv *conv,
 			  struct timecorr_correlation *correlation);
 
-/* Copies a page's conversion. It is -EOPNOTSUPP if there is none, and -EAGAIN if it stays locked.
+/*
+ * Copies a page's conversion. It is -EOPNOTSUPP if there is none, and -EAGAIN if it stays locked.
  */
 int timecorr_page_read(const struct perf_event_mmap_page *page, struct timecorr_tsc_conv *conv);
 

@@ -2,8 +2,10 @@
 
 #include "timeline/assumptions.h"
 
-/* The context of a read has bit N set if clock N is left out, and this one if ticks are the
- * counter. */
+/*
+ * The context of a read has bit N set if clock N is left out, and this one if ticks are the
+ * counter.
+ */
 #define ON_COUNTER (1u << 31)
 
 /* Bit N is set if the kernel refused clock N at the last try. */
@@ -87,6 +89,9 @@ RARE_PATH void timecorr_bracket_resolve(bool counter, const struct timecorr_cloc
 	set_curve(anchor, MONO, readings[IN_MONO], readings[OUT_REAL - IN_MONO]);
 	if (traits->wall_slewed || traits->raw_steered) {
 		anchor->flags = traits->wall_slewed ? ANCHOR_WALL_SLEWED : ANCHOR_RAW_STEERED;
+		if (traits->wall_slewed)
+			anchor->flags |= min_u64(traits->wall_step_ns, MOST_WALL_STEP_NS)
+					 << WALL_STEP_SHIFT;
 		anchor->value[MONO] = anchor->value[RAW];
 		anchor->error[MONO] = anchor->error[RAW] += counter ? traits->step_ns : 0;
 	}

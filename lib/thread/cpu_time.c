@@ -1,6 +1,6 @@
 /*
  * While a thread stays on its CPU, its CPU time advances as the counter does. So one reading of the
- * kernel's clock serves until the thread's perf page shows a context switch, or SPAN_NS have
+ * kernel's clock serves until the thread's perf page shows a context switch, or VALID_NS have
  * passed.
  */
 #include "thread/cpu_time.h"
@@ -17,7 +17,7 @@
  * The kernel may leave interrupts and a hypervisor's stolen time out of a thread's time, with no
  * context switch. A result can be ahead by that much, and so by at most this.
  */
-#define SPAN_NS (250 * NS_PER_US)
+#define VALID_NS (250 * NS_PER_US)
 /*
  * The kernel's reading is paired with the middle of the system call, but never with a later point
  * than half of this. So results are behind by at most that half, whatever held the call up. A
@@ -54,7 +54,7 @@ static inline uint64_t finish_read(struct timecorr_cpu_clock *clock, uint64_t ns
 	return ns;
 }
 
-/* A handler must leave the interrupted call's values alone, so it only ends their span. */
+/* A handler must leave the interrupted call's values alone, so it only ends their validity. */
 __attribute__((noinline, cold)) static uint64_t read_in_handler(struct timecorr_cpu_clock *clock)
 {
 	struct timecorr_signals signals;
@@ -63,7 +63,7 @@ __attribute__((noinline, cold)) static uint64_t read_in_handler(struct timecorr_
 	timecorr_signals_block(&signals);
 	ns = max_u64(kernel_cpu_ns(), highest_result_ns(clock));
 	clock->handler_ns = ns;
-	atomic_store_explicit(&clock->span_ticks, 0, memory_order_relaxed);
+	atomic_store_explicit(&clock->valid_ticks, 0, memory_order_relaxed);
 	timecorr_signals_restore(&signals);
 	return ns;
 }
@@ -108,7 +108,7 @@ static uint64_t renew_base(struct timecorr_cpu_clock *clock)
 	uint64_t before = timecorr_arch_read(), ns = kernel_cpu_ns(), after = timecorr_arch_read();
 	uint64_t wall_ns = scale_apply(source->ns_per_tick, before - clock->base_ticks).high;
 	uint64_t slow_ticks = source->hz / (NS_PER_S / SLOW_CALL_NS);
-	unsigned span_ticks = 0;
+	unsigned valid_ticks = 0;
 
 	if (lock != clock->lock)
 		clock->disabled = false;
@@ -119,8 +119,8 @@ static uint64_t renew_base(struct timecorr_cpu_clock *clock)
 	clock->base_ns = ns;
 	clock->was_slow = !clock->was_slow && after - before > slow_ticks;
 	if (!clock->was_slow && !clock->disabled && !counter_lost(source))
-		span_ticks = (unsigned)(source->hz / (NS_PER_S / SPAN_NS));
-	atomic_store_explicit(&clock->span_ticks, span_ticks, memory_order_relaxed);
+		valid_ticks = (unsigned)(source->hz / (NS_PER_S / VALID_NS));
+	atomic_store_explicit(&clock->valid_ticks, valid_ticks, memory_order_relaxed);
 	return ns;
 }
 
@@ -151,7 +151,8 @@ __attribute__((noinline)) static uint64_t read_from_kernel(struct timecorr_cpu_c
 		ns = renew_base(clock);
 	if (ns < earlier_ns)
 		start_afresh(clock);
-	/* A handler that comes after this ends the new span. A 32-bit CPU reads this in halves. */
+	/* A handler that comes after this ends the new validity. A 32-bit CPU reads this in halves.
+	 */
 	atomic_signal_fence(memory_order_seq_cst);
 	do
 		handler_ns = clock->handler_ns;
@@ -167,12 +168,12 @@ read_cpu_clock(struct timecorr_cpu_clock *clock)
 		return read_in_handler(clock);
 	set_busy(clock, true);
 #ifdef TIMECORR_HAVE_COUNTER
-	uint64_t span = atomic_load_explicit(&clock->span_ticks, memory_order_relaxed);
+	uint64_t valid = atomic_load_explicit(&clock->valid_ticks, memory_order_relaxed);
 
-	if (__builtin_expect(span != 0, 1)) {
+	if (__builtin_expect(valid != 0, 1)) {
 		uint64_t ticks = timecorr_counter_read() - clock->base_ticks;
 
-		if (__builtin_expect(ticks < span && clock->page->lock == clock->lock, 1))
+		if (__builtin_expect(ticks < valid && clock->page->lock == clock->lock, 1))
 			return finish_read(clock, clock->base_ns + (ticks * clock->mult >> 32));
 	}
 #endif

@@ -14,10 +14,10 @@ struct timecorr_cpu_clock {
 
 	/*
 	 * While that lock is `lock`, the time is base_ns + ((ticks - base_ticks) * mult >> 32),
-	 * for `span_ticks` from `base_ticks`.
+	 * for `valid_ticks` from `base_ticks`.
 	 */
 	uint32_t lock;
-	atomic_uint span_ticks;
+	atomic_uint valid_ticks;
 	uint64_t base_ticks, base_ns, mult;
 	bool was_slow; /* the base is not to be used: see SLOW_CALL_NS */
 

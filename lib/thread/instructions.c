@@ -131,7 +131,8 @@ __attribute__((noinline)) static int find_and_read_counter(uint64_t *count, uint
 }
 /* NOLINTEND(misc-no-recursion) */
 
-/* A counter that never starts leads an uncached thread to the slow path, and keeps this one short.
+/*
+ * A counter that never starts leads an uncached thread to the slow path, and keeps this one short.
  */
 int timecorr_instructions(uint64_t *count, uint64_t *missed_ns)
 {

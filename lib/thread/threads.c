@@ -141,7 +141,8 @@ struct timecorr_thread *timecorr_thread_find(void)
 	return is_mine(thread) ? thread : NULL;
 }
 
-/* After this neither the cache nor the key finds the record, and another thread may have its slot.
+/*
+ * After this neither the cache nor the key finds the record, and another thread may have its slot.
  */
 static void mark_exiting(struct timecorr_thread *thread)
 {
@@ -338,7 +339,8 @@ void timecorr_thread_release(void)
 	if (atomic_load(&key_plus_one) == NO_KEY)
 		return;
 	close_own_record();
-	/* Once every thread has released, the host may be in a sandbox that kills on the question.
+	/*
+	 * Once every thread has released, the host may be in a sandbox that kills on the question.
 	 */
 	if (atomic_load(&timecorr_unshared.thread_pages) != 0)
 		each_thread(free_if_ended);

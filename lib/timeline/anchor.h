@@ -41,11 +41,14 @@ enum timecorr_anchor_flag {
 	INTERVAL_FLAGS = BREAKS | ANCHOR_SPARSE | ANCHOR_UNCOVERED,
 	/*
 	 * Other systems have one monotonic clock, which is both RAW and MONO. All the anchors of a
-	 * timeline have the same one of these, and it is saved in the header.
+	 * timeline have the same of these, which are saved in the header.
 	 */
 	ANCHOR_WALL_SLEWED = 1 << 10, /* REAL is a curve, and the only one that is steered */
 	ANCHOR_RAW_STEERED = 1 << 11, /* the monotonic clock is steered */
-	SYSTEM_FLAGS = ANCHOR_WALL_SLEWED | ANCHOR_RAW_STEERED
+	WALL_STEP_SHIFT = 12, /* with the first, the bits from here hold REAL's step in ns */
+	MOST_WALL_STEP_NS = 0x3fff,
+	SYSTEM_FLAGS =
+		ANCHOR_WALL_SLEWED | ANCHOR_RAW_STEERED | MOST_WALL_STEP_NS << WALL_STEP_SHIFT
 };
 
 /* The error of an offset whose clock the kernel refused to read. */

@@ -39,7 +39,8 @@ void timecorr_drain_review(struct timecorr_timeline *timeline)
 	recent = drained > REVIEWED_INTERVALS ? drained + 1 - REVIEWED_INTERVALS : 1;
 	first = timecorr_timeline_search(timeline, 1, recent - 1, RAW, timeline->review_raw_ns);
 	timeline->review_raw_ns = now_ns;
-	/* A long interval before a burst of anchors stays under review until its spans have come.
+	/*
+	 * A long interval before a burst of anchors stays under review until its spans have come.
 	 */
 	for (size_t i = first; i < timeline->count; i++) {
 		if (i < recent && !awaits_later_spans(timeline, i, then_ns))
@@ -75,8 +76,10 @@ static bool join_intervals(const struct timecorr_timeline *timeline, size_t star
 	for (size_t i = start + 1; i < end; i++) {
 		const struct timecorr_anchor *middle = anchor_at(timeline, i);
 
-		/* A reader finds the bend of a slewed wall clock from the anchors, so it gets them
-		 * all. */
+		/*
+		 * A reader finds the bend of a slewed wall clock from the anchors, so it gets them
+		 * all.
+		 */
 		if (middle->flags != b->flags || b->flags & (BREAKS | ANCHOR_WALL_SLEWED))
 			return false;
 		for (int column = CURVES; column < COLUMNS; column++)

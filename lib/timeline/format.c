@@ -238,7 +238,8 @@ int timecorr_format_read(struct timecorr_timeline *timeline, const uint8_t *bloc
 	    (size != timecorr_format_size(header.count) || header.since_version_2 != 0))
 		return -EBADMSG;
 	system_flags = (header.since_version_2 >> LATER_FLAGS_SHIFT) * ANCHOR_WALL_SLEWED;
-	if (system_flags > ANCHOR_RAW_STEERED)
+	if (system_flags & ANCHOR_WALL_SLEWED ? system_flags & ANCHOR_RAW_STEERED
+					      : system_flags > ANCHOR_RAW_STEERED)
 		return -EPROTONOSUPPORT;
 	if (header.count == 0 || size < timecorr_format_size(header.count) ||
 	    header.info.frequency_hz == 0 || header.contents & ~(HAS_PERF | HAS_FORGOTTEN) ||

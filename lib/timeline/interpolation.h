@@ -4,10 +4,12 @@
 
 #include "timeline/span.h"
 
-/* Anchors jitter, so a span that is a quarter shorter than an interval will do to compare it with.
+/*
+ * Anchors jitter, so a span that is a quarter shorter than an interval will do to compare it with.
  */
 #define SPAN_FOR(length_ns) ((length_ns) / 4 * 3)
-/* A wall clock may move in steps of a microsecond, and a span of two intervals halves that noise.
+/*
+ * A wall clock may move in steps of a microsecond, and a span of two intervals halves that noise.
  */
 #define WALL_SPAN_FOR(length_ns) ((length_ns) + SPAN_FOR(length_ns))
 

@@ -108,7 +108,8 @@ static size_t count_up_to(struct timecorr_merge *merge, uint64_t raw_ns)
 	return timecorr_timeline_search(timeline, 0, timeline->count - 1, RAW, raw_ns + 1);
 }
 
-/* Returns the place of a block's anchor i in the timeline, or of one too close to it to be ordered.
+/*
+ * Returns the place of a block's anchor i in the timeline, or of one too close to it to be ordered.
  */
 static size_t place_anchor(struct timecorr_merge *merge, const struct timecorr_timeline *block,
 			   size_t i)

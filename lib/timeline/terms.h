@@ -48,10 +48,9 @@ static inline uint64_t offset_error(const struct timecorr_anchor *a,
 		return add_capped(
 			add_capped(error, offset_shift(a, b, BOOT, MONO)),
 			add_capped(offset_shift(a, b, REAL, BOOT), offset_shift(a, b, TAI, BOOT)));
-	/* A wall clock that is a curve has no offset, but its coarse readings lie off that curve.
-	 */
+	/* A wall clock that is a curve has no offset, but reads up to half a step off it. */
 	if (curve_of(b, column) == column)
-		return error;
+		return (b->flags >> WALL_STEP_SHIFT) / 2;
 	/* A shift too small to be a break may still have been a step. */
 	return b->flags & break_of(column) ? error
 					   : add_capped(error, offset_shift(a, b, column, MONO));

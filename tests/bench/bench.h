@@ -27,7 +27,8 @@ void require(int worked, const char *what);
 /* The sum of `count` reads, so that the compiler keeps them. */
 uint64_t abseil_reads(uint64_t count);
 
-/* Syncs 600 times, 2 ms apart. It gives stamps spread over that time, and the timeline as loaded.
+/*
+ * Syncs 600 times, 2 ms apart. It gives stamps spread over that time, and the timeline as loaded.
  */
 struct timecorr_timeline *record_trace(uint64_t *ordered, uint64_t *shuffled, size_t count);
 

@@ -146,7 +146,8 @@ static void *measure_switches(void *saved_ns)
 		one_call_ns = round_trip_ns(system_call, 1);
 		timecorr_thread_time();
 		added[round] = round_trip_ns(NULL, 0) - plain[round];
-		/* The first read after a switch saves nothing, and the later ones repay the event.
+		/*
+		 * The first read after a switch saves nothing, and the later ones repay the event.
 		 */
 		even[round] = 1 + (round_trip_ns(timecorr_thread_time, 1) - one_call_ns) /
 					  *(const double *)saved_ns;

@@ -171,7 +171,8 @@ CHILD_TEST(slews)
 {
 	static const long ppm[] = { 83, -500, 0 }, tick_us[] = { 11000, 9000, 10000 };
 
-	/* The rate changes every 40 ms, and only anchors between the changes can give tight bounds.
+	/*
+	 * The rate changes every 40 ms, and only anchors between the changes can give tight bounds.
 	 */
 	syncs_often = true;
 	begin();

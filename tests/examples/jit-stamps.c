@@ -1,4 +1,5 @@
-/* The JIT's code runs on this CPU, and its stamps are on the clock that the kernel's page allows.
+/*
+ * The JIT's code runs on this CPU, and its stamps are on the clock that the kernel's page allows.
  */
 #include <linux/perf_event.h>
 #include <stdio.h>

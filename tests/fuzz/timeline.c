@@ -1,4 +1,5 @@
-/* The loader, and conversion on whatever it accepts. Each input is tried as it is, and as a block.
+/*
+ * The loader, and conversion on whatever it accepts. Each input is tried as it is, and as a block.
  */
 #include "blocks.h"
 

@@ -1,6 +1,6 @@
-/* The inline calls where function tracers put them. This file is built with -finstrument-functions.
+/*
+ * The inline calls where function tracers put them. This file is built with -finstrument-functions.
  */
-#include <string.h>
 #include <timecorr.h>
 
 #include "test.h"
@@ -77,36 +77,9 @@ WITH_TARGET(with_more_features, "arch=armv8.2-a+sve")
 
 #ifdef __x86_64__
 
-#define EACH_VECTOR(X)                                                                             \
-	X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
-#define LOAD(n) "movdqu 16 * " #n "(%0), %%xmm" #n "\n"
-#define STORE(n) "movdqu %%xmm" #n ", 16 * " #n "(%0)\n"
-
-/* The compiler keeps its hands off the vector registers here, as in a __fentry__ hook. */
-HOOK __attribute__((target("general-regs-only"), noinline)) static void
-stamp_between(const uint64_t *before, uint64_t *after) /* NOLINT(readability-non-const-parameter) */
+TEST(a_caller_with_fewer_features_runs)
 {
-	__asm__ volatile(EACH_VECTOR(LOAD) : : "r"(before) : "memory");
-	sum += timecorr_ticks() + timecorr_ticks_ordered() + (timecorr_ticks)() +
-	       (timecorr_ticks_ordered)();
-	__asm__ volatile(EACH_VECTOR(STORE) : : "r"(after) : "memory");
-}
-
-CHILD_TEST(ticks_leave_the_vector_registers_alone)
-{
-	uint64_t before[32], after[32], seed = test_seed();
-
-	if (timecorr_init(TIMECORR_INIT_COUNTER) != 0)
-		skip_for_want_of("counter", "ticks are the system clock, which promises nothing");
 	assert_true(with_fewer_features() > 0);
-	for (size_t i = 0; i < COUNT_OF(before); i++)
-		before[i] = random_next(&seed);
-	for (int i = 0; i < 20000; i++) {
-		stamp_between(before, after);
-		assert_memory_equal(before, after, sizeof(before));
-		if (i % 2000 == 0)
-			sleep_ns(12000000);
-	}
 }
 
 #endif
@@ -116,7 +89,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_hook_is_not_called_by_its_own_stamps),
 #ifdef __x86_64__
-		cmocka_unit_test(ticks_leave_the_vector_registers_alone),
+		cmocka_unit_test(a_caller_with_fewer_features_runs),
 #endif
 	};
 

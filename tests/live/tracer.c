@@ -45,7 +45,8 @@ static struct stamp take_stamp(void)
 {
 	struct stamp stamp = { .before = kernel_ns(TIMECORR_MONOTONIC) };
 
-	/* The anchored read is unordered, so an ordered one on each side keeps it in the bracket.
+	/*
+	 * The anchored read is unordered, so an ordered one on each side keeps it in the bracket.
 	 */
 	timecorr_ticks_ordered();
 	stamp.ticks = timecorr_ticks_anchored();

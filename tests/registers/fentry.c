@@ -1,4 +1,5 @@
-/* A function tracer whose entry hook saves only integer registers. This is built with -pg -mfentry.
+/*
+ * A function tracer whose entry hook saves only integer registers. This is built with -pg -mfentry.
  */
 #include <timecorr.h>
 

@@ -19,7 +19,8 @@ static uint64_t start;
 static atomic_bool stop;
 static atomic_uint breaks;
 
-/* The twin's value is a tick read of its own, so threads' brackets overlap and come out of order.
+/*
+ * The twin's value is a tick read of its own, so threads' brackets overlap and come out of order.
  */
 static int sample_now(void)
 {

@@ -184,8 +184,10 @@ CHILD_TEST(stored_values_convert_without_a_system_call)
 			for (size_t i = 0; i < 600; i++)
 				check_conversion(LIVE, &stamps[i * 7 % 600], from,
 						 from == MONO ? RAW : MONO, &error_ns);
-			/* Each correlation's own anchor lies close to a sync's, and may spoil a
-			 * hint. */
+			/*
+			 * Each correlation's own anchor lies close to a sync's, and may spoil a
+			 * hint.
+			 */
 			assert_true(round == 0 ? truth.system_calls >= 600
 					       : truth.system_calls <= 30);
 		}

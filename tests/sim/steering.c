@@ -108,8 +108,10 @@ TEST(bounds_hold_under_every_daemon_and_are_tight_at_100_ms)
 				     random_next(&seed) },
 				   syncs_ms[i % COUNT_OF(syncs_ms)] };
 
-		/* The base is never 0 for slews that cancel, nor the 20 ppm that would cancel
-		 * adjtime. */
+		/*
+		 * The base is never 0 for slews that cancel, nor the 20 ppm that would cancel
+		 * adjtime.
+		 */
 		if (random_next(&seed) % 2 || pattern->steering == THERE_AND_BACK)
 			run.daemon.base_ppb =
 				(int64_t)random_between(&seed, 2000, 15000) * (i % 2 ? 3 : -1);

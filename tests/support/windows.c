@@ -14,8 +14,10 @@ static uintptr_t program_start(void)
 	return (uintptr_t)GetModuleHandleA(NULL);
 }
 
-/* A child finds the offsets of its body and its argument in the environment, and never gets to
- * main. */
+/*
+ * A child finds the offsets of its body and its argument in the environment, and never gets to
+ * main.
+ */
 __attribute__((constructor)) static void run_if_child(void)
 {
 	char *offsets = getenv(CHILD_VARIABLE);

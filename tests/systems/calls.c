@@ -138,9 +138,7 @@ CHILD_TEST(stamps_convert_within_a_microsecond_and_nothing_breaks)
 		printf("clock %d: a median bound of %" PRIu64 " ns; eight reads take %" PRIu64 "\n",
 		       clocks[k], median(bounds), median(reads_ns));
 		limit_ns = median(reads_ns) > 999 ? median(reads_ns) : 999;
-		/* The wall clock's pair of reads encloses the other's, and counts once more. */
-		assert_in_range(median(bounds), 1,
-				clocks[k] == TIMECORR_REALTIME ? limit_ns * 3 / 2 : limit_ns);
+		assert_in_range(median(bounds), 1, limit_ns);
 	}
 	assert_int_equal(timecorr_timeline_info(LIVE, &info, sizeof(info)), 0);
 	assert_int_equal(info.breaks, 0);

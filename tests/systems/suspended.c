@@ -88,7 +88,8 @@ static void finish(HANDLE thread)
 	check_bracket(LIVE, &bracket, &estimated);
 }
 
-/* It goes on until it has caught the thread with the lock, and then holds it past several anchors.
+/*
+ * It goes on until it has caught the thread with the lock, and then holds it past several anchors.
  */
 static void suspend_often(const void *unused)
 {

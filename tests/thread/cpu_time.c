@@ -17,7 +17,7 @@
 #include "os/linux/sys.h"
 #include "thread/threads.h"
 
-#define SPAN_NS (250 * NS_PER_US)
+#define VALID_NS (250 * NS_PER_US)
 #define CROWD 70
 
 extern __typeof__(timecorr_clock_ns) __wrap_timecorr_clock_ns, __real_timecorr_clock_ns;
@@ -73,7 +73,7 @@ static void expect_near(void)
 {
 	uint64_t before = true_ns(), ns = timecorr_thread_time();
 
-	assert_in_range(ns, subtract_capped(before, SPAN_NS), true_ns() + SPAN_NS);
+	assert_in_range(ns, subtract_capped(before, VALID_NS), true_ns() + VALID_NS);
 }
 
 static void expect_the_system_call(void)
@@ -91,7 +91,7 @@ static uint64_t switches(void)
 	return (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw);
 }
 
-/* Each span and each context switch may cost two. */
+/* Each 250 us and each context switch may cost two. */
 static void expect_few_system_calls(void)
 {
 	uint64_t switched = switches(), start_ns = kernel_ns(CLOCK_MONOTONIC), spans;
@@ -99,7 +99,7 @@ static void expect_few_system_calls(void)
 	cpu_clock_reads = 0;
 	for (int i = 0; i < 200000; i++)
 		timecorr_thread_time();
-	spans = (kernel_ns(CLOCK_MONOTONIC) - start_ns) / SPAN_NS + 2;
+	spans = (kernel_ns(CLOCK_MONOTONIC) - start_ns) / VALID_NS + 2;
 	assert_in_range(cpu_clock_reads, 1, 2 * (spans + switches() - switched));
 }
 
@@ -148,7 +148,7 @@ static uint64_t steal_time(void)
 {
 	uint64_t ns = timecorr_thread_time();
 
-	shift_ns -= (int64_t)(SPAN_NS - 10 * NS_PER_US);
+	shift_ns -= (int64_t)(VALID_NS - 10 * NS_PER_US);
 	return ns;
 }
 
@@ -198,7 +198,7 @@ static void read_at_exit(void *last_ns)
 
 static void *exit_ahead(void *last_ns)
 {
-	while (timecorr_thread_time() < 2 * SPAN_NS)
+	while (timecorr_thread_time() < 2 * VALID_NS)
 		continue;
 	assert_int_equal(pthread_setspecific(key, last_ns), 0);
 	return NULL;
@@ -216,7 +216,7 @@ CHILD_TEST(stolen_time_never_makes_it_go_back)
 			timecorr_release();
 		else
 			sleep_ns(1);
-		for (uint64_t end = ns + 2 * SPAN_NS, next; ns < end; ns = next) {
+		for (uint64_t end = ns + 2 * VALID_NS, next; ns < end; ns = next) {
 			next = timecorr_thread_time();
 			CHECK(next >= ns, "%" PRIu64 " after %" PRIu64, next, ns);
 		}
@@ -237,7 +237,7 @@ CHILD_TEST(sleep_is_not_counted_after_the_host_disables_its_events)
 		sleep_ns(10 * NS_PER_MS);
 		expect_near();
 	}
-	for (uint64_t end = true_ns() + SPAN_NS; true_ns() < end;)
+	for (uint64_t end = true_ns() + VALID_NS; true_ns() < end;)
 		continue;
 	for (int i = 0; i < 100; i++) {
 		sleep_ns(20 * NS_PER_US);
@@ -362,7 +362,7 @@ static bool read_at_the_chosen_step(void)
 		return true;
 	handler_ns = timecorr_thread_time();
 	went_back |= handler_ns < thread_ns;
-	shift_ns -= (int64_t)SPAN_NS / 2;
+	shift_ns -= (int64_t)VALID_NS / 2;
 	return false;
 }
 
@@ -381,9 +381,9 @@ static void interrupt_everywhere(bool renewing)
 		thread_ns = step % 2 ? steal_time() : timecorr_thread_time();
 		if (renewing)
 			sleep_ns(1);
-		/* A step takes microseconds, so a real span would end before the read does. */
-		else if (timecorr_thread_find()->cpu_clock.span_ticks != 0)
-			timecorr_thread_find()->cpu_clock.span_ticks = INT32_MAX;
+		/* A step takes microseconds, so a real 250 us would end before the read does. */
+		else if (timecorr_thread_find()->cpu_clock.valid_ticks != 0)
+			timecorr_thread_find()->cpu_clock.valid_ticks = INT32_MAX;
 		steps_left = ++step;
 		if (!single_step(read_once, read_at_the_chosen_step))
 			skip_for_want_of("stepping", "it takes x86 without a sanitizer");

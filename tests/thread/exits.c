@@ -12,7 +12,7 @@
 #include "math/wide.h"
 #include "thread/threads.h"
 
-#define SPAN_NS 250000
+#define VALID_NS 250000
 #define LIFE_NS 10000000
 #define BATCH 20
 
@@ -44,8 +44,8 @@ static void read_own_clocks(void)
 	uint64_t before = kernel_ns(CLOCK_THREAD_CPUTIME_ID), ns = timecorr_thread_time();
 	struct count count;
 
-	assert_in_range(ns, subtract_capped(before, SPAN_NS),
-			kernel_ns(CLOCK_THREAD_CPUTIME_ID) + SPAN_NS);
+	assert_in_range(ns, subtract_capped(before, VALID_NS),
+			kernel_ns(CLOCK_THREAD_CPUTIME_ID) + VALID_NS);
 	if (!self.counts)
 		return;
 	count = count_now();

@@ -15,7 +15,7 @@
 #include "counting.h"
 
 #define THREADS 400
-#define SPAN_NS 250000
+#define VALID_NS 250000
 #define PERF "/usr/bin/perf"
 #define PERF_RECORD_BYTES_A_CPU (512 << 10)
 
@@ -42,8 +42,8 @@ static void *read_and_wait(void *counts)
 	for (int i = 0; i < 2; i++) {
 		uint64_t before = kernel_ns(CLOCK_THREAD_CPUTIME_ID), ns = timecorr_thread_time();
 
-		assert_in_range(ns + SPAN_NS, before,
-				kernel_ns(CLOCK_THREAD_CPUTIME_ID) + 2 * SPAN_NS);
+		assert_in_range(ns + VALID_NS, before,
+				kernel_ns(CLOCK_THREAD_CPUTIME_ID) + 2 * VALID_NS);
 		if (counts)
 			count_now();
 		pthread_barrier_wait(&barrier);

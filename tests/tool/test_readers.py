@@ -101,11 +101,16 @@ class Readers(Case):
             self.assertEqual((own[0], set(own[1:-1]), own[-1]), (
                 f"INFO step{step}", {f'"step{step}"', f"Z step{step}"}, f"kernel step{step}"))
             del events[:len(own)]
-        # Each call chain stays under its sample.
-        chain = r"(?m)^\S+Z step\d .*\n\s+([\da-f]+) "
-        self.assertTrue(re.findall(chain, merged))
-        self.assertEqual(re.findall(chain, merged),
-                         re.findall(chain, (self.folder / "perf.log").read_text()))
+        # Each call chain follows its sample. lnav orders by the millisecond, so only lines of that
+        # same millisecond may come between.
+        own = (self.folder / "perf.log").read_text().splitlines()
+        known = set(own)
+        self.assertTrue([line for line in merged.splitlines() if line in known] == own)
+        chains = re.findall(r"(?m)^(\S+\.\d{3})\d+Z step\d .*\n((?:\S.*\n)*)\s+[\da-f]+ ", merged)
+        self.assertTrue(chains)
+        for millisecond, between in chains:
+            self.assertLessEqual({line[:len(millisecond)].replace(" ", "T")
+                                  for line in between.splitlines()}, {millisecond})
 
 
 main()

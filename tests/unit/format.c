@@ -24,8 +24,8 @@ static const struct fixture {
 	const uint64_t (*rows)[6];
 	size_t row_count;
 } fixtures[] = {
-	{ version_1, sizeof(version_1), conversions_1, COUNT_OF(conversions_1) },
-	{ version_2, sizeof(version_2), conversions_2, COUNT_OF(conversions_2) },
+	{ version_1, sizeof(version_1), version_1_rows, COUNT_OF(version_1_rows) },
+	{ version_2, sizeof(version_2), version_2_rows, COUNT_OF(version_2_rows) },
 }, *fixture;
 
 static int use_fixture(void **state)
@@ -65,16 +65,11 @@ static int result_with(size_t at, uint64_t value)
 	return load_result(block, sizeof(block));
 }
 
-TEST(the_fixture_converts_as_it_did_when_it_was_saved)
+static void check_rows(const struct timecorr_timeline *timeline, const uint64_t (*rows)[6],
+		       size_t count)
 {
-	struct timecorr_timeline *timeline = NULL;
-	struct timecorr_info info;
-
-	/* Unaligned, and with more after it, as inside a trace. */
-	memcpy(block + 1, fixture->bytes, fixture->size);
-	assert_int_equal(timecorr_timeline_load(&timeline, block + 1, sizeof(block) - 1), 0);
-	for (size_t i = 0; i < fixture->row_count; i++) {
-		const uint64_t *row = fixture->rows[i];
+	for (size_t i = 0; i < count; i++) {
+		const uint64_t *row = rows[i];
 		uint64_t result = 0, error_ns = 0;
 		int status = timecorr_convert(timeline, (enum timecorr_clock)row[0], row[1],
 					      (enum timecorr_clock)row[2], &result, &error_ns);
@@ -83,6 +78,28 @@ TEST(the_fixture_converts_as_it_did_when_it_was_saved)
 		      "row %zu: %" PRIu64 " within %" PRIu64 ", status %d", i, result, error_ns,
 		      status);
 	}
+}
+
+/* It has drained blocks and a saved one. */
+TEST(a_stream_of_release_1_1_converts_as_it_did)
+{
+	struct timecorr_timeline *timeline = NULL;
+
+	assert_int_equal(timecorr_timeline_load(&timeline, stream_1_1, sizeof(stream_1_1)), 0);
+	assert_int_equal(timecorr_timeline_append(timeline, stream_1_1, sizeof(stream_1_1)), 0);
+	check_rows(timeline, stream_1_1_rows, COUNT_OF(stream_1_1_rows));
+	timecorr_timeline_free(timeline);
+}
+
+TEST(the_fixture_converts_as_it_did_when_it_was_saved)
+{
+	struct timecorr_timeline *timeline = NULL;
+	struct timecorr_info info;
+
+	/* Unaligned, and with more after it, as inside a trace. */
+	memcpy(block + 1, fixture->bytes, fixture->size);
+	assert_int_equal(timecorr_timeline_load(&timeline, block + 1, sizeof(block) - 1), 0);
+	check_rows(timeline, fixture->rows, fixture->row_count);
 	assert_int_equal(timecorr_timeline_info(timeline, &info, sizeof(info)), 0);
 	assert_true(info.anchors == fixture->bytes[20] && info.breaks == 4);
 	assert_true(info.clock_count == 7 && info.clocks[6] == TIMECORR_PERF &&
@@ -209,6 +226,7 @@ TEST(skipped_values_share_a_bound_even_where_a_line_would_leave_64_bits)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_stream_of_release_1_1_converts_as_it_did),
 		ON_VERSION(1, the_fixture_converts_as_it_did_when_it_was_saved),
 		ON_VERSION(2, the_fixture_converts_as_it_did_when_it_was_saved),
 		ON_VERSION(1, saving_a_loaded_timeline_gives_the_same_bytes),

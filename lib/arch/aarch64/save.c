@@ -1,4 +1,5 @@
-/* Keeping V0 to V31 across a call. The library does no floating-point sums that would set a flag.
+/*
+ * Keeping V0 to V31 across a call. The library does no floating-point sums that would set a flag.
  */
 #include "arch/arch.h"
 

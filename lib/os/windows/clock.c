@@ -29,7 +29,8 @@ static inline uint64_t performance_ns(void)
 
 	QueryPerformanceCounter(&now);
 	count = (uint64_t)now.QuadPart;
-	/* Divisions would widen the bracket of every anchor, so the usual rate goes without them.
+	/*
+	 * Divisions would widen the bracket of every anchor, so the usual rate goes without them.
 	 */
 	if (hz == NS_PER_S / FILE_TIME_STEP_NS)
 		return count * FILE_TIME_STEP_NS;
