@@ -146,10 +146,10 @@ TIMECORR_API int timecorr_probe(enum timecorr_feature feature, bool *present, ch
  * or the kernel distrusts it, CLOCK_MONOTONIC_RAW in ns. The source is chosen once per process.
  * Inline unless TIMECORR_NO_INLINE is defined. Signal-safe, first use included.
  *
- * Once the process has called timecorr_init(), this call and the next two, timecorr_now() and
- * timecorr_now_ordered() change no vector or floating-point register on x86-64 and aarch64, so a
- * hook such as __fentry__ need save only integer registers. SVE's wider state is not kept, and
- * any other call may change them all.
+ * On Linux, once the process has called timecorr_init(), this call and the next two,
+ * timecorr_now() and timecorr_now_ordered() change no vector or floating-point register on x86-64
+ * and aarch64, so a hook such as __fentry__ need save only integer registers. SVE's wider state is
+ * not kept, and any other call may change them all.
  */
 TIMECORR_API uint64_t timecorr_ticks(void);
 
@@ -289,7 +289,8 @@ TIMECORR_API int timecorr_tsc_conv_decode(struct timecorr_tsc_conv *conv, const 
  * It holds one perf page for the thread, until the thread exits or calls timecorr_release(). That
  * slows the thread's context switches, so it pays only from a few reads for each. Where perf is
  * refused, ticks fall back or threads' pages fill a quarter of RLIMIT_MEMLOCK it is the system
- * call, and perf is asked again only now and then. Signal-safe after a thread's first call.
+ * call, and perf is asked again only now and then. Signal-safe after a thread's first call. On
+ * other systems it is always their own call, which on Windows moves in steps of up to 16 ms.
  */
 TIMECORR_API uint64_t timecorr_thread_time(void);
 

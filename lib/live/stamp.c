@@ -3,7 +3,8 @@
  *
  * After a pause each page and each branch is cold, and costs as much as several reads of a clock.
  * So the quick way only reads a bracket into the queue, in straight code that saves neither errno
- * nor a vector register. It is open once the careful way has seen every clock answer.
+ * nor a vector register. It is open once the careful way has seen every clock answer,
+ * which happens only on Linux.
  */
 #include "live/live.h"
 #include "live/now.h"
@@ -46,10 +47,14 @@ static uint64_t anchor_carefully(int place)
 	return bracket->readings[AT_TICKS];
 }
 
-__attribute__((always_inline)) static inline uint64_t read_again(int clock, unsigned unused)
+__attribute__((always_inline)) static inline void read_again(unsigned unused,
+							     volatile uint64_t readings[READINGS])
 {
 	(void)unused;
-	return clock == TIMECORR_TICKS ? timecorr_arch_read() : timecorr_clock_again_ns(clock);
+#pragma GCC unroll 14
+	for (int i = 0; i < READINGS; i++)
+		readings[i] = i == AT_TICKS ? timecorr_arch_read()
+					    : timecorr_clock_again_ns(clock_read_at(i));
 }
 
 /*

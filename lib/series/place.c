@@ -169,15 +169,16 @@ static void interpolate_gap(const struct series_lookup *lookup, struct timecorr_
 		timecorr_line_keep(line, low, high);
 }
 
-/* Whether a block is missing between two samples. It may have held any number of breaks. */
-static bool lacks_block(const struct timecorr_timeline *timeline, const struct timecorr_sample *a,
-			const struct timecorr_sample *b)
+/* A missing block may have held any number of breaks, and a distrusted counter any fault. */
+static bool gap_is_unsure(const struct timecorr_timeline *timeline, const struct timecorr_sample *a,
+			  const struct timecorr_sample *b)
 {
 	size_t i = timecorr_timeline_search(timeline, 1, timeline->count - 1, RAW,
 					    add_capped(a->raw_ns, 1));
 
 	for (; i < timeline->count && anchor_at(timeline, i - 1)->value[RAW] < b->raw_ns; i++)
-		if (is_uncovered(anchor_at(timeline, i)))
+		if (is_uncovered(anchor_at(timeline, i)) ||
+		    anchor_at(timeline, i)->flags & ANCHOR_DISTRUSTED)
 			return true;
 	return false;
 }
@@ -213,7 +214,7 @@ static struct timecorr_line run_line_at(const struct series_lookup *lookup, size
 	else if (i == first)
 		line.first = line.last;
 	else if (i <= last)
-		line.estimated = lacks_block(lookup->timeline, &samples[i - 1], &samples[i]);
+		line.estimated = gap_is_unsure(lookup->timeline, &samples[i - 1], &samples[i]);
 	/* Between an edge and the end of its run the line is extrapolated, but is no estimate. */
 	if (i <= early || i > late)
 		extrapolate_from(lookup, &line, &samples[i > late ? late : early],

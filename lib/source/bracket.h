@@ -53,16 +53,14 @@ static inline int clock_read_at(int i)
 	return clocks[i];
 }
 
-/* It reads once, and returns the width. */
+/* It takes every reading once, in their order. */
+typedef void (*bracket_reader)(unsigned context, volatile uint64_t readings[READINGS]);
+
 __attribute__((always_inline)) static inline uint64_t
-try_bracket(uint64_t (*read)(int clock, unsigned context), unsigned context,
-	    volatile uint64_t readings[READINGS])
+bracket_width(const volatile uint64_t readings[READINGS])
 {
 	uint64_t widest = 0;
 
-#pragma GCC unroll 14
-	for (int i = 0; i < READINGS; i++)
-		readings[i] = read(clock_read_at(i), context);
 #pragma GCC unroll 5
 	for (int i = 0; i < AT_TICKS; i++)
 		widest = max_u64(widest, readings[OUT_REAL - i] - readings[i]);
@@ -75,9 +73,9 @@ try_bracket(uint64_t (*read)(int clock, unsigned context), unsigned context,
  * much slower, as on another clocksource. The usual width is a running mean, and only a guide, so
  * threads may overwrite each other's.
  */
-__attribute__((always_inline)) static inline bool
-read_bracket(uint64_t (*read)(int clock, unsigned context), unsigned context, int usual_tries,
-	     struct timecorr_bracket *best)
+__attribute__((always_inline)) static inline bool read_bracket(bracket_reader read_all,
+							       unsigned context, int usual_tries,
+							       struct timecorr_bracket *best)
 {
 	uint64_t usual = atomic_load_explicit(&timecorr_unshared.usual_width, memory_order_relaxed);
 	uint64_t least = UINT64_MAX;
@@ -85,8 +83,10 @@ read_bracket(uint64_t (*read)(int clock, unsigned context), unsigned context, in
 
 	do {
 		volatile uint64_t readings[READINGS] UNFILLED;
-		uint64_t width = try_bracket(read, context, readings);
+		uint64_t width;
 
+		read_all(context, readings);
+		width = bracket_width(readings);
 		if (width < least) {
 #pragma GCC unroll 14
 			for (int i = 0; i < READINGS; i++)

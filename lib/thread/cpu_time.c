@@ -151,7 +151,9 @@ __attribute__((noinline)) static uint64_t read_from_kernel(struct timecorr_cpu_c
 		ns = renew_base(clock);
 	if (ns < earlier_ns)
 		start_afresh(clock);
-	/* A handler that comes after this ends the new validity. A 32-bit CPU reads this in halves.
+	/*
+	 * A handler that comes after this ends the new validity. A 32-bit CPU reads this in
+	 * halves.
 	 */
 	atomic_signal_fence(memory_order_seq_cst);
 	do

@@ -20,8 +20,7 @@
 struct timecorr_slot {
 	atomic_uint sequence; /* odd while the rest is being written */
 	atomic_uint error_ns;
-	uint64_t key; /* the tag, the route, and in bits 0 and 1 the line's `estimated` and `ahead`
-		       */
+	uint64_t key; /* the tag, the route, and in bits 0 and 1 `estimated` and `ahead` */
 	uint64_t first, last;
 	struct timecorr_wide start;
 	struct timecorr_scale scale;

@@ -65,8 +65,8 @@ static void call_everything(void)
 
 static void be_child(void)
 {
-	forget_reads(); /* the perf clock starts again if another thread was changing the timeline
-			 */
+	/* The perf clock starts again if another thread was changing the timeline. */
+	forget_reads();
 	keep_reading();
 	convert();
 }

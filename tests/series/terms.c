@@ -368,6 +368,33 @@ CHILD_TEST(a_missing_block_leaves_its_time_estimated)
 	timecorr_timeline_free(loaded);
 }
 
+CHILD_TEST(results_are_estimated_once_the_kernel_drops_the_counter)
+{
+	struct timecorr_clock_spec spec = { .name = "device", .hz = NS_PER_S, .band_ppb = 2000 };
+	struct moment moments[2];
+	struct device *device;
+
+	/* start() would insist on the counter, whatever the kernel says. */
+	machine_boot(usual_machine(), test_seed());
+	device = device_add(0, spec, NS_PER_S);
+	for (int dropped = 0; dropped < 2; dropped++) {
+		if (dropped)
+			machine.current = machine.available = "kvm-clock\n";
+		machine_run(2 * NS_PER_S);
+		timecorr_sync(NULL, NULL, 0);
+		sample_after(device, PERIOD_NS, 0);
+		moments[dropped] = moment_after(PERIOD_NS);
+		sample_after(device, PERIOD_NS, 0);
+		timecorr_sync(NULL, NULL, 0);
+	}
+	for (int dropped = 0; dropped < 2; dropped++) {
+		assert_int_equal(check_moment(LIVE, &moments[dropped], DEVICE, TICKS).status,
+				 dropped);
+		assert_int_equal(check_moment(LIVE, &moments[dropped], TICKS, DEVICE).status,
+				 dropped);
+	}
+}
+
 CHILD_TEST(samples_go_when_the_timeline_starts_again)
 {
 	struct device *device = start(NS_PER_S, 0, 2000);
@@ -547,6 +574,7 @@ int main(void)
 		cmocka_unit_test(a_slow_sample_may_lie_on_either_side_of_a_small_step),
 		cmocka_unit_test(a_short_suspend_is_a_break_even_where_the_band_could_hide_it),
 		cmocka_unit_test(a_missing_block_leaves_its_time_estimated),
+		cmocka_unit_test(results_are_estimated_once_the_kernel_drops_the_counter),
 		cmocka_unit_test(samples_go_when_the_timeline_starts_again),
 		cmocka_unit_test(values_of_dropped_runs_stay_flagged),
 		cmocka_unit_test(bounds_are_as_stated_and_slow_samples_widen_none),

@@ -98,6 +98,13 @@ void peers_add(const char *option)
 	peers[peer_count++] = peer;
 }
 
+static void close_pipes(const struct peer *peer)
+{
+	close(peer->requests);
+	close(peer->answers);
+	close(peer->lifeline);
+}
+
 /* Returns 0 or an errno. A session of its own keeps ^C and the terminal's input from a peer. */
 static int start(struct peer *peer, const sigset_t *mask)
 {
@@ -128,6 +135,8 @@ static int start(struct peer *peer, const sigset_t *mask)
 	peer->requests = requests[1];
 	peer->answers = answers[0];
 	peer->lifeline = lifeline[1];
+	if (error)
+		close_pipes(peer);
 	return error;
 }
 
@@ -148,9 +157,7 @@ void peers_start(const sigset_t *mask)
 static void end(struct peer *peer)
 {
 	kill(-peer->group, SIGKILL);
-	close(peer->requests);
-	close(peer->answers);
-	close(peer->lifeline);
+	close_pipes(peer);
 	peer->group = 0;
 	peer->is_asked = false;
 }

@@ -9,8 +9,7 @@
 
 struct pattern {
 	const char *source;
-	char hint; /* optional: a byte that follows a digit in every match, and is quicker to find
-		    */
+	char hint; /* optional: a byte after a digit in every match, which is quicker to find */
 	pcre2_code *code;
 	pcre2_match_data *match;
 	const PCRE2_SIZE *offsets; /* of the last match and its groups */

@@ -47,7 +47,7 @@ static inline clockid_t system_id(int clock)
 RARE_PATH uint64_t timecorr_clock_again_ns(int clock)
 {
 	clockid_t id = system_id(clock);
-	struct timespec now;
+	struct timespec now UNFILLED;
 
 	if (id == NO_CLOCK || clock_gettime(id, &now) != 0)
 		return 0;

@@ -39,8 +39,8 @@ void timecorr_signals_restore(const struct timecorr_signals *previous)
 	int type;
 
 	memcpy(&mask, previous->words, sizeof(mask));
-	pthread_sigmask(SIG_SETMASK, &mask, NULL);
 	pthread_setcanceltype((int)previous->words[CANCEL_WORD], &type);
+	pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
 /* A pthread_t is the address of a struct, so its lowest bits say nothing. */

@@ -16,7 +16,7 @@ static inline uint64_t file_time_steps(const FILETIME *time)
 /* It is fixed at boot, and reading it costs a load. */
 static inline uint64_t performance_hz(void)
 {
-	LARGE_INTEGER hz;
+	LARGE_INTEGER hz UNFILLED;
 
 	QueryPerformanceFrequency(&hz);
 	return (uint64_t)hz.QuadPart;
@@ -25,7 +25,7 @@ static inline uint64_t performance_hz(void)
 static inline uint64_t performance_ns(void)
 {
 	uint64_t hz = performance_hz(), count;
-	LARGE_INTEGER now;
+	LARGE_INTEGER now UNFILLED;
 
 	QueryPerformanceCounter(&now);
 	count = (uint64_t)now.QuadPart;
@@ -40,7 +40,7 @@ static inline uint64_t performance_ns(void)
 /* No struct here is initialised, because a compiler would do that with a vector register. */
 RARE_PATH uint64_t timecorr_clock_again_ns(int clock)
 {
-	FILETIME now, created, exited, kernel, user;
+	UNFILLED FILETIME now, created, exited, kernel, user;
 
 	switch (clock) {
 	case TIMECORR_MONOTONIC:
