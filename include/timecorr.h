@@ -23,8 +23,9 @@ extern "C" {
 
 /* A program that compiles the library into itself defines this as nothing to export none of it. */
 #ifndef TIMECORR_API
+/* MinGW's linkers need no mark on what a DLL exports. */
 #if defined(_MSC_VER)
-#define TIMECORR_API __declspec(dllimport) /* MinGW's linkers need no such mark */
+#define TIMECORR_API __declspec(dllimport)
 #elif defined(__GNUC__) && !defined(_WIN32)
 #define TIMECORR_API __attribute__((__visibility__("default")))
 #else

@@ -110,7 +110,8 @@ foreach name, arguments : scripts
     env: named_programs,
     # examples/run makes its own build, a JVM cannot load a sanitizer's runtime, and Vulkan's driver
     # has threads and leaks of its own.
-    suite: ['examples'] + (name in ['run', 'jvm', 'gpu'] ? ['no-sanitizer'] : []),
+    suite: (['examples'] + (name in ['run', 'jvm', 'gpu'] ? ['no-sanitizer'] : []) +
+            (name == 'run' ? ['own-build'] : [])),
     timeout: 300,
   )
 endforeach

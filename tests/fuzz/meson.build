@@ -9,7 +9,7 @@ endif
 foreach name : ['record', 'series', 'stream', 'timeline']
   target = [name + '.c'] + (name == 'record' ? [] : ['blocks.c'])
   test('fuzz-' + name, executable(name, target, 'mutate.c', dependencies: private_test),
-       timeout: 300)
+       suite: 'fuzz', timeout: 300)
   if guided
     test('libfuzzer-' + name,
          executable('libfuzzer-' + name, target, c_args: [private_args, '-fsanitize=fuzzer'],

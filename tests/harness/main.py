@@ -34,7 +34,10 @@ LINT = ["tidy", "analyser", "format", "layers", "shell", "python"]
 def all_jobs() -> dict[str, Job]:
     plain = ["--no-suite", "packaging"]
     sanitized = [*plain, "--no-suite", "no-sanitizer", "--timeout-multiplier", "4"]
-    native = {"gcc": plain, "asan": sanitized, "tsan": sanitized, "clang": plain, "generic": plain}
+    # These do not depend on threads or on the backend, so gcc's job and clang's asan suffice.
+    once = ["--no-suite", "simulated", "--no-suite", "fuzz", "--no-suite", "own-build"]
+    native = {"gcc": plain, "asan": sanitized, "tsan": sanitized + once, "clang": plain + once,
+              "generic": plain + once}
     # Jobs start in this order. The long ones come first, so that none runs alone at the end.
     return {
         **{f"lint-{check}": partial(jobs.lint, check) for check in LINT},

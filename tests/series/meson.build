@@ -7,7 +7,7 @@ device = declare_dependency(
 
 foreach name : ['bounds', 'late', 'terms']
   test('series-' + name, executable(name, name + '.c', c_args: sim_args, dependencies: device),
-       timeout: 600)
+       suite: 'simulated', timeout: 600)
 endforeach
 
 test('series-calls', executable('calls', 'calls.c', 'twin.c', dependencies: public_test),

@@ -51,11 +51,10 @@ static void run_disciplined(uint64_t duration_ns, uint64_t period_ns, uint64_t *
 	}
 }
 
-/* The period is long at first only so that the test is quick: TEST_YEAR_PERIOD_S sets it. */
+/* The period is long at first only so that the test is quick. */
 CHILD_TEST(a_year_fits_and_its_bounds_hold)
 {
-	const char *asked = getenv("TEST_YEAR_PERIOD_S");
-	uint64_t period_ns = (asked ? strtoull(asked, NULL, 0) : YEAR_PERIOD_S) * NS_PER_S;
+	uint64_t period_ns = YEAR_PERIOD_S * NS_PER_S;
 	uint64_t seed = test_seed();
 	struct instant aged[3];
 	static const char *const ages[] = { "a year", "a day", "a minute" };

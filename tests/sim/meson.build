@@ -15,7 +15,7 @@ sim_args = ['-DCONVERSIONS=@0@'.format(slow ? 100000 : 1000000),
 foreach name : ['age', 'bounds', 'events', 'fresh', 'idle', 'machines', 'now', 'steering',
                 'stream', 'systems', 'terms']
   test('sim-' + name, executable(name, name + '.c', c_args: sim_args, dependencies: simulated),
-       timeout: 600)
+       suite: 'simulated', timeout: 600)
 endforeach
 if backend == 'x86'
   test('sim-cpuid', executable('cpuid', 'cpuid.c', dependencies: simulated))
