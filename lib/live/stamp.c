@@ -38,7 +38,7 @@ static uint64_t anchor_carefully(int place)
 	if (place == QUEUE_PLACES)
 		return timecorr_live_offer(NULL, &anchor) ? anchor.value[TICKS] : 0;
 	/* If the quick way is open, we are here because it failed, which casts doubt too. */
-	if (!timecorr_bracket_read(uses_counter(source), bracket) ||
+	if (!timecorr_bracket_read(uses_counter(source), &source->traits, bracket) ||
 	    atomic_load(&timecorr_unshared.period_ticks) != 0)
 		timecorr_source_recheck(source);
 	atomic_store(&timecorr_unshared.trust, timecorr_source_trust(source));

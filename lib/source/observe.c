@@ -30,10 +30,11 @@ static void read_in_turn(unsigned context, volatile uint64_t readings[READINGS])
 }
 
 /* A refusal takes a system call, and a second name adds nothing, so neither widens the bracket. */
-bool timecorr_bracket_read(bool counter, struct timecorr_bracket *bracket)
+bool timecorr_bracket_read(bool counter, const struct timecorr_clock_traits *traits,
+			   struct timecorr_bracket *bracket)
 {
 	unsigned was = atomic_load_explicit(&last_refused, memory_order_relaxed), refused = 0;
-	unsigned same = timecorr_clock_traits().same_as_monotonic & ~(1u << TIMECORR_MONOTONIC);
+	unsigned same = traits->same_as_monotonic & ~(1u << TIMECORR_MONOTONIC);
 	uint64_t *readings = bracket->readings;
 	bool as_usual;
 

@@ -21,7 +21,8 @@ static inline uint64_t read_ticks(bool counter)
 }
 
 /* As read_bracket(), for any machine. Without `counter`, ticks are the raw clock. */
-bool timecorr_bracket_read(bool counter, struct timecorr_bracket *bracket);
+bool timecorr_bracket_read(bool counter, const struct timecorr_clock_traits *traits,
+			   struct timecorr_bracket *bracket);
 
 /* Sets every column of an anchor but PERF, and no flags but SYSTEM_FLAGS. */
 void timecorr_bracket_resolve(bool counter, const struct timecorr_clock_traits *traits,

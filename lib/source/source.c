@@ -61,7 +61,7 @@ static void observe_first(const struct timecorr_source *source, bool counter,
 {
 	struct timecorr_bracket bracket;
 
-	timecorr_bracket_read(counter, &bracket);
+	timecorr_bracket_read(counter, &source->traits, &bracket);
 	timecorr_bracket_resolve(counter, &source->traits, &bracket, anchor);
 }
 
@@ -210,7 +210,7 @@ void timecorr_source_anchor(const struct timecorr_source *source, struct timecor
 {
 	struct timecorr_bracket bracket;
 
-	if (!timecorr_bracket_read(uses_counter(source), &bracket))
+	if (!timecorr_bracket_read(uses_counter(source), &source->traits, &bracket))
 		timecorr_source_recheck(source);
 	timecorr_source_resolve(source, &bracket, timecorr_source_trust(source), anchor);
 }

@@ -5,7 +5,7 @@
  *    new anchor makes starts as uncovered, with the widest bound.
  * 2. offer_to_interval() lets each interval of the block bound those that lie in it (cover.c).
  * 3. timecorr_merge_end() restores what look-ups rely on, from the first changed anchor to the
- * last.
+ *    last.
  *
  * "The gap" is that of the gap buffer in merge.h, and no stretch of time.
  */

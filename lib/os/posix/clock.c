@@ -63,21 +63,17 @@ RARE_PATH uint64_t timecorr_clock_ns(int clock)
 	return ns;
 }
 
-/* It cannot fail for the two clocks that every system has. The BSDs take a system call for it. */
-static unsigned stated_step_ns(clockid_t id, atomic_uint *known_ns)
+/* It cannot fail for the two clocks that every system has. */
+static unsigned stated_step_ns(clockid_t id)
 {
-	if (atomic_load_explicit(known_ns, memory_order_relaxed) == 0) {
-		struct timespec step = { 0 };
+	struct timespec step = { 0 };
 
-		clock_getres(id, &step);
-		atomic_store_explicit(known_ns, (unsigned)step.tv_nsec, memory_order_relaxed);
-	}
-	return atomic_load_explicit(known_ns, memory_order_relaxed);
+	clock_getres(id, &step);
+	return (unsigned)step.tv_nsec;
 }
 
 struct timecorr_clock_traits timecorr_clock_traits(void)
 {
-	static atomic_uint step_ns, wall_step_ns;
 	bool boot_is_alias = system_id(TIMECORR_BOOTTIME) == MONOTONIC_ID;
 
 	return (struct timecorr_clock_traits){
@@ -85,7 +81,7 @@ struct timecorr_clock_traits timecorr_clock_traits(void)
 									    << TIMECORR_BOOTTIME,
 		.wall_slewed = MONOTONIC_IS_RAW,
 		.raw_steered = !MONOTONIC_IS_RAW,
-		.step_ns = stated_step_ns(MONOTONIC_ID, &step_ns),
-		.wall_step_ns = stated_step_ns(CLOCK_REALTIME, &wall_step_ns),
+		.step_ns = stated_step_ns(MONOTONIC_ID),
+		.wall_step_ns = stated_step_ns(CLOCK_REALTIME),
 	};
 }
