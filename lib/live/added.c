@@ -1,7 +1,7 @@
 /*
  * The added clocks of this process. They are under the live timeline's lock, but a fork can come
- * while another thread holds that. So a clock has two series: a change that is more than a push is
- * made in the spare one, and one store of a pointer puts that in use.
+ * while another thread holds that. So a clock has two series: each change is made in the spare one,
+ * and one store of a pointer puts that in use.
  */
 #include "live/added.h"
 
@@ -17,6 +17,8 @@
 #define MOST_SAMPLES 4096
 
 static struct timecorr_series *in_use[MOST_LIVE_ADDED], *pairs[MOST_LIVE_ADDED];
+/* The two series of a clock start with this many samples in common, which need no copying. */
+static size_t in_common[MOST_LIVE_ADDED];
 static uint64_t started_raw_ns; /* the live timeline's first anchor, as the samples know it */
 static atomic_uint breaks_seen;
 
@@ -108,14 +110,35 @@ int timecorr_clock_add(const struct timecorr_clock_spec *spec, enum timecorr_clo
 	return 0;
 }
 
-static struct timecorr_series *spare_of(size_t index)
+/* Returns the spare series, as a copy of the first `count` samples of the one in use. */
+static struct timecorr_series *take_spare(size_t index, size_t count)
 {
-	return in_use[index] == pairs[index] ? second_of(pairs[index]) : pairs[index];
+	const struct timecorr_series *series = in_use[index];
+	struct timecorr_series *spare =
+		series == pairs[index] ? second_of(pairs[index]) : pairs[index];
+	size_t common = (size_t)min_u64(in_common[index], count);
+
+	/* A child that is forked during the change must not rely on anything in the spare. */
+	in_common[index] = 0;
+	atomic_thread_fence(memory_order_release);
+	*spare = *series;
+	spare->count = count;
+	memcpy(spare->samples + common, series->samples + common,
+	       (count - common) * sizeof(*spare->samples));
+	return spare;
 }
 
+/* A sample that has kept both its index and its revision has lost none of those before it. */
 static void put_in_use(size_t index, struct timecorr_series *series)
 {
+	const struct timecorr_series *old = in_use[index];
+	size_t common = (size_t)min_u64(old->count, series->count);
+
+	while (common > 0 &&
+	       old->samples[common - 1].revision != series->samples[common - 1].revision)
+		common--;
 	__atomic_store_n(&in_use[index], series, __ATOMIC_RELEASE);
+	in_common[index] = common;
 }
 
 /* A sample that moves gets a new revision, so that revisions rise along the series. */
@@ -135,15 +158,15 @@ static bool add_sample(size_t index, const struct timecorr_sample *sample)
 	bool broke;
 
 	if (in_use[index]->count == MOST_SAMPLES) {
-		timecorr_series_thin(&limits, spare_of(index), in_use[index], MOST_SAMPLES / 4 * 3);
-		put_in_use(index, spare_of(index));
+		spare = take_spare(index, 0);
+		timecorr_series_thin(&limits, spare, in_use[index], MOST_SAMPLES / 4 * 3);
+		put_in_use(index, spare);
 	}
 	series = in_use[index];
-	if (series->count == 0 || !sample_precedes(sample, &series->samples[series->count - 1]))
-		return push_revised(&limits, series, *sample);
-	earlier = timecorr_series_search(series, sample);
-	spare = memcpy(spare_of(index), series, series_size(earlier));
-	spare->count = earlier;
+	earlier = series->count;
+	if (earlier > 0 && sample_precedes(sample, &series->samples[earlier - 1]))
+		earlier = timecorr_series_search(series, sample);
+	spare = take_spare(index, earlier);
 	broke = push_revised(&limits, spare, *sample);
 	for (size_t i = earlier; i < series->count; i++)
 		if (push_revised(&limits, spare, series->samples[i]))

@@ -1,8 +1,6 @@
 /* Adding a sample: whether it squares with its run, and which samples it makes useless. */
 #include "series/series.h"
 
-#include <stdatomic.h>
-
 #include "timeline/assumptions.h"
 
 /* A new sample looks no further back than this for slow ones, which bounds its cost. */
@@ -145,30 +143,20 @@ static size_t last_quick(const struct timecorr_limits *limits, const struct time
 	return i;
 }
 
-/* The fences keep the count from ever covering a sample that is being written. */
-static void store_sample(struct timecorr_series *series, size_t i,
-			 const struct timecorr_sample *sample)
-{
-	series->count = i;
-	atomic_thread_fence(memory_order_release);
-	series->samples[i] = *sample;
-	atomic_thread_fence(memory_order_release);
-	series->count = i + 1;
-}
-
 static void start_run(const struct timecorr_limits *limits, struct timecorr_series *series,
 		      size_t i, struct timecorr_sample *sample)
 {
 	sample->run_start = (uint32_t)i;
 	sample->seen = limits->stated;
-	store_sample(series, i, sample);
+	series->samples[i] = *sample;
+	series->count = i + 1;
 }
 
 /* Adds a sample that squares with the last run, and drops those that it makes useless. */
 static void extend_run(const struct timecorr_limits *limits, struct timecorr_series *series,
 		       size_t quick, struct timecorr_sample *sample)
 {
-	const struct timecorr_sample *samples = series->samples;
+	struct timecorr_sample *samples = series->samples;
 	size_t end = series->count, kept;
 	uint64_t error = UINT64_MAX;
 
@@ -187,10 +175,10 @@ static void extend_run(const struct timecorr_limits *limits, struct timecorr_ser
 		if (samples[i].half_ticks > error)
 			continue;
 		error = min_u64(error, timecorr_gap_error(limits, &samples[i], sample));
-		if (kept++ != i)
-			store_sample(series, kept - 1, &samples[i]);
+		samples[kept++] = samples[i];
 	}
-	store_sample(series, kept, sample);
+	samples[kept] = *sample;
+	series->count = kept + 1;
 }
 
 bool timecorr_series_push(const struct timecorr_limits *limits, struct timecorr_series *series,

@@ -162,10 +162,7 @@ size_t timecorr_run_edge(const struct timecorr_limits *limits, const struct time
 size_t timecorr_series_search(const struct timecorr_series *series,
 			      const struct timecorr_sample *sample);
 
-/*
- * Adds a sample that precedes none, and returns whether it shows a new break. There must be room.
- * The first `count` samples are a whole series at every instant, for the sake of a fork.
- */
+/* Adds a sample that precedes none, and returns whether it shows a new break. It needs room. */
 bool timecorr_series_push(const struct timecorr_limits *limits, struct timecorr_series *series,
 			  struct timecorr_sample sample);
 

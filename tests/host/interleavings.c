@@ -322,6 +322,78 @@ CHILD_TEST(a_fork_while_the_timeline_is_thinned)
 	explore(call_sync, fork_and_save);
 }
 
+__typeof__(malloc) __real_malloc, __wrap_malloc;
+
+/* An added clock is given static memory, so that each access to its samples is a boundary. */
+static _Thread_local bool allocates_static;
+
+void *__wrap_malloc(size_t size)
+{
+	static uint64_t memory[(1 << 20) / sizeof(uint64_t)];
+
+	return allocates_static && size <= sizeof(memory) ? memory : __real_malloc(size);
+}
+
+/* This clock shows the ticks. */
+static enum timecorr_clock added;
+static uint64_t sampled_value;
+
+static void sample_over(uint64_t ns)
+{
+	uint64_t before = timecorr_ticks(), value = before;
+
+	machine_wait(ns);
+	assert_int_equal(timecorr_clock_sample(added, before, value, timecorr_ticks()), 0);
+}
+
+static void call_sample(void)
+{
+	sample_over(0);
+	stepped_value = machine_monotonic();
+}
+
+static void fork_and_convert(const struct boundary *boundary)
+{
+	uint64_t ticks = 0, error_ns = 0;
+
+	if (!is_worth_a_visit(boundary) || !branch(true))
+		return;
+	assert_int_equal(timecorr_convert(timecorr_timeline_self(), added, sampled_value,
+					  TIMECORR_TICKS, &ticks, &error_ns),
+			 0);
+	assert_in_range(timecorr_ticks_to_ns(distance_u64(ticks, sampled_value)), 0, error_ns);
+	/* The child goes on from whatever the call had left half done. */
+	for (int i = 0; i < 2; i++) {
+		machine_wait(MS);
+		sample_over(0);
+		assert_int_equal(timecorr_convert(timecorr_timeline_self(), added, sampled_value,
+						  TIMECORR_TICKS, &ticks, &error_ns),
+				 0);
+		assert_in_range(timecorr_ticks_to_ns(distance_u64(ticks, sampled_value)), 0,
+				error_ns);
+		assert_in_range(error_ns, 0, NOISE_NS);
+	}
+	_exit(0);
+}
+
+CHILD_TEST(a_fork_while_a_quick_sample_replaces_a_slow_one)
+{
+	struct timecorr_clock_spec spec = { .name = "added", .band_ppb = 2000 };
+
+	settle(2);
+	spec.hz = timecorr_frequency();
+	allocates_static = true;
+	assert_int_equal(timecorr_clock_add(&spec, &added), 0);
+	allocates_static = false;
+	sample_over(0);
+	machine_wait(MS);
+	sampled_value = timecorr_ticks();
+	machine_wait(MS);
+	sample_over(MS);
+	machine_wait(MS);
+	explore(call_sample, fork_and_convert);
+}
+
 static sigjmp_buf abandoned;
 
 /* After each of the writer's stores to the view, it stops for good and the reader goes on. */
@@ -445,6 +517,7 @@ int main(void)
 		cmocka_unit_test(first_use),
 		cmocka_unit_test(a_sync),
 		cmocka_unit_test(a_fork_while_the_timeline_is_thinned),
+		cmocka_unit_test(a_fork_while_a_quick_sample_replaces_a_slow_one),
 		cmocka_unit_test(a_reader_and_a_writer_both_stopped_in_the_view),
 		cmocka_unit_test(other_writers_between_one_writers_stores),
 		cmocka_unit_test(calls_abandoned_one_after_another),

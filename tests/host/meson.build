@@ -52,7 +52,7 @@ if backend == 'x86' and host_machine.cpu_family() == 'x86_64' and not sanitized 
   endforeach
   interleavings = executable('interleavings', 'interleavings.c', 'support/stepper.c',
                              dependencies: [host_support, private_test],
-                             link_args: [wraps, '-Wl,-z,now'])
+                             link_args: [wraps, '-Wl,--wrap=malloc,-z,now'])
   test('host-interleavings', interleavings, timeout: 600)
 endif
 
