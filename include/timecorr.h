@@ -557,7 +557,8 @@ TIMECORR_API void timecorr_timeline_free(struct timecorr_timeline *timeline);
  * One layout on 32 and 64 bits. Since 1.2.
  *
  * A band is some 2000 ppb for a crystal, and 1000000 for a clock that a daemon steers. Bounds hold
- * only if it is wide enough. It is at most 500000000.
+ * only if it is wide enough. It is at most 500000000. The BSDs steer MONOTONIC_RAW, so there it is
+ * against the oscillator behind that clock.
  */
 struct timecorr_clock_spec {
 	char name[32];        /* 1 to 31 letters, digits, '_', '.' or '-'; compared without case */

@@ -84,11 +84,14 @@ static uint64_t rate_of_ppb(uint64_t ppb)
 	return timecorr_muldiv(ppb, UNIT_RATE, NS_PER_S) + 1;
 }
 
-/* A spec's band is against the raw clock, which has a band of its own against a counter. */
-static uint64_t raw_band_ppb(const struct timecorr_timeline *timeline)
+/*
+ * A spec's band is against an unsteered clock, which has a band of its own against a counter. Ticks
+ * that are a steered clock follow another machine's oscillator, and may drift either way.
+ */
+static uint64_t ticks_band_ppb(const struct timecorr_timeline *timeline)
 {
 	if (timeline->info.tick_source == TIMECORR_SOURCE_SYSTEM)
-		return 0;
+		return last_anchor(timeline)->flags & ANCHOR_RAW_STEERED ? 2 * MOST_DRIFT_PPB : 0;
 	return anchor_at(timeline, 0)->flags & last_anchor(timeline)->flags & ANCHOR_DRIVES_CLOCKS
 		       ? DRIVEN_BAND_PPB
 		       : UNSTEERED_BAND_PPB;
@@ -100,7 +103,7 @@ struct timecorr_limits timecorr_limits_of(const struct timecorr_timeline *timeli
 	const struct timecorr_info *info = &timeline->info;
 	uint64_t doubt = rate_of_ppb(NOMINAL_RATE_PPB +
 				     min_u64(info->frequency_error_ppb, NOMINAL_RATE_PPB));
-	uint64_t band = rate_of_ppb(spec->band_ppb + raw_band_ppb(timeline));
+	uint64_t band = rate_of_ppb(spec->band_ppb + ticks_band_ppb(timeline));
 	struct timecorr_limits limits = {
 		.hz = spec->hz,
 		.tick_hz = info->frequency_hz,

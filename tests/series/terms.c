@@ -395,6 +395,28 @@ CHILD_TEST(results_are_estimated_once_the_kernel_drops_the_counter)
 	}
 }
 
+/* A crystal keeps its rate while a daemon slews the ticks, so against them it seems to wander. */
+CHILD_TEST(ticks_that_are_a_steered_clock_add_the_daemons_band)
+{
+	struct timecorr_clock_spec spec = { .name = "device", .hz = NS_PER_S, .band_ppb = 2000 };
+	struct machine chosen = usual_machine();
+	struct device *device;
+	struct moment moment;
+
+	chosen.system = BSD;
+	machine_boot(chosen, test_seed());
+	assert_int_equal(timecorr_init(TIMECORR_INIT_SYSTEM), 0);
+	device = device_add(0, spec, NS_PER_S);
+	machine_slew(499000);
+	device_slew(device, -499000);
+	sample_after(device, 0, 0);
+	moment = moment_after(NS_PER_S);
+	machine_slew(-499000);
+	device_slew(device, 499000);
+	sample_after(device, NS_PER_S, 0);
+	check_filled_both_ways(&moment, 0, 95);
+}
+
 CHILD_TEST(samples_go_when_the_timeline_starts_again)
 {
 	struct device *device = start(NS_PER_S, 0, 2000);
@@ -575,6 +597,7 @@ int main(void)
 		cmocka_unit_test(a_short_suspend_is_a_break_even_where_the_band_could_hide_it),
 		cmocka_unit_test(a_missing_block_leaves_its_time_estimated),
 		cmocka_unit_test(results_are_estimated_once_the_kernel_drops_the_counter),
+		cmocka_unit_test(ticks_that_are_a_steered_clock_add_the_daemons_band),
 		cmocka_unit_test(samples_go_when_the_timeline_starts_again),
 		cmocka_unit_test(values_of_dropped_runs_stay_flagged),
 		cmocka_unit_test(bounds_are_as_stated_and_slow_samples_widen_none),
