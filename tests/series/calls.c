@@ -154,13 +154,15 @@ CHILD_TEST(a_bad_sample_is_refused_and_a_clock_without_one_has_no_data)
 /* The kernel's own clock, added as if it were another machine's, has a truth to check against. */
 CHILD_TEST(a_real_clock_converts_to_itself)
 {
-	struct timecorr_clock_spec spec = { .name = "peer", .hz = 1000000000, .band_ppb = 2000 };
+	struct timecorr_clock_spec spec = { .name = "peer", .hz = 1000000000 };
 	uint64_t stamps[20], result = 0, error_ns = 0;
 	enum timecorr_clock peer = TIMECORR_TAI;
 	struct timecorr_info info;
 
 	assert_int_equal(timecorr_timeline_info(LIVE, &info, sizeof(info)), 0);
-	spec.step = info.resolution_ns;
+	/* Elsewhere a daemon may steer that clock, and Windows' moves in steps of 100 ns. */
+	spec.band_ppb = ON_LINUX ? 2000 : 1000000;
+	spec.step = info.resolution_ns + (ON_LINUX ? 0 : 100);
 	assert_int_equal(timecorr_clock_add(&spec, &peer), 0);
 	for (size_t i = 0; i <= COUNT_OF(stamps); i++) {
 		uint64_t before = timecorr_ticks_ordered(),
@@ -185,56 +187,77 @@ CHILD_TEST(a_real_clock_converts_to_itself)
 	}
 }
 
-/* Drains with the least room that is promised, and returns where each block starts. */
-static size_t drain_all(uint64_t *position, uint8_t *stream, size_t *starts, size_t most)
+/*
+ * Drains with the least room that is promised. How many blocks that takes depends on the machine,
+ * because anchors whose bounds have changed come again.
+ */
+static struct block drain_all(uint64_t *position)
 {
-	size_t blocks = 0;
+	struct block stream = { NULL, 0 };
+	size_t room = 0;
 	int result;
 
 	do {
 		size_t size = TIMECORR_DRAIN_SIZE;
+		uint64_t before = *position;
 
-		CHECK(blocks < most, "no progress");
-		result = timecorr_timeline_drain(position, stream + starts[blocks], &size);
-		starts[blocks + 1] = starts[blocks] + size;
-		blocks++;
+		if (stream.size + size > room) {
+			room = 2 * (stream.size + size);
+			stream.bytes = realloc(stream.bytes, room);
+			CHECK(stream.bytes, "realloc");
+		}
+		result = timecorr_timeline_drain(position, stream.bytes + stream.size, &size);
+		CHECK(result >= 0 && *position > before, "no progress: %d", result);
+		stream.size += size;
 	} while (result == TIMECORR_MORE);
-	assert_int_equal(result, 0);
-	return blocks;
+	return stream;
+}
+
+/* Loads the last block of a stream, and appends all the blocks one by one, backwards. */
+static struct timecorr_timeline *load_backwards(struct block stream)
+{
+	/* No block is smaller than its header. */
+	size_t *starts = calloc(stream.size / 200, sizeof(*starts)), blocks = 0;
+	struct timecorr_timeline *timeline;
+
+	CHECK(starts, "calloc");
+	for (size_t at = 0; at < stream.size; starts[++blocks] = at)
+		at += stream.bytes[at + 12] + 256u * stream.bytes[at + 13];
+	timeline = load((struct block){ stream.bytes + starts[blocks - 1],
+					stream.size - starts[blocks - 1] });
+	for (size_t i = blocks; i-- > 0;)
+		assert_int_equal(timecorr_timeline_append(timeline, stream.bytes + starts[i],
+							  starts[i + 1] - starts[i]),
+				 0);
+	free(starts);
+	return timeline;
 }
 
 CHILD_TEST(sixteen_full_clocks_save_under_a_mebibyte_and_drain_whole_in_small_blocks)
 {
 	enum {
-		SAMPLES = 1200,
-		MOST_BLOCKS = 1200
+		SAMPLES = 1200
 	};
-	static uint8_t stream[MOST_BLOCKS * TIMECORR_DRAIN_SIZE];
-	static size_t starts[MOST_BLOCKS + 1];
-	uint64_t start = timecorr_ticks(), position = 0, unchanged = 0,
-		 value = timecorr_frequency() / 20;
+	uint64_t start = timecorr_ticks(), position = 0, value = timecorr_frequency() / 20;
 	struct timecorr_timeline *saved, *streamed;
-	struct block block;
-	size_t blocks, size = 2000;
+	struct block block, stream;
+	uint8_t too_small[2000];
+	size_t size = sizeof(too_small);
 
 	for (int i = 0; i < 16; i++) {
 		sample_twin(add_numbered("c", i), start, 0, SAMPLES);
 		for (int k = 0; k < 260; k++)
 			timecorr_sync(NULL, NULL, 0);
 	}
-	assert_int_equal(timecorr_timeline_drain(&unchanged, stream, &size), -ENOSPC);
-	assert_true(unchanged == 0 && size == 2000);
+	assert_int_equal(timecorr_timeline_drain(&position, too_small, &size), -ENOSPC);
+	assert_true(position == 0 && size == sizeof(too_small));
 	block = save(LIVE);
 	saved = load(block);
 	CHECK(check_twin(saved, "c15", start, value) > check_twin(LIVE, "c15", start, value),
 	      "the save was not thinned");
-	blocks = drain_all(&position, stream, starts, MOST_BLOCKS);
-	streamed = load((struct block){ stream + starts[blocks - 1], TIMECORR_DRAIN_SIZE });
-	for (size_t i = blocks; i-- > 0;)
-		assert_int_equal(timecorr_timeline_append(streamed, stream + starts[i],
-							  starts[i + 1] - starts[i]),
-				 0);
-	assert_int_equal(timecorr_timeline_append(streamed, stream, starts[blocks]), 0);
+	stream = drain_all(&position);
+	streamed = load_backwards(stream);
+	assert_int_equal(timecorr_timeline_append(streamed, stream.bytes, stream.size), 0);
 	for (uint64_t i = 0; i < 2 * (SAMPLES - 1); i++) {
 		const char *name = i % 2 ? "c0" : "c15";
 		uint64_t middle = i / 2 * (timecorr_frequency() / 10) + value;
@@ -242,12 +265,33 @@ CHILD_TEST(sixteen_full_clocks_save_under_a_mebibyte_and_drain_whole_in_small_bl
 		assert_int_equal(check_twin(streamed, name, start, middle),
 				 check_twin(LIVE, name, start, middle));
 	}
-	/* What has been drained does not come again. */
-	sample_twin(TIMECORR_ADDED_FIRST, start, SAMPLES, SAMPLES + 1);
-	assert_int_equal(drain_all(&position, stream, starts, 2), 1);
 	timecorr_timeline_free(saved);
 	timecorr_timeline_free(streamed);
 	free(block.bytes);
+	free(stream.bytes);
+}
+
+CHILD_TEST(a_sample_that_has_been_drained_does_not_come_again)
+{
+	enum timecorr_clock busy = add_twin("busy", 2000), idle = add_twin("idle", 2000);
+	uint64_t start = timecorr_ticks(), position = 0, period = timecorr_frequency() / 10, ticks;
+	struct timecorr_timeline *later;
+	struct block stream;
+
+	sample_twin(busy, start, 0, 300);
+	sample_twin(idle, start, 0, 300);
+	free(drain_all(&position).bytes);
+	sample_twin(busy, start, 300, 302);
+	stream = drain_all(&position);
+	later = load_backwards(stream);
+	check_twin(later, "busy", start, 300 * period + 1);
+	assert_int_equal(
+		timecorr_convert(later, busy, 300 * period - 1, TIMECORR_TICKS, &ticks, NULL),
+		TIMECORR_ESTIMATED);
+	assert_int_equal(timecorr_convert(later, idle, period, TIMECORR_TICKS, &ticks, NULL),
+			 -ENODATA);
+	timecorr_timeline_free(later);
+	free(stream.bytes);
 }
 
 int main(void)
@@ -260,6 +304,7 @@ int main(void)
 		cmocka_unit_test(a_real_clock_converts_to_itself),
 		cmocka_unit_test(
 			sixteen_full_clocks_save_under_a_mebibyte_and_drain_whole_in_small_blocks),
+		cmocka_unit_test(a_sample_that_has_been_drained_does_not_come_again),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -12,7 +12,10 @@ const enum timecorr_clock system_clocks[SYSTEM_CLOCKS] = {
 
 static uint64_t ns_or_zero(enum timecorr_clock clock)
 {
-	return clock == TIMECORR_TAI ? kernel_ns_or_zero((int)clock) : kernel_ns((int)clock);
+	uint64_t ns = 0;
+
+	CHECK(read_kernel_clock((int)clock, &ns) || clock == TIMECORR_TAI, "clock %d", clock);
+	return ns;
 }
 
 bool has_clock(enum timecorr_clock clock)

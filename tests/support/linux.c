@@ -73,13 +73,14 @@ void pin_to_allowed_cpu(unsigned index)
 	assert_int_equal(sched_setaffinity(0, sizeof(set), &set), 0);
 }
 
-uint64_t kernel_ns_or_zero(int clock)
+bool read_kernel_clock(int clock, uint64_t *ns)
 {
 	struct timespec now;
 
 	if (clock_gettime(LINUX_CLOCK(clock), &now) != 0)
-		return 0;
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+		return false;
+	*ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+	return true;
 }
 
 void sleep_ns(uint64_t ns)

@@ -110,9 +110,9 @@ int run_rows(const void *rows, size_t count, size_t size, void (*body)(const voi
 
 uint64_t kernel_ns(int clock)
 {
-	uint64_t ns = kernel_ns_or_zero(clock);
+	uint64_t ns = 0;
 
-	CHECK(ns != 0, "clock %d: %s", clock, strerror(errno));
+	CHECK(read_kernel_clock(clock, &ns), "clock %d: %s", clock, strerror(errno));
 	return ns;
 }
 

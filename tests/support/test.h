@@ -87,7 +87,8 @@ void pin_to_allowed_cpu(unsigned index);
 
 /* The system's own reading of a clock that has our number, or Linux's. */
 uint64_t kernel_ns(int clock);
-uint64_t kernel_ns_or_zero(int clock);
+/* The same, but it returns false for a clock that is refused. A new thread's CPU time may be 0. */
+bool read_kernel_clock(int clock, uint64_t *ns);
 void sleep_ns(uint64_t ns);
 
 /* A generator's seed: TEST_SEED, or a fixed default. A failure prints it. */

@@ -68,21 +68,23 @@ void pin_to_allowed_cpu(unsigned index)
 	assert_true(SetThreadAffinityMask(GetCurrentThread(), allowed & -allowed));
 }
 
-uint64_t kernel_ns_or_zero(int clock)
+bool read_kernel_clock(int clock, uint64_t *ns)
 {
 	LARGE_INTEGER count, hz;
 	FILETIME now;
 
 	if (clock == TIMECORR_TAI)
-		return 0;
+		return false;
 	if (clock == TIMECORR_REALTIME) {
 		GetSystemTimePreciseAsFileTime(&now);
-		return (((uint64_t)now.dwHighDateTime << 32) + now.dwLowDateTime) * 100 -
-		       UINT64_C(11644473600) * NS_PER_S;
+		*ns = (((uint64_t)now.dwHighDateTime << 32) + now.dwLowDateTime) * 100 -
+		      UINT64_C(11644473600) * NS_PER_S;
+		return true;
 	}
 	QueryPerformanceCounter(&count);
 	QueryPerformanceFrequency(&hz);
-	return (uint64_t)((__int128)count.QuadPart * NS_PER_S / hz.QuadPart);
+	*ns = (uint64_t)((__int128)count.QuadPart * NS_PER_S / hz.QuadPart);
+	return true;
 }
 
 /* Sleep() takes whole milliseconds, and this takes steps of 100 ns, negative for an interval. */

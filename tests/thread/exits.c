@@ -39,21 +39,13 @@ static _Thread_local struct {
 	struct count last;
 } self;
 
-/* The kernel may give a new thread a time of 0, which kernel_ns() takes for a refusal. */
-static uint64_t own_cpu_ns(void)
-{
-	struct timespec now;
-
-	assert_int_equal(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now), 0);
-	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
-}
-
 static void read_own_clocks(void)
 {
-	uint64_t before = own_cpu_ns(), ns = timecorr_thread_time();
+	uint64_t before = kernel_ns(CLOCK_THREAD_CPUTIME_ID), ns = timecorr_thread_time();
 	struct count count;
 
-	assert_in_range(ns, subtract_capped(before, VALID_NS), own_cpu_ns() + VALID_NS);
+	assert_in_range(ns, subtract_capped(before, VALID_NS),
+			kernel_ns(CLOCK_THREAD_CPUTIME_ID) + VALID_NS);
 	if (!self.counts)
 		return;
 	count = count_now();
@@ -107,7 +99,7 @@ static void *live_long(void *id)
 {
 	*(pthread_t *)id = pthread_self();
 	end_with_a_late_call(id);
-	while (own_cpu_ns() < LIFE_NS)
+	while (kernel_ns(CLOCK_THREAD_CPUTIME_ID) < LIFE_NS)
 		spin(100000);
 	return NULL;
 }

@@ -36,13 +36,25 @@ class Clocks(Case):
         goals = {log: log.stat().st_size + count for log in map(self.folder.joinpath, names)}
         self.wait_for(lambda: all(log.stat().st_size >= goal for log, goal in goals.items()))
 
-    def record_with(self, peers, answering):
+    def wait_for_warnings(self, process, names):
+        """Returns all that the process has written to standard error by then."""
+        errors = b""
+        while not all(f"warning: {name}: ".encode() in errors for name in names):
+            self.assertTrue(select.select([process.stderr], [], [], HANG)[0], errors)
+            more = os.read(process.stderr.fileno(), 4096)
+            self.assertTrue(more, errors)
+            errors += more
+        return errors
+
+    def record_with(self, peers, answering, warned=()):
         """Returns an instant among the samples, and each peer's warning."""
         process = self.start_with(peers, "cat")
         self.wait_for_answers(answering, 4)
         middle = time.monotonic_ns()
         self.wait_for_answers(answering, 3)
-        output, errors = process.communicate(b"input\n", HANG)
+        early = self.wait_for_warnings(process, warned)
+        output, late = process.communicate(b"input\n", HANG)
+        errors = early + late
         self.assertEqual((process.returncode, output), (0, b"input\n"), errors)
         warnings = re.findall(r"timecorr: warning: ([\w.-]+): (.*)", errors.decode())
         self.assertEqual(len(warnings), len(dict(warnings)), errors)
@@ -113,7 +125,8 @@ class Clocks(Case):
         good = {"good": self.known("good"),
                 "stray": self.known("stray", r"f'{ns}' + '\n7' * (n == 2)"),
                 "stepped": self.known("stepped", "ns + 1000 * 10**9 * (n > 2)")}
-        middle, warnings = self.record_with(peers | good, ["good", "stepped"])
+        middle, warnings = self.record_with(peers | good, ["good", "stepped"],
+                                            {*bad, "stray", "stepped"} - {"mute", "mirror"})
         self.assert_warned(warnings, {name: words for name, (_, words) in bad.items()}
                            | {"stray": "before '7'", "stepped": "jumps"})
         self.check("good", middle)

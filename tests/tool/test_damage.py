@@ -40,7 +40,9 @@ class Damage(Case):
         first, lost, last = self.blocks
         clean = self.output(self.show(first + last))
         self.assertNotEqual(clean, self.output(self.show(first)))
-        rubbish = [lost[:size] for size in (1, 8, 19, 20, 300, len(lost) - 1)] + [
+        # The "T" of the next block would complete a block that lacks only a "T".
+        almost = len(lost.rstrip(b"T")) - 1
+        rubbish = [lost[:size] for size in (1, 8, 19, 20, 300, almost)] + [
             lost[:300] + bytes(65536), lost[:300] + b"x" * 8 + lost[308:], lost[1:],
             lost[:13] + b"\xff" + lost[14:], lost[:300] * 3, b"TIMECORR" * 99, preamble(0),
             preamble(500000) * 99, preamble(2**32 - 1), preamble(24, 999) + bytes(4),
