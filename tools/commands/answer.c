@@ -31,7 +31,7 @@ static int run_answer(int argc, char **argv)
 	}
 	if (status < 0)
 		complain("cannot read the %s clock: %s", clock_name(clock),
-			 explain_perf_error(status));
+			 explain_clock_error(clock, status));
 	return status < 0 ? EXIT_FAILURE : close_stdout();
 }
 

@@ -70,7 +70,8 @@ static bool has_clock(const struct converter *converter, const struct clock *clo
 				      &result, NULL);
 
 	if (status < 0 && is_live(converter))
-		complain("cannot read the %s clock: %s", clock->name, explain_perf_error(status));
+		complain("cannot read the %s clock: %s", clock->name,
+			 explain_clock_error(clock->id, status));
 	else if (status < 0)
 		complain("the timeline was saved without %sthe %s clock",
 			 clock->id < TIMECORR_ADDED_FIRST ? "" : "a sample of ", clock->name);

@@ -157,12 +157,13 @@ void print_counter(const struct timecorr_info *info)
 	printf("\nResolution:   %" PRIu64 " ns\n", info->resolution_ns);
 }
 
-const char *explain_perf_error(int error)
+const char *explain_clock_error(enum timecorr_clock clock, int error)
 {
 	static char why[TIMECORR_WHY_SIZE];
 	bool present;
 
-	if (timecorr_probe(TIMECORR_FEATURE_PERF_CLOCK, &present, why, sizeof(why)) < 0 || present)
+	if (clock != TIMECORR_PERF ||
+	    timecorr_probe(TIMECORR_FEATURE_PERF_CLOCK, &present, why, sizeof(why)) < 0 || present)
 		return strerror(-error);
 	return why;
 }

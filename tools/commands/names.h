@@ -43,7 +43,7 @@ const char *frequency_origin_name(uint32_t origin);
 /* Prints the lines on the counter that `probe` and `show` share. */
 void print_counter(const struct timecorr_info *info);
 
-/* The cause and remedy of an error from a call that needs the perf clock, in static storage. */
-const char *explain_perf_error(int error);
+/* Why a clock could not be read, with the remedy if it is the perf clock, in static storage. */
+const char *explain_clock_error(enum timecorr_clock clock, int error);
 
 #endif

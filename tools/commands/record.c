@@ -203,7 +203,7 @@ static int record_to(const char *name, char **command)
 		return EXIT_OWN_FAILURE;
 	if (perf_status < 0)
 		complain("warning: recording without the perf clock: %s",
-			 explain_perf_error(perf_status));
+			 explain_clock_error(TIMECORR_PERF, perf_status));
 	/* No sooner, since opening a named pipe waits for a reader and must be interruptible. */
 	if (!take_signals(&recording.signals, command[0]))
 		return EXIT_OWN_FAILURE;
