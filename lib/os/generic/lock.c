@@ -22,34 +22,31 @@ bool timecorr_try_lock(struct timecorr_hold *hold, atomic_uint *lock)
 	return false;
 }
 
-/* Makes a round of tries, after a nap unless it is the first. */
-static bool poll_lock(struct timecorr_hold *hold, atomic_uint *lock, bool first)
+static void wait_after(unsigned tries)
 {
-	if (!first)
+	if (tries % TRIES_PER_NAP == 0)
 		timecorr_nap();
-	for (int tries = 0; tries < TRIES_PER_NAP; tries++) {
-		if (timecorr_try_lock(hold, lock))
-			return true;
+	else
 		timecorr_yield();
-	}
-	return false;
 }
 
 void timecorr_lock(struct timecorr_hold *hold, atomic_uint *lock)
 {
-	for (bool first = true; !poll_lock(hold, lock, first); first = false)
-		continue;
+	for (unsigned tries = 1; !timecorr_try_lock(hold, lock); tries++)
+		wait_after(tries);
 }
 
+/* On a busy CPU one yield can give away a whole time slice, so the time is checked after each. */
 bool timecorr_lock_soon(struct timecorr_hold *hold, atomic_uint *lock)
 {
 	uint64_t start = timecorr_clock_ns(TIMECORR_MONOTONIC);
 
-	if (atomic_load(lock) == timecorr_own_thread())
-		return false;
-	for (bool first = true; !poll_lock(hold, lock, first); first = false)
-		if (timecorr_clock_ns(TIMECORR_MONOTONIC) - start >= SOON_NS)
+	for (unsigned tries = 1; !timecorr_try_lock(hold, lock); tries++) {
+		if (atomic_load(lock) == hold->owner ||
+		    timecorr_clock_ns(TIMECORR_MONOTONIC) - start >= SOON_NS)
 			return false;
+		wait_after(tries);
+	}
 	return true;
 }
 

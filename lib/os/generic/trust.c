@@ -1,4 +1,4 @@
-/* These systems never make the CPU's instructions fault, and give no verdict on its counter. */
+/* These systems are not asked about the counter, so only the CPU's own promise speaks for it. */
 #include "os/os.h"
 
 bool timecorr_clock_counter_traps(void)

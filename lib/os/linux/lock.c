@@ -109,6 +109,8 @@ void timecorr_unlock(struct timecorr_hold *hold)
 	unsigned expected = hold->owner;
 
 	if (!atomic_compare_exchange_strong(hold->lock, &expected, 0)) {
+		/* The kernel hands the lock over, so only this write orders ours before the next
+		 * owner's. */
 		atomic_fetch_or(hold->lock, 0);
 		/* This fails in a child that a handler forked while the lock was held. */
 		if (futex(hold->lock, FUTEX_UNLOCK_PI_PRIVATE, 0, NULL) < 0)

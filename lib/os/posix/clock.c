@@ -74,11 +74,10 @@ static unsigned stated_step_ns(clockid_t id)
 
 struct timecorr_clock_traits timecorr_clock_traits(void)
 {
-	bool boot_is_alias = system_id(TIMECORR_BOOTTIME) == MONOTONIC_ID;
+	unsigned boot = system_id(TIMECORR_BOOTTIME) == MONOTONIC_ID ? 1u << TIMECORR_BOOTTIME : 0;
 
 	return (struct timecorr_clock_traits){
-		.same_as_monotonic = 1u << TIMECORR_MONOTONIC_RAW | (unsigned)boot_is_alias
-									    << TIMECORR_BOOTTIME,
+		.same_as_monotonic = 1u << TIMECORR_MONOTONIC_RAW | boot,
 		.wall_slewed = MONOTONIC_IS_RAW,
 		.raw_steered = !MONOTONIC_IS_RAW,
 		.step_ns = stated_step_ns(MONOTONIC_ID),

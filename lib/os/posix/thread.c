@@ -14,6 +14,40 @@
 
 _Static_assert(sizeof(sigset_t) <= CANCEL_WORD * sizeof(long), "the mask must fit");
 
+#ifdef __NetBSD__
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/*
+ * Here the calls that set cancellation take a lock, whose holder a handler may have interrupted. A
+ * bare system call is no cancellation point.
+ */
+static int swap_cancel_type(int type)
+{
+	return type;
+}
+
+static void sleep_uncancelled(const struct timespec *time)
+{
+	syscall(SYS___nanosleep50, time, NULL);
+}
+#else
+static int swap_cancel_type(int type)
+{
+	pthread_setcanceltype(type, &type);
+	return type;
+}
+
+static void sleep_uncancelled(const struct timespec *time)
+{
+	int state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	nanosleep(time, NULL);
+	pthread_setcancelstate(state, &state);
+}
+#endif
+
 /*
  * Blocking a signal that an instruction raises would kill a host that handles it. Cancellation is
  * asynchronous in any handler that interrupts a cancellation point, and would strand a lock.
@@ -22,24 +56,21 @@ void timecorr_signals_block(struct timecorr_signals *previous)
 {
 	static const int synchronous[] = { SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP };
 	sigset_t blocked, mask;
-	int type;
 
 	sigfillset(&blocked);
 	for (size_t i = 0; i < sizeof(synchronous) / sizeof(*synchronous); i++)
 		sigdelset(&blocked, synchronous[i]);
 	pthread_sigmask(SIG_BLOCK, &blocked, &mask);
-	pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &type);
+	previous->words[CANCEL_WORD] = (unsigned long)swap_cancel_type(PTHREAD_CANCEL_DEFERRED);
 	memcpy(previous->words, &mask, sizeof(mask));
-	previous->words[CANCEL_WORD] = (unsigned long)type;
 }
 
 void timecorr_signals_restore(const struct timecorr_signals *previous)
 {
 	sigset_t mask;
-	int type;
 
 	memcpy(&mask, previous->words, sizeof(mask));
-	pthread_setcanceltype((int)previous->words[CANCEL_WORD], &type);
+	swap_cancel_type((int)previous->words[CANCEL_WORD]);
 	pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
@@ -54,16 +85,14 @@ void timecorr_yield(void)
 	sched_yield();
 }
 
-/* nanosleep() is a cancellation point. No handler may jump out while that is switched off. */
+/* No handler may jump out while cancellation is switched off. */
 void timecorr_nap(void)
 {
 	struct timecorr_signals signals;
-	int saved = errno, state;
+	int saved = errno;
 
 	timecorr_signals_block(&signals);
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-	nanosleep(&(struct timespec){ .tv_nsec = NS_PER_MS }, NULL);
-	pthread_setcancelstate(state, &state);
+	sleep_uncancelled(&(struct timespec){ .tv_nsec = NS_PER_MS });
 	timecorr_signals_restore(&signals);
 	errno = saved;
 }
