@@ -36,6 +36,10 @@ void gpu_clock_sample(struct gpu_clock *clock)
 		warnx("the GPU's clock has jumped, so stamps around now are estimated");
 }
 
+/*
+ * Vulkan gives the counter's unit, but not its step. For a GPU whose counter moves by many units at
+ * a time, set the spec's `step` to that number, or bounds may be too narrow by as much.
+ */
 struct gpu_clock gpu_clock_add(struct device_counter counter)
 {
 	struct timecorr_clock_spec spec = {

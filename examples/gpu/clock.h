@@ -1,6 +1,4 @@
-/*
- * A GPU's counter as an added clock. This is all that a profiler needs, whatever its graphics API.
- */
+/* A GPU's counter as an added clock, whatever its graphics API. */
 #ifndef CLOCK_H
 #define CLOCK_H
 

@@ -13,6 +13,7 @@
 #ifndef TIMECORR_H
 #define TIMECORR_H
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -50,7 +51,7 @@ struct perf_event_mmap_page;
 
 /**
  * Errors are those of the system's <errno.h>. Where it lacks ENODATA or ESHUTDOWN, another value
- * stands in, so a portable program compares results with these two. Since 1.2.
+ * stands in, so a portable program uses these two wherever a comment names those. Since 1.2.
  */
 #if defined __FreeBSD__ || defined __OpenBSD__ || defined __DragonFly__
 #define TIMECORR_ENODATA ENOATTR
@@ -488,7 +489,7 @@ TIMECORR_API int timecorr_timeline_info(const struct timecorr_timeline *timeline
 /**
  * Saves a timeline as a block to embed in a trace or write to a file: versioned, self-delimiting,
  * checksummed, the same on every architecture and under 1 MiB. The live timeline takes an anchor
- * first. The caller frees `*data` with free().
+ * first. The caller frees `*data` with free(), so on Windows it must share the DLL's C runtime.
  *
  * Errors: -ENOMEM.
  */
@@ -538,7 +539,8 @@ TIMECORR_API int timecorr_timeline_drain(uint64_t *position, void *buffer, size_
  * It returns 0 when it has added every block. It returns TIMECORR_ESTIMATED when the last block was
  * cut short, and is left out. After an error the timeline is as it was.
  *
- * Added clocks join by name.
+ * Added clocks join by name. Another boot is told by `boot_id`, so where a block has none, as on
+ * Windows, it may pass for a step of the wall clock.
  *
  * Errors: -EXDEV for a block of another boot, tick source or time namespace, or one name with two
  * specs; -EFBIG for a 33rd added clock, or if the timeline and `size` together come to over 4 GiB
@@ -557,7 +559,8 @@ TIMECORR_API void timecorr_timeline_free(struct timecorr_timeline *timeline);
  * One layout on 32 and 64 bits. Since 1.2.
  *
  * A band is some 2000 ppb for a crystal, and 1000000 for a clock that a daemon steers. Bounds hold
- * only if it is wide enough. It is at most 500000000.
+ * only if it is wide enough. It is at most 500000000. The BSDs steer MONOTONIC_RAW, so there it is
+ * against the oscillator behind that clock.
  */
 struct timecorr_clock_spec {
 	char name[32];        /* 1 to 31 letters, digits, '_', '.' or '-'; compared without case */
@@ -571,7 +574,7 @@ struct timecorr_clock_spec {
  * The values of enum timecorr_clock that added clocks take. Conversions and cursors take them on
  * either side, and blocks carry their samples. To timecorr_now() and timecorr_sync() they are
  * unknown clocks. A number belongs to one timeline, and survives timecorr_timeline_append(); the
- * name is what lasts. Since 1.2.
+ * name is what lasts. C++ needs a cast to the enum. Since 1.2.
  */
 #define TIMECORR_ADDED_FIRST 96
 #define TIMECORR_ADDED_LAST 127
@@ -599,7 +602,7 @@ TIMECORR_API int timecorr_clock_add(const struct timecorr_clock_spec *spec,
  * It returns TIMECORR_ESTIMATED for a sample after a break: no rate in the band squares it with
  * those before it, as after a reset or a step, or the machine has slept since them.
  *
- * Between two samples a conversion's bound is the larger of their half-widths, one `step`, a
+ * Between two samples a conversion's bound is the sum of their larger half-width, one `step`, a
  * quarter of the band over the gap, and the bound from ticks onwards. A slow sample never makes it
  * wider than its quick neighbours alone would. Outside the samples and across a break a value is
  * extrapolated and estimated, with a bound that grows by the band and by the doubt in the rate.
@@ -612,10 +615,11 @@ TIMECORR_API int timecorr_clock_sample(enum timecorr_clock clock, uint64_t ticks
 /**
  * A timeline's clock by its name, and its spec by the clock. The built-in clocks are "realtime",
  * "monotonic", "monotonic_raw", "boottime", "tai", "ticks" and "perf", with a `step` of 1 and a
- * `band_ppb` of 0. To list the added clocks, describe each from TIMECORR_ADDED_FIRST until that
- * fails. Since 1.2.
+ * `band_ppb` of 0. To list the added clocks, describe each from TIMECORR_ADDED_FIRST to
+ * TIMECORR_ADDED_LAST, and stop at the first that fails. Since 1.2.
  *
- * Errors: -ENODATA if the timeline has no such clock.
+ * Errors: -ENODATA if the timeline has no such clock. The live one always has "perf", whether or
+ * not that can be read.
  */
 TIMECORR_API int timecorr_clock_find(const struct timecorr_timeline *timeline, const char *name,
 				     enum timecorr_clock *clock);

@@ -24,7 +24,8 @@ template <class Clock> typename Clock::time_point at(uint64_t ns) noexcept
 
 /**
  * std::chrono::steady_clock, with its time_point and epoch, read by timecorr_now_ordered(). A
- * thread that has seen another's result never gets an earlier one.
+ * thread that has seen another's result never gets an earlier one. The standard clock's own reads
+ * are outside that order, and may be a little ahead or behind.
  */
 struct steady_clock : std::chrono::steady_clock {
 	static time_point now() noexcept
