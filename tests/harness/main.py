@@ -26,7 +26,7 @@ OTHER_PACKAGES = """abigail-tools clang clang-format clang-tidy cmake cpio
     libclang-rt-dev libvulkan-dev llvm lnav make mesa-vulkan-drivers
     musl-tools mypy nodejs openjdk-17-jdk-headless
     qemu-system-arm qemu-system-misc qemu-system-x86 qemu-user runsc shellcheck
-    xz-utils""".split()
+    trace-cmd xz-utils""".split()
 CROSS = ["aarch64", "armhf", "riscv64", "i386", "x86_64", "musl"]
 LINT = ["tidy", "analyser", "format", "layers", "shell", "python"]
 
@@ -48,7 +48,11 @@ def all_jobs() -> dict[str, Job]:
            for name in CROSS},
         **{row.name: row.run for row in jobs.read_rows()},
         "jit-in-guest": lambda: [jobs.execute("jit", "tests/examples/jit-in-guest")],
-        "clock-in-guest": lambda: [jobs.execute("clock", "tests/tool/clock-in-guest")],
+        "clock-in-guest": lambda: [jobs.execute("clock", "tests/tool/in-guest", "guest_clock.py",
+                                                "/bin/stty", "/bin/dmesg")],
+        "advice-in-guest": lambda: [jobs.execute("advice", "tests/tool/in-guest", "guest_advice.py",
+                                                 "/bin/cat", "/bin/mkdir", "/bin/mount",
+                                                 "/usr/bin/trace-cmd")],
         "perfetto": lambda: [jobs.execute("perfetto", "tests/examples/perfetto")],
         "harness": lambda: [jobs.execute("selftest", sys.executable, "-B",
                                          "tests/harness/selftest.py")],

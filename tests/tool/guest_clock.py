@@ -1,7 +1,7 @@
 """A guest's kernel messages get this machine's time, through `record --clock` on a serial line.
 
 A second line gives the truth: the guest logs a message when told to, and then says that it has.
-The arguments start the guest; see clock-in-guest.
+The arguments start the guest; see in-guest.
 """
 
 import os
