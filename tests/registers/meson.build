@@ -1,7 +1,8 @@
 # A sanitizer's own hooks use the vector registers.
 if (host_machine.cpu_family() in ['x86_64', 'aarch64'] and backend != 'generic' and
     get_option('b_sanitize') == 'none')
-  static = executable('static', 'registers.c', c_args: '-DINTERNAL_SYMBOLS',
+  static = executable('static', 'registers.c', c_args: [private_args, '-DINTERNAL_SYMBOLS'],
+                      include_directories: private_include,
                       dependencies: libtimecorr_static_dep, link_args: test_link_args)
   test('registers', static, suite: 'package', timeout: 300)
   if not meson.is_cross_build()

@@ -1,8 +1,14 @@
 /*
  * The stamping calls leave every vector register as it was, on each of their paths. This needs no
- * test library, so that one-file.sh can build it with any compiler.
+ * test library, so that the script one-file can build it with any compiler.
  */
+#ifdef INTERNAL_SYMBOLS
+#include "config.h"
+
+#include "live/queue.h"
+#else
 #define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
+#endif
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +16,8 @@
 #include <time.h>
 #include <timecorr.h>
 #include <unistd.h>
+
+#define RARE_CALLS 130
 
 /* This is room for 32 registers of 64 bytes. */
 struct vectors {
@@ -109,12 +117,12 @@ static void dense(void)
 		expect_kept(calls[i / 10000], "dense calls");
 }
 
-/* A full timeline drops an anchor for each new one, and the queue fills once for each call. */
+/* A full timeline drops an anchor for each new one, and one of the calls finds the queue full. */
 static void rare(void (*call)(void))
 {
 	for (int i = 0; i < 4200; i++)
 		timecorr_sync(NULL, NULL, 0);
-	for (int i = 0; i < 36; i++) {
+	for (int i = 0; i < RARE_CALLS; i++) {
 		pause_ms(101);
 		expect_kept(call, "a call after a pause");
 	}
@@ -122,7 +130,7 @@ static void rare(void (*call)(void))
 }
 
 #ifdef INTERNAL_SYMBOLS
-uint64_t timecorr_arch_keep_vectors(uint64_t (*function)(int), int argument);
+_Static_assert(RARE_CALLS > QUEUE_PLACES, "the queue must fill");
 
 static int depth;
 
