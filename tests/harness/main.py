@@ -51,7 +51,7 @@ def all_jobs() -> dict[str, Job]:
         "clock-in-guest": lambda: [jobs.execute("clock", "tests/tool/in-guest", "guest_clock.py",
                                                 "/bin/stty", "/bin/dmesg")],
         "advice-in-guest": lambda: [jobs.execute("advice", "tests/tool/in-guest", "guest_advice.py",
-                                                 "/bin/cat", "/bin/mkdir", "/bin/mount",
+                                                 "/bin/cat", "/bin/mkdir", "/bin/mount", "/bin/sleep",
                                                  "/usr/bin/trace-cmd")],
         "perfetto": lambda: [jobs.execute("perfetto", "tests/examples/perfetto")],
         "harness": lambda: [jobs.execute("selftest", sys.executable, "-B",

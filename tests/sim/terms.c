@@ -158,6 +158,24 @@ CHILD_TEST(a_step_that_is_folded_into_the_bounds_covers_the_values_that_it_repea
 	}
 }
 
+/* Such a kernel's perf clock stands still until its next timer tick, and stamps records so. */
+CHILD_TEST(without_a_stable_counter_a_perf_stamp_may_be_a_timer_tick_early)
+{
+	struct machine description = usual_machine();
+	struct instant stamped;
+	uint64_t error_ns;
+
+	description.current = description.available = "hpet\n";
+	machine_boot(description, test_seed());
+	assert_int_equal(timecorr_init(TIMECORR_INIT_PERF), 0);
+	machine_run(5 * NS_PER_MS);
+	stamped = machine_now();
+	stamped.value[PERF] -= machine.jiffy_ns;
+	machine_run(5 * NS_PER_MS);
+	assert_int_equal(check_conversion(LIVE, &stamped, RAW, PERF, &error_ns), 0);
+	assert_in_range(error_ns, machine.jiffy_ns, 2 * machine.jiffy_ns);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -166,6 +184,7 @@ int main(void)
 		cmocka_unit_test(the_median_change_of_gain_covers_strong_jitter),
 		cmocka_unit_test(
 			a_step_that_is_folded_into_the_bounds_covers_the_values_that_it_repeats),
+		cmocka_unit_test(without_a_stable_counter_a_perf_stamp_may_be_a_timer_tick_early),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,7 +14,8 @@ from support import TIMECORR, Case, main, timecorr
 GUEST = sys.argv[1:]
 del sys.argv[1:]
 # The guest distrusts its counter, as a machine must for the advice on the tick source to be given.
-OPTIONS = ["--append", "tsc=unstable", "--env", "PATH=/bin:/usr/bin"]
+# Counted instructions keep its timer ticks from being late, which would stop its perf clock.
+OPTIONS = ["--icount", "--append", "tsc=unstable", "--env", "PATH=/bin:/usr/bin"]
 SCRIPT = """
 set -e
 cd /tmp
@@ -34,7 +35,8 @@ convert() {{
 "$0" record -o clocks -- sh -c "$(mark set)"
 convert {give_from} $tracing/trace
 
-"$0" record -o clocks -- {trace_cmd} -e sched_process_exec sh -c "$(mark recorded)"
+# trace-cmd loses a command that ends before its own reader has started.
+"$0" record -o clocks -- {trace_cmd} -e sched_process_exec sh -c "sleep 0.1; $(mark recorded)"
 trace-cmd report -t | convert {give_from}
 
 echo x86-tsc >$tracing/trace_clock
