@@ -13,7 +13,6 @@
 #ifndef TIMECORR_H
 #define TIMECORR_H
 
-#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -51,7 +50,8 @@ struct perf_event_mmap_page;
 
 /**
  * Errors are those of the system's <errno.h>. Where it lacks ENODATA or ESHUTDOWN, another value
- * stands in, so a portable program uses these two wherever a comment names those. Since 1.2.
+ * stands in. So a portable program includes that header, and compares with these two macros
+ * wherever a comment here names one of those errors. Since 1.2.
  */
 #if defined __FreeBSD__ || defined __OpenBSD__ || defined __DragonFly__
 #define TIMECORR_ENODATA ENOATTR
