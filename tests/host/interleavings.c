@@ -340,10 +340,10 @@ static uint64_t sampled_value;
 
 static void sample_over(uint64_t ns)
 {
-	uint64_t before = timecorr_ticks(), value = before;
+	uint64_t before = timecorr_ticks();
 
 	machine_wait(ns);
-	assert_int_equal(timecorr_clock_sample(added, before, value, timecorr_ticks()), 0);
+	assert_int_equal(timecorr_clock_sample(added, before, before, timecorr_ticks()), 0);
 }
 
 static void call_sample(void)
@@ -352,26 +352,28 @@ static void call_sample(void)
 	stepped_value = machine_monotonic();
 }
 
-static void fork_and_convert(const struct boundary *boundary)
+/* The value must still lie between two samples. It returns the bound. */
+static uint64_t check_sampled_value(void)
 {
 	uint64_t ticks = 0, error_ns = 0;
 
-	if (!is_worth_a_visit(boundary) || !branch(true))
-		return;
 	assert_int_equal(timecorr_convert(timecorr_timeline_self(), added, sampled_value,
 					  TIMECORR_TICKS, &ticks, &error_ns),
 			 0);
 	assert_in_range(timecorr_ticks_to_ns(distance_u64(ticks, sampled_value)), 0, error_ns);
+	return error_ns;
+}
+
+static void fork_and_convert(const struct boundary *boundary)
+{
+	if (!is_worth_a_visit(boundary) || !branch(true))
+		return;
+	check_sampled_value();
 	/* The child goes on from whatever the call had left half done. */
 	for (int i = 0; i < 2; i++) {
 		machine_wait(MS);
 		sample_over(0);
-		assert_int_equal(timecorr_convert(timecorr_timeline_self(), added, sampled_value,
-						  TIMECORR_TICKS, &ticks, &error_ns),
-				 0);
-		assert_in_range(timecorr_ticks_to_ns(distance_u64(ticks, sampled_value)), 0,
-				error_ns);
-		assert_in_range(error_ns, 0, NOISE_NS);
+		assert_in_range(check_sampled_value(), 0, NOISE_NS);
 	}
 	_exit(0);
 }

@@ -160,9 +160,9 @@ CHILD_TEST(a_real_clock_converts_to_itself)
 	struct timecorr_info info;
 
 	assert_int_equal(timecorr_timeline_info(LIVE, &info, sizeof(info)), 0);
-	/* Elsewhere a daemon may steer that clock, and Windows' moves in steps of 100 ns. */
-	spec.band_ppb = ON_LINUX ? 2000 : 1000000;
-	spec.step = info.resolution_ns + (ON_LINUX ? 0 : 100);
+	/* The portable back end has only a steered clock, and Windows' moves in steps of 100 ns. */
+	spec.band_ppb = ON_LINUX || ON_WINDOWS ? 2000 : 1000000;
+	spec.step = ON_WINDOWS ? 100 : info.resolution_ns;
 	assert_int_equal(timecorr_clock_add(&spec, &peer), 0);
 	for (size_t i = 0; i <= COUNT_OF(stamps); i++) {
 		uint64_t before = timecorr_ticks_ordered(),

@@ -22,9 +22,11 @@
 
 #ifdef _WIN32
 #define setenv(name, value, overwrite) _putenv_s(name, value)
+#define ON_WINDOWS true
 #define TEST_PRINTF __MINGW_PRINTF_FORMAT
 #include <stdio.h>
 #else
+#define ON_WINDOWS false
 #define TEST_PRINTF printf
 #endif
 

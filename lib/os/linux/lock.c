@@ -109,8 +109,7 @@ void timecorr_unlock(struct timecorr_hold *hold)
 	unsigned expected = hold->owner;
 
 	if (!atomic_compare_exchange_strong(hold->lock, &expected, 0)) {
-		/* The kernel hands the lock over, so only this write orders ours before the next
-		 * owner's. */
+		/* This publishes our writes to the thread that gets the lock from the kernel. */
 		atomic_fetch_or(hold->lock, 0);
 		/* This fails in a child that a handler forked while the lock was held. */
 		if (futex(hold->lock, FUTEX_UNLOCK_PI_PRIVATE, 0, NULL) < 0)
