@@ -124,12 +124,14 @@ class Clocks(Case):
         peers = {name: command for name, (command, _) in bad.items()}
         good = {"good": self.known("good"),
                 "stray": self.known("stray", r"f'{ns}' + '\n7' * (n == 2)"),
+                "early": self.known("early", r"'7\n' * (n == 4) + f'{ns}'"),
                 "stepped": self.known("stepped", "ns + 1000 * 10**9 * (n > 2)")}
         middle, warnings = self.record_with(peers | good, ["good", "stepped"],
-                                            {*bad, "stray", "stepped"} - {"mute", "mirror"})
+                                            {*bad, "stray", "early", "stepped"} - {"mute", "mirror"})
         self.assert_warned(warnings, {name: words for name, (_, words) in bad.items()}
-                           | {"stray": "before '7'", "stepped": "jumps"})
-        self.check("good", middle)
+                           | {"stray": "before '7'", "early": "unasked", "stepped": "jumps"})
+        for name in "good", *(name for name in ("stray", "early") if SLOW not in warnings[name]):
+            self.check(name, middle)
         shown = self.output(timecorr("show", self.timeline)).decode()
         for name in bad:
             self.assert_fails(self.convert(name, "tai", "--value", 1), 1, f"sample of the {name} ")
@@ -170,6 +172,14 @@ class Clocks(Case):
         with ThreadPoolExecutor(4) as pool:
             self.assertEqual(list(pool.map(ends, [subprocess.Popen.communicate, keyboard,
                                                   subprocess.Popen.kill, kill_all])), [True] * 4)
+
+    def test_a_peers_child_in_a_process_group_of_its_own_ends_too(self):
+        """The survivor would hold standard error open."""
+        process = self.start_with(
+            {"vm": f"timeout {HANG * 2} sh -c 'echo ready >&2; sleep {HANG * 2}'; true"}, "cat")
+        while process.stderr.readline() not in (b"ready\n", b""):
+            continue
+        process.communicate(timeout=HANG)
 
     def test_the_stream_carries_the_clock(self):
         process = self.start_with({"vm": self.known("vm")})

@@ -6,9 +6,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -55,6 +58,8 @@ struct peer {
 	uint64_t asked_ticks;
 	uint64_t since_ns; /* of the open request, or else of the last stamp */
 	uint64_t last_value;
+	/* The ticks around that value, until the pause after it has passed. Otherwise 0. */
+	uint64_t before_ticks, after_ticks;
 	size_t printed; /* since the last sample */
 	size_t length;
 	char line[QUOTED_SIZE]; /* what fills it is too long for a stamp */
@@ -153,10 +158,39 @@ void peers_start(const sigset_t *mask)
 	}
 }
 
+static void add_sample(struct peer *peer)
+{
+	if (peer->after_ticks && timecorr_clock_sample(peer->clock, peer->before_ticks,
+						       peer->last_value, peer->after_ticks) > 0)
+		WARN_ONCE(peer,
+			  "the clock jumps at %" PRIu64 " ns, so results near it are estimates; a "
+			  "whole number must count ns",
+			  peer->last_value);
+	peer->after_ticks = 0;
+}
+
+/* A program such as `timeout` leaves the process group, and no call signals a whole session. */
+static void kill_session(pid_t session)
+{
+	glob_t found;
+
+	kill(-session, SIGKILL);
+	if (glob("/proc/[1-9]*", GLOB_NOSORT, NULL, &found) != 0)
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		pid_t pid = (pid_t)strtol(found.gl_pathv[i] + strlen("/proc/"), NULL, 10);
+
+		if (getsid(pid) == session)
+			kill(pid, SIGKILL);
+	}
+	globfree(&found);
+}
+
 /* Nothing waits for a peer, so that its number cannot pass to another process before this. */
 static void end(struct peer *peer)
 {
-	kill(-peer->group, SIGKILL);
+	add_sample(peer);
+	kill_session(peer->group);
 	close_pipes(peer);
 	peer->group = 0;
 	peer->is_asked = false;
@@ -165,6 +199,7 @@ static void end(struct peer *peer)
 /* The write cannot block, since the peer has read every earlier request. */
 static void ask(struct peer *peer)
 {
+	add_sample(peer);
 	peer->since_ns = timecorr_now(TIMECORR_MONOTONIC);
 	peer->is_asked = true;
 	peer->asked_ticks = timecorr_ticks_ordered();
@@ -172,18 +207,14 @@ static void ask(struct peer *peer)
 }
 
 /* A coarse stamp was cut off or rounded, so the clock showed it up to a digit's worth earlier. */
-static void take_sample(struct peer *peer, const struct stamp *stamp, uint64_t ticks)
+static void hold_sample(struct peer *peer, const struct stamp *stamp, uint64_t ticks)
 {
 	uint64_t digit_ns =
 		stamp->decimals < stamp->unit ? powers_of_ten[stamp->unit - stamp->decimals] : 1;
 	uint64_t digit = timecorr_ns_to_ticks(WITH_DRIFT(digit_ns));
-	uint64_t before = peer->asked_ticks > digit ? peer->asked_ticks - digit : 0;
 
-	if (timecorr_clock_sample(peer->clock, before, stamp->value, ticks + digit / 2) > 0)
-		WARN_ONCE(peer,
-			  "the clock jumps at %s, so results near it are estimates; a whole number "
-			  "must count ns",
-			  QUOTED(stamp->text));
+	peer->before_ticks = peer->asked_ticks > digit ? peer->asked_ticks - digit : 0;
+	peer->after_ticks = ticks + digit / 2;
 	peer->has_sample = true;
 	peer->printed = 0;
 }
@@ -209,13 +240,15 @@ static void take_stamp(struct peer *peer, const struct stamp *stamp, uint64_t ti
 			  "the clock's command printed a stamp unasked, at or before %s; it "
 			  "must print one for each line that it reads",
 			  QUOTED(stamp->text));
+		/* Either of the last two stamps may be the stray one. */
+		peer->after_ticks = 0;
 		peer->is_in_step = false;
 		if (peer->has_sample)
 			end(peer);
 		return;
 	}
 	if (peer->is_in_step)
-		take_sample(peer, stamp, ticks);
+		hold_sample(peer, stamp, ticks);
 	peer->is_in_step = true;
 	peer->is_asked = false;
 	peer->since_ns = now_ns;
@@ -232,8 +265,11 @@ static void take_line(struct peer *peer, uint64_t ticks)
 		return;
 	if (peer->length == sizeof(peer->line) ||
 	    stamp_parse(text, &rules, &stamp).form != STAMP_VALID) {
-		WARN_ONCE(peer, "the clock's command printed %s, and such lines are left out",
-			  QUOTED(text));
+		WARN_ONCE(
+			peer,
+			"the clock's command printed %s; such lines are left out, and it is asked "
+			"again only once it has printed a stamp",
+			QUOTED(text));
 		return;
 	}
 	take_stamp(peer, &stamp, ticks);
