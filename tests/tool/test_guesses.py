@@ -16,13 +16,15 @@ ADVISED = [
     ("", "1767,060158;a\n", r"with (--separator semicolon)", "N;a\n"),
     ("", "1767,060158;a\n", r"with (--separator comma)", "N,060158;a\n"),
     ("", "1767.5\n1768\n", r"give (--unit \w+)", "N\nN\n"),
-    ("", 'a,1767060158441,"[ 1.000000] x"\n', r"give (--column \d+)", 'a,N,"[ 1.000000] x"\n'),
     ("--from tai", "2026-01-31T12:00:00Z\n", r"needs (--from \w+)", "N\n"),
 ]
 
 # The same, where the message names an option and leaves its value to the user.
 ADVISED_TO_CHOOSE = [
     ("", "a,1767060158441\n", "--column 2", "a,N\n"),
+    ("", 'a,1767060158441,"[ 1.000000] x"\n', "--column 2", 'a,N,"[ 1.000000] x"\n'),
+    ("", '{"ts":1767060158441,"x":"[ 1.000000] x"}\n', r"--pattern :(\d+)",
+     '{"ts":N,"x":"[ 1.000000] x"}\n'),
     ("", '{"ts":1767060158441}\n', r"--pattern :(\d+)", '{"ts":N}\n'),
     ("", "7,up 21308 1767.060158: x\n", "--format perf", "7,up 21308 N: x\n"),
     ("", "7,up 21308 1767.060158: x\n", "--column 1", "N,up 21308 1767.060158: x\n"),
@@ -72,6 +74,17 @@ class Guesses(Case):
         self.assert_fails(self.convert("--format perf --to tai", "# clockid: sgi (10)\n" + sample),
                           1, "line 1", "sgi")
 
+    def test_each_of_two_joined_texts_has_its_own_clock(self):
+        wall = time.time_ns()
+        first = f"# clockid: monotonic (1)\napp 1 {seconds(self.before)}: x\n"
+        second = f"# clockid: realtime (0)\napp 1 {seconds(wall)}: x\n"
+        alone = [self.output(self.convert("--format perf --to tai", text))
+                 for text in (first, second, first)]
+        self.assertEqual(self.output(self.convert("--format perf --to tai", first + second + first)),
+                         b"".join(alone))
+        self.assertRegex(self.convert("--from monotonic --to monotonic", first + second).stderr,
+                         rb"\A.*line 3: .*--from realtime\n\Z")
+
     def test_a_guess_that_the_clock_cannot_have_shown_writes_nothing(self):
         uptime, epoch = "--from monotonic --to realtime", "--from realtime --to monotonic"
         dates = "--from realtime --to realtime --iso"
@@ -79,6 +92,7 @@ class Guesses(Case):
         for clocks, text, *words in [
             ((uptime, epoch, dates, SAME), f"4321   0.000000 {CALL}\n", "strace -ttt"),
             ((uptime, "--format strace --to tai"), f"     0.000000 {CALL}\n", "strace -ttt"),
+            (("--format strace --to realtime --iso",), f"     0.000188 {CALL}\n", "strace -ttt"),
             ((uptime, epoch, dates), "240105 101500 148 INFO a\n", "'240105'", "RFC 3339"),
             ((uptime, epoch, dates), "4321,a\n", "'4321'", "--column"),
             ((epoch, dates), "[ 12.345678] a\n", "'12.345678'", "--from"),

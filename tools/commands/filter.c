@@ -66,6 +66,7 @@ bool filter_start(struct filter *filter)
 
 	if (!converter_start(converter))
 		return false;
+	filter->started_from = converter->from.id;
 	filter->from.takes_any_number =
 		converter->from.id == converter->to.id && filter->style.notation != AS_ISO;
 	filter->finder.table.earliest =
@@ -91,6 +92,8 @@ static bool convert_found(void *context, const struct stamp *stamp, struct place
 		    filter->converter.from.id == TIMECORR_PERF)
 			warn_at(place, "unless this trace was taken on the perf clock, the results "
 				       "are off by more than their bounds: " LOCAL_IS_NO_CLOCK);
+	} else if (filter->started_from != filter->converter.from.id && !filter_start(filter)) {
+		return false;
 	}
 	return replace_stamp(filter, stamp, place);
 }
@@ -103,8 +106,12 @@ static bool holds_output(const struct filter *filter, const struct reader *reade
 	       poll(&input, 1, HOLD_MS) > 0;
 }
 
+/* Texts may have been joined, so a header can also come after stamps. */
 static bool read_header(struct filter *filter, const struct record *record)
 {
+	if (!is_comment(record->text))
+		return true;
+
 	bool goes_on = from_read_header(&filter->from, record, &filter->converter.from);
 
 	filter->finder.rules.clock = filter->converter.from.like;
@@ -122,8 +129,7 @@ static bool filter_records(struct filter *filter, struct reader *reader)
 			return false;
 		pending.line = pending.end;
 		pending.has_prefix = false;
-		if (!(filter->finder.has_stamp || read_header(filter, &record)) ||
-		    !finder_search(&filter->finder, &record)) {
+		if (!read_header(filter, &record) || !finder_search(&filter->finder, &record)) {
 			pending.end = pending.line;
 			flush();
 			return false;

@@ -9,7 +9,8 @@ struct filter {
 	struct converter converter;
 	struct style style;
 	struct from from;
-	bool prefixes; /* --prefix */
+	enum timecorr_clock started_from; /* a header may since have named another */
+	bool prefixes;                    /* --prefix */
 };
 
 /* Complains and returns false if the timeline lacks one of the two clocks. */

@@ -77,7 +77,7 @@ bool from_check_guess(const struct from *from, const struct finder *finder,
 	const struct format *format = finder->format;
 	const char *clock = converter->from.name;
 
-	if (format->may_be_relative && !stamp->value)
+	if (format->may_be_relative && stamp->value < EARLIEST_UPTIME_NS)
 		return fail_at(place, "%s counts from the line before, and is on no clock; %s",
 			       QUOTED(stamp->text), format->advice);
 	/* The kernel logs its own boot, and a number with a fraction is no id. */

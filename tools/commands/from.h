@@ -14,7 +14,7 @@ struct from {
 /* The lowest stamp that a program can have taken. The converter must have started. */
 uint64_t from_earliest(const struct converter *converter);
 
-/* Looks at a line before the first stamp, and may change `*clock`. False with a failure. */
+/* Looks at a line that may be of a header, and may change `*clock`. False with a failure. */
 bool from_read_header(struct from *from, const struct record *record, struct clock *clock);
 
 /* Returns false with a failure if the first stamp shows the whole text to be misread. */

@@ -58,22 +58,16 @@ static bool names_stamp(const struct table *table, struct slice line, const stru
 	return named.start < stamp.end && named.end > stamp.start;
 }
 
-/* A row of a table may quote a line of a log, after a stamp of its own. */
-static void warn_if_row(const struct record *record, struct slice stamp,
-			const struct stamp_rules *rules)
+/* A line of any other kind may quote a line of a log, after a stamp of its own. */
+static void warn_if_quoted(const struct record *record, struct slice stamp)
 {
-	for (const char *separator = SEPARATORS; *separator != ' '; separator++) {
-		struct slice rest = { record->text.start, stamp.start }, field;
+	const struct slice before = { record->text.start, stamp.start };
 
-		for (unsigned i = 1; next_field(&rest, *separator, &field) && rest.start; i++) {
-			if (slice_length(field) <= PID_DIGITS || !is_stamp(field, rules))
-				continue;
-			warn_at(record->place,
-				"%s is read as a log's stamp; if %s is a table's, give --column %u",
-				QUOTED(stamp), QUOTED(field), i);
-			return;
-		}
-	}
+	if (pattern_find(&own_stamp, before, before.start, record->place))
+		warn_at(record->place,
+			"%s is read as a log's stamp; if the line's own is %s, give --column N or "
+			"--pattern",
+			QUOTED(stamp), QUOTED(pattern_group(&own_stamp, before, 1)));
 }
 
 bool choose_format(struct format **format, struct table *table, const struct stamp_rules *rules,
@@ -101,7 +95,7 @@ bool choose_format(struct format **format, struct table *table, const struct sta
 
 	if (log && (!is_row || (row.separator == ' ' &&
 				(may_be_pid || row.stamp.text.start == stamp.start)))) {
-		warn_if_row(record, stamp, rules);
+		warn_if_quoted(record, stamp);
 		*format = log;
 		return true;
 	}

@@ -1,5 +1,6 @@
 #include "finder.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "choose.h"
@@ -60,7 +61,8 @@ static bool pass(struct finder *finder, struct format *format, const struct reco
 			       "%s starts another boot, and a timeline holds only one; choose its "
 			       "boot with 'journalctl -b'",
 			       QUOTED(line));
-	if (format == &table_format && finder->first_line && !finder->other_lines++)
+	if (format == &table_format && finder->first_line && !is_comment(line) &&
+	    !finder->other_lines++)
 		finder->first_other_line = record->place.line;
 	if (is_comment(line))
 		doubt(&format->lookalike, record, "the line is a comment");
@@ -76,8 +78,9 @@ static bool is_far_shorter(struct slice number, struct slice stamp)
 }
 
 /*
- * Between spaces any word of a notice or of a continued line can fall into the stamps' column. A
- * number is such a word if it is far below the last stamp, and far shorter or newly indented.
+ * Any word of a notice or of a continued line can fall into the stamps' column. Between spaces, a
+ * number is such a word if it is far below the last stamp, and far shorter or newly indented. After
+ * another separator it is one if it is far shorter and newly follows a space, as in prose.
  */
 static bool is_word(const struct finder *finder, struct slice line, const struct stamp *stamp,
 		    enum stamp_form form)
@@ -86,8 +89,11 @@ static bool is_word(const struct finder *finder, struct slice line, const struct
 	bool is_continued = finder->margin && is_blank(*line.start) &&
 			    finder->margin != (size_t)(stamp->text.end - line.start);
 
-	if (form != STAMP_VALID || finder->table.separators[0] != ' ')
+	if (form != STAMP_VALID)
 		return form == STAMP_WORD || is_continued;
+	if (finder->table.separators[0] != ' ')
+		return is_far_shorter(stamp->text, last->text) && !finder->was_padded &&
+		       stamp->text.start > line.start && stamp->text.start[-1] == ' ';
 	if (is_continued || (is_far_shorter(stamp->text, last->text) &&
 			     slice_length(stamp->text) < slice_length(line)))
 		/* It is below in either unit, since a spreadsheet may write 12.0 as 12. */
@@ -114,10 +120,11 @@ static bool take(struct finder *finder, const struct record *record, struct slic
 			       separator_name(table->separators[0]));
 	if (verdict.form != STAMP_VALID)
 		return fail_at(record->place, "%s %s", QUOTED(text), verdict.why);
-	if (table && table->separators[0] == ' ' && table->column <= 1)
+	if (table && table->separators[0] != ' ')
+		finder->was_padded = text.start > line.start && text.start[-1] == ' ';
+	else if (table && table->column <= 1)
 		finder->margin = is_blank(*line.start) ? 0 : (size_t)(text.end - line.start);
-	else if (table && table->separators[0] == ' ' && finder->last.value &&
-		 is_far_shorter(finder->last.text, text))
+	else if (table && finder->last.value && is_far_shorter(finder->last.text, text))
 		warn_at((struct place){ record->place.name, finder->last_line },
 			"column %u is converted, though it is far shorter than on line %" PRIu64
 			" and may be no stamp; if so, find the stamps with --pattern",
@@ -143,7 +150,8 @@ static bool search_row(struct finder *finder, const struct record *record)
 	const struct table *table = &finder->table;
 	struct slice field;
 
-	if (!table_field(table, record->text, table->separators[0], &field))
+	if (is_comment(record->text) ||
+	    !table_field(table, record->text, table->separators[0], &field))
 		return pass(finder, &table_format, record);
 	if (record->has_several_lines && !table_check_quotes(table, record, &finder->rules, field))
 		return false;
@@ -194,6 +202,10 @@ static bool check_whole(const struct record *record, struct slice match, struct 
 		first -= is_digit(first[-2]);
 	while (first > line.start && is_digit(first[-1]))
 		first--;
+	/* In a name such as cpu0.1767060158441, a number too long for decimals is whole. */
+	if (first < stamp.start && stamp.start[-1] == '.' && slice_length(stamp) > UNIT_S &&
+	    first > line.start && (first[-1] == '.' || isalpha((unsigned char)first[-1])))
+		first = stamp.start;
 	if (line.end - next > 2 && (*next == 'e' || *next == 'E') && next[1] == '+')
 		next += 2;
 	else if (line.end - next > 1 && (*next == '.' || *next == 'e' || *next == 'E'))
@@ -246,7 +258,7 @@ bool finder_search(struct finder *finder, const struct record *record)
 			finder->rules.fractional = UNIT_S;
 	}
 	if (finder->format == &table_format)
-		return is_comment(line) || search_row(finder, record);
+		return search_row(finder, record);
 	if (finder->format == &pattern_format)
 		return search_by_pattern(finder, record);
 	return search_message(finder, record);

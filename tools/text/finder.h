@@ -24,6 +24,7 @@ struct finder {
 	size_t margin; /* where the last row's stamp ended, or 0 if that row was indented */
 	uint64_t other_lines, first_other_line;
 	bool has_text, has_stamp;
+	bool was_padded; /* a space came between the separator and the last row's stamp */
 };
 
 /* The `separators` for reader_next(). */

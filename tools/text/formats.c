@@ -96,6 +96,9 @@ struct pattern stray_seconds = { .source = "(?<![\\w.<])(?<!\\d:)(\\d++\\.\\d{6,
 	"(?<=^|[^\\w.]|\\dm)(\\d++\\.\\d{" #decimals ",}+|\\d{9,}+(?:\\.\\d++)?)(?!\\w|\\.\\d)"
 #define OR_DATE(number) "(?|(\\d{4}-\\d\\d-\\d\\d[Tt ]" TIME_OF_DAY ")|" number ")"
 
+/* Neither syslog's time of day nor a duration with its unit is a stamp. */
+struct pattern own_stamp = { .source = "(?<!\\d:)" LONG_NUMBER(3) "(?! +(?:[mun]?s|m|h) )" };
+
 struct format table_format = {
 	.name = "table",
 	.lookalike.source = LONG_NUMBER(3),

@@ -26,8 +26,8 @@ extern struct format log_formats[];
 /* A table's stamp is found by its column, and the user gives the other one's pattern. */
 extern struct format table_format, pattern_format;
 
-/* In any format: a sample of a task named "# x", and seconds on a line without a stamp. */
-extern struct pattern name_like_comment, stray_seconds;
+/* A sample of a task named "# x", seconds on a line without a stamp, and a stamp before a log's. */
+extern struct pattern name_like_comment, stray_seconds, own_stamp;
 
 /* Returns NULL for an unknown name. */
 struct format *format_by_name(const char *name);
