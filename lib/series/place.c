@@ -169,18 +169,27 @@ static void interpolate_gap(const struct series_lookup *lookup, struct timecorr_
 		timecorr_line_keep(line, low, high);
 }
 
-/* A missing block may have held any number of breaks, and a distrusted counter any fault. */
-static bool gap_is_unsure(const struct timecorr_timeline *timeline, const struct timecorr_sample *a,
-			  const struct timecorr_sample *b)
+/*
+ * A missing block may have held any number of breaks. A distrusted counter may have done all of its
+ * counting at either end of the gap, so the bound then reaches across that.
+ */
+static void doubt_gap(const struct series_lookup *lookup, struct timecorr_line *line,
+		      const struct timecorr_sample *a, const struct timecorr_sample *b)
 {
+	const struct timecorr_timeline *timeline = lookup->timeline;
 	size_t i = timecorr_timeline_search(timeline, 1, timeline->count - 1, RAW,
 					    add_capped(a->raw_ns, 1));
+	bool distrusted = false;
 
-	for (; i < timeline->count && anchor_at(timeline, i - 1)->value[RAW] < b->raw_ns; i++)
-		if (is_uncovered(anchor_at(timeline, i)) ||
-		    anchor_at(timeline, i)->flags & ANCHOR_DISTRUSTED)
-			return true;
-	return false;
+	for (; i < timeline->count && anchor_at(timeline, i - 1)->value[RAW] < b->raw_ns; i++) {
+		if (is_uncovered(anchor_at(timeline, i)))
+			line->estimated = true;
+		else if (anchor_at(timeline, i)->flags & ANCHOR_DISTRUSTED)
+			line->estimated = distrusted = true;
+	}
+	if (distrusted)
+		line->error_ns = add_capped(
+			line->error_ns, result_ns(lookup, b->at[lookup->to] - a->at[lookup->to]));
 }
 
 /* The line of the run that ends with sample `last`, however far the value is from it. */
@@ -213,14 +222,14 @@ static struct timecorr_line run_line_at(const struct series_lookup *lookup, size
 		line.last--;
 	else if (i == first)
 		line.first = line.last;
-	else if (i <= last)
-		line.estimated = gap_is_unsure(lookup->timeline, &samples[i - 1], &samples[i]);
 	/* Between an edge and the end of its run the line is extrapolated, but is no estimate. */
 	if (i <= early || i > late)
 		extrapolate_from(lookup, &line, &samples[i > late ? late : early],
 				 samples[last].seen);
 	else
 		interpolate_gap(lookup, &line, i, last);
+	if (i > first && i <= last)
+		doubt_gap(lookup, &line, &samples[i - 1], &samples[i]);
 	return line;
 }
 

@@ -383,7 +383,12 @@ CHILD_TEST(results_are_estimated_once_the_kernel_drops_the_counter)
 		machine_run(2 * NS_PER_S);
 		timecorr_sync(NULL, NULL, 0);
 		sample_after(device, PERIOD_NS, 0);
-		moments[dropped] = moment_after(PERIOD_NS);
+		/* The counter runs ahead and falls back, of which no anchor or sample sees a sign.
+		 */
+		machine_run(PERIOD_NS);
+		machine_jump_counter(dropped * 40 * (int64_t)NS_PER_MS, machine.hz);
+		moments[dropped] = moment_now();
+		machine_jump_counter(dropped * -40 * (int64_t)NS_PER_MS, machine.hz);
 		sample_after(device, PERIOD_NS, 0);
 		timecorr_sync(NULL, NULL, 0);
 	}
