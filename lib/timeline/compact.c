@@ -66,6 +66,18 @@ static uint64_t cost_of_dropping(const struct timecorr_timeline *timeline, size_
 			       UINT32_MAX, age);
 }
 
+/* Old entries are seldom in the CPU's cache. Fetching them all at once overlaps the misses. */
+static void prefetch_around(const struct timecorr_timeline *timeline, size_t i)
+{
+	for (size_t near = i - 1; near <= i + 1; near++) {
+		const struct timecorr_entry *entry = entry_at(timeline, near);
+
+		__builtin_prefetch(entry);
+		__builtin_prefetch(&entry->anchor.error[PERF]);
+		__builtin_prefetch(&entry->settled);
+	}
+}
+
 static size_t choose_victim(const struct timecorr_timeline *timeline)
 {
 	size_t stride = (timeline->count - UNSETTLED - 2) / CANDIDATES;
@@ -74,6 +86,8 @@ static size_t choose_victim(const struct timecorr_timeline *timeline)
 
 	/* This ends, because most anchors are not pinned. */
 	for (size_t offset = timeline->appended * 97; victim == 0; offset++) {
+		for (size_t k = 0; k < CANDIDATES; k++)
+			prefetch_around(timeline, 1 + k * stride + offset % stride);
 		for (size_t k = 0; k < CANDIDATES; k++) {
 			size_t i = 1 + k * stride + offset % stride;
 			uint64_t cost;
