@@ -40,7 +40,6 @@ if system == 'windows'
     endif
   endforeach
   shared_settings = {
-    'link_args': cc.get_supported_link_arguments('-static-libgcc'),
     'vs_module_defs': configure_file(input: 'timecorr.def.in', output: 'timecorr.def',
                                      configuration: {'exports': '\n'.join(exports)}),
   }

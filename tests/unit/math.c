@@ -32,6 +32,25 @@ TEST(muldiv_is_exact_or_saturated)
 	assert_int_equal(timecorr_muldiv(0, 0, 0), UINT64_MAX);
 }
 
+/* A first guess at a digit of the quotient is furthest off where the halves are at their limits. */
+TEST(long_division_leaves_less_than_the_divisor)
+{
+	static const uint64_t halves[] = { 1, 2, 0x7fffffff, 0x80000000, 0xfffffffe, 0xffffffff };
+	const size_t count = COUNT_OF(halves), pairs = count * count;
+
+	for (size_t i = 0; i < pairs * pairs; i++) {
+		uint64_t divisor = halves[i % count] << 32 | halves[i / count % count];
+		uint64_t a = halves[i / pairs % count] << 32 | halves[i / pairs / count];
+		struct timecorr_wide whole = multiply_wide(a, divisor - 1);
+		struct timecorr_wide part =
+			multiply_wide(timecorr_muldiv(a, divisor - 1, divisor), divisor);
+
+		CHECK(whole.high - part.high == (whole.low < part.low) &&
+			      whole.low - part.low < divisor,
+		      "%" PRIx64 " by %" PRIx64, a, divisor);
+	}
+}
+
 TEST(a_scale_is_at_most_one_below_the_exact_ratio)
 {
 	uint64_t seed = test_seed();
@@ -142,6 +161,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(muldiv_is_exact_or_saturated),
+		cmocka_unit_test(long_division_leaves_less_than_the_divisor),
 		cmocka_unit_test(a_scale_is_at_most_one_below_the_exact_ratio),
 		cmocka_unit_test(the_checksum_is_the_standard_one),
 		cmocka_unit_test(wild_points_and_jumps_do_not_move_the_fit),
