@@ -217,7 +217,7 @@ struct timecorr_line timecorr_line_find_whole(const struct timecorr_route *route
 
 struct timecorr_line timecorr_line_find(const struct timecorr_route *route, uint64_t value)
 {
-	struct timecorr_taper taper;
+	struct timecorr_taper taper = { 0 };
 	struct timecorr_line line = timecorr_line_find_whole(route, value, &taper);
 
 	if (line.tapers)

@@ -108,16 +108,24 @@ class Windows(Programs):
         self.assertEqual({name for name in self.imports(self.DLL) if name.endswith(".dll")},
                          {"KERNEL32.dll", "msvcrt.dll"})
 
-    def test_clang_cl_gets_the_inline_calls_through_the_dll(self):
+    def link_by_clang_cl(self, arguments, objects):
         # clang-cl rejects MinGW's headers, so wine's stand in for Microsoft's.
         include = CACHE / "wine-headers/usr/include/wine/wine"
         lib = CACHE / "wine-headers/usr/lib/x86_64-linux-gnu/wine/x86_64-windows"
         self.call("clang", "--driver-mode=cl", "/c", "/O2", "/GS-", "/W4", "/WX",
                   f"/I{ROOT}/include", "-imsvc", include / "windows", "-imsvc", include / "msvcrt",
-                  "--", CONSUMER, "everything.c")
+                  *arguments, CONSUMER, "everything.c")
         self.call("lld-link", "/nodefaultlib", "/subsystem:console", "/out:program.exe",
-                  "consumer.obj", "everything.obj", self.SHARED,
+                  "consumer.obj", "everything.obj", *objects,
                   *(lib / f"lib{name}.a" for name in ("ucrtbase", "kernel32", "winecrt0")))
+
+    def test_clang_cl_builds_the_one_file(self):
+        self.link_by_clang_cl(["-DTIMECORR_API=", f"/I{ROOT}/lib", "--", ROOT / "lib/timecorr.c"],
+                              ["timecorr.obj"])
+        self.assert_works()
+
+    def test_clang_cl_gets_the_inline_calls_through_the_dll(self):
+        self.link_by_clang_cl(["--"], [self.SHARED])
         self.assertIn("rdtsc", self.call("llvm-objdump", "--disassemble", "consumer.obj"))
         self.assertIn("timecorr_view_1", self.imports("program.exe"))
         self.assert_works()

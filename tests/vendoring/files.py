@@ -95,6 +95,10 @@ class C(Written):
         self.assert_works("./a.out")
         self.assertNotIn("timecorr_x86", self.call("nm", "a.out"))
 
+    def test_a_host_may_use_link_time_optimisation_and_intel_syntax(self):
+        self.call("gcc", *STRICT, "-O2", "-flto=auto", "-masm=intel", "program.c", "timecorr.c")
+        self.assert_works("./a.out")
+
     def test_a_build_that_cannot_work_gets_one_error(self):
         def errors(*command):
             return re.findall(r"error: (.*)", self.call(*command, "-fsyntax-only", fails=True))

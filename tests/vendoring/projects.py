@@ -10,7 +10,8 @@ HOST = """cmake_minimum_required(VERSION 3.18)
 project(host CXX)
 set(CMAKE_C_STANDARD 90)
 set(CMAKE_UNITY_BUILD ON)
-add_compile_options(-Werror -Wall -Wextra -Wconversion -Wshadow -pedantic -Woverloaded-virtual)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
+add_compile_options($<1:-Werror> -Wall -Wextra -Wconversion -Wshadow -pedantic -Woverloaded-virtual)
 include_directories(.)
 add_executable(program program.cc)
 {}
@@ -42,6 +43,21 @@ class Vendored(Case):
 
     def test_add_subdirectory(self):
         self.build("add_subdirectory(libtimecorr/lib)")
+
+    def test_a_dll_exports_none_of_it_and_needs_no_runtime_library(self):
+        self.call(f"{MINGW}-gcc", "--version")
+        (self.work / "plugin.c").write_text(
+            "#include <timecorr.h>\nuint64_t stamp(void) { return timecorr_ticks_anchored(); }\n")
+        (self.work / "CMakeLists.txt").write_text(
+            "cmake_minimum_required(VERSION 3.18)\nproject(host C)\n"
+            "add_subdirectory(libtimecorr/lib)\nadd_library(plugin SHARED plugin.c)\n"
+            "target_link_libraries(plugin PRIVATE timecorr::timecorr)\n")
+        self.call("cmake", "-GNinja", "-B", "build", "-DCMAKE_SYSTEM_NAME=Windows",
+                  f"-DCMAKE_C_COMPILER={MINGW}-gcc")
+        self.call("cmake", "--build", "build")
+        tables = self.call(f"{MINGW}-objdump", "-p", "build/libplugin.dll")
+        self.assertRegex(tables, r"\] stamp\n")
+        self.assertNotRegex(tables, "timecorr_|libgcc")
 
     def test_fetch_content(self):
         git = ["git", "-C", "libtimecorr", "-c", "user.name=test", "-c", "user.email=a@b.invalid"]

@@ -30,9 +30,9 @@ static inline uintptr_t pmu_thread(void)
 	uintptr_t self;
 
 #ifdef __x86_64__
-	__asm__("mov %%fs:0, %0" : "=r"(self));
+	__asm__("mov {%%fs:0, %0|%0, fs:[0]}" : "=r"(self));
 #else
-	__asm__("mov %%gs:0, %0" : "=r"(self));
+	__asm__("mov {%%gs:0, %0|%0, gs:[0]}" : "=r"(self));
 #endif
 	return self;
 }

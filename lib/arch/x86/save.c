@@ -6,6 +6,8 @@
 
 /* These are its components for SSE, AVX and AVX-512. It ignores those that are switched off. */
 #define COMPONENTS "a"(0xe6), "d"(0)
+/* A host may compile with either of the assembler's two syntaxes. */
+#define AREA "{(%0)|[%0]}"
 #define XSAVE_HEADER_WORD 64
 #define XSAVE_HEADER_WORDS 8
 
@@ -18,14 +20,14 @@ uint64_t timecorr_arch_call_saving(volatile uint64_t *area, uint64_t (*function)
 	for (int i = 0; i < XSAVE_HEADER_WORDS; i++)
 		area[XSAVE_HEADER_WORD + i] = 0;
 	if (has_xsave)
-		__asm__ __volatile__("xsave (%0)" : : "r"(area), COMPONENTS : "memory");
+		__asm__ __volatile__("xsave " AREA : : "r"(area), COMPONENTS : "memory");
 	else
-		__asm__ __volatile__("fxsave (%0)" : : "r"(area) : "memory");
+		__asm__ __volatile__("fxsave " AREA : : "r"(area) : "memory");
 	result = function(argument);
 	if (has_xsave)
-		__asm__ __volatile__("xrstor (%0)" : : "r"(area), COMPONENTS : "memory");
+		__asm__ __volatile__("xrstor " AREA : : "r"(area), COMPONENTS : "memory");
 	else
-		__asm__ __volatile__("fxrstor (%0)" : : "r"(area) : "memory");
+		__asm__ __volatile__("fxrstor " AREA : : "r"(area) : "memory");
 	return result;
 }
 

@@ -5,6 +5,15 @@
 #include <immintrin.h>
 #include <stdatomic.h>
 
+/* Under clang-cl that header leaves out what the command line does not switch on. */
+#ifdef _MSC_VER
+#include <smmintrin.h>
+
+#include <avxintrin.h>
+
+#include <avx2intrin.h>
+#endif
+
 #include "arch/arch.h"
 #include "arch/x86/leaf.h"
 
