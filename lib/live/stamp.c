@@ -57,22 +57,18 @@ __attribute__((always_inline)) static inline void read_again(unsigned unused,
 					    : timecorr_clock_again_ns(clock_read_at(i));
 }
 
-/*
- * It returns the anchor's ticks, or 0 if it could take none. An idle program's first bracket is
- * always a little wide, and a second would cost it a fifth more for some 20 ns.
- */
-RARE_PATH static uint64_t take_due_anchor(unsigned generation, bool idle)
+/* It returns the anchor's ticks, or 0 if it could take none. */
+RARE_PATH static uint64_t take_due_anchor(unsigned generation)
 {
 	unsigned place = queue_take();
 	struct timecorr_bracket *bracket = &timecorr_queue.places[place % QUEUE_PLACES].bracket;
 	uint64_t ticks;
 
 	__builtin_prefetch(bracket, 1);
-	if (__builtin_expect(place < QUEUE_PLACES &&
-				     atomic_load(&timecorr_unshared.period_ticks) != 0 &&
-				     read_bracket(read_again, 0, idle ? 1 : USUAL_TRIES, bracket) &&
-				     has_every_clock(bracket),
-			     1))
+	if (__builtin_expect(
+		    place < QUEUE_PLACES && atomic_load(&timecorr_unshared.period_ticks) != 0 &&
+			    read_bracket(read_again, 0, bracket) && has_every_clock(bracket),
+		    1))
 		ticks = bracket->readings[AT_TICKS];
 	else
 		ticks = timecorr_arch_keep_vectors(anchor_carefully, (int)place);
@@ -94,7 +90,7 @@ __attribute__((always_inline)) static inline unsigned anchor_when_due(uint64_t r
 	/* One period back is a thread that read the clock just before another took an anchor. */
 	if (last - period != 1 &&
 	    atomic_compare_exchange_strong(&timecorr_unshared.anchored_period, &last, period))
-		*ticks = take_due_anchor(generation, period - last > PERIODS_PER_ANCHOR);
+		*ticks = take_due_anchor(generation);
 	return PERIODS_PER_ANCHOR;
 }
 

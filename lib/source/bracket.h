@@ -73,9 +73,8 @@ bracket_width(const volatile uint64_t readings[READINGS])
  * much slower, as on another clocksource. The usual width is a running mean, and only a guide, so
  * threads may overwrite each other's.
  */
-__attribute__((always_inline)) static inline bool read_bracket(bracket_reader read_all,
-							       unsigned context, int usual_tries,
-							       struct timecorr_bracket *best)
+__attribute__((always_inline)) static inline bool
+read_bracket(bracket_reader read_all, unsigned context, struct timecorr_bracket *best)
 {
 	uint64_t usual = atomic_load_explicit(&timecorr_unshared.usual_width, memory_order_relaxed);
 	uint64_t least = UINT64_MAX;
@@ -94,7 +93,7 @@ __attribute__((always_inline)) static inline bool read_bracket(bracket_reader re
 			least = width;
 		}
 	} while (++tries < MOST_TRIES &&
-		 least > (tries < usual_tries ? usual + usual / 4 : usual * FAR_TOO_WIDE));
+		 least > (tries < USUAL_TRIES ? usual + usual / 4 : usual * FAR_TOO_WIDE));
 	least = min_u64(least, UINT32_MAX);
 	atomic_store_explicit(
 		&timecorr_unshared.usual_width,

@@ -41,8 +41,7 @@ bool timecorr_bracket_read(bool counter, const struct timecorr_clock_traits *tra
 	for (int pair = 0; pair < AT_TICKS; pair++)
 		if (was >> clock_read_at(pair) & 1 && timecorr_clock_ns(clock_read_at(pair)) == 0)
 			refused |= 1u << clock_read_at(pair);
-	as_usual = read_bracket(read_in_turn, refused | same | (counter ? ON_COUNTER : 0),
-				USUAL_TRIES, bracket);
+	as_usual = read_bracket(read_in_turn, refused | same | (counter ? ON_COUNTER : 0), bracket);
 	for (int pair = 0; pair < AT_TICKS; pair++) {
 		if (same >> clock_read_at(pair) & 1) {
 			store_racy(&readings[pair], readings[IN_MONO]);
