@@ -600,12 +600,14 @@ TIMECORR_API int timecorr_clock_add(const struct timecorr_clock_spec *spec,
  * samples are thinned, so that their spacing grows with their age. Since 1.2.
  *
  * It returns TIMECORR_ESTIMATED for a sample after a break: no rate in the band squares it with
- * those before it, as after a reset or a step, or the machine has slept since them.
+ * those before it, as after a reset or a step, or the machine has slept since them. Then set any
+ * cursor from this clock up again: if values repeat, its line would give their earlier instants.
  *
  * Between two samples a conversion's bound is the sum of their larger half-width, one `step`, a
- * quarter of the band over the gap, and the bound from ticks onwards. A slow sample never makes it
- * wider than its quick neighbours alone would. Outside the samples and across a break a value is
- * extrapolated and estimated, with a bound that grows by the band and by the doubt in the rate.
+ * quarter of the band over the gap, and the bound from ticks onwards. Until they are thinned, a
+ * slow sample never makes it wider than its quick neighbours alone would. Outside the samples and
+ * across a break a value is extrapolated and estimated, with a bound that grows by the band and by
+ * the doubt in the rate.
  *
  * Errors: -EINVAL for a clock that was not added, or `ticks_after` before `ticks_before`.
  */

@@ -20,7 +20,7 @@ static struct timecorr_series *in_use[MOST_LIVE_ADDED], *pairs[MOST_LIVE_ADDED];
 /* The two series of a clock start with this many samples in common, which need no copying. */
 static size_t in_common[MOST_LIVE_ADDED];
 static uint64_t started_raw_ns; /* the live timeline's first anchor, as the samples know it */
-static atomic_uint breaks_seen;
+static atomic_uint breaks_seen[MOST_ADDED];
 
 _Static_assert(sizeof(struct timecorr_sample) <= 64, "the stated cap is 513 KiB for a clock");
 
@@ -29,9 +29,11 @@ size_t timecorr_added_count(void)
 	return __atomic_load_n(&timecorr_live.added_count, __ATOMIC_ACQUIRE);
 }
 
-unsigned timecorr_added_breaks(void)
+unsigned timecorr_added_breaks(int place)
 {
-	return atomic_load_explicit(&breaks_seen, memory_order_relaxed);
+	return is_added(place)
+		       ? atomic_load_explicit(&breaks_seen[place - COLUMNS], memory_order_relaxed)
+		       : 0;
 }
 
 /* A new first anchor means a restart, unless the timeline has only forgotten old history. */
@@ -42,7 +44,8 @@ void timecorr_added_follow_restart(void)
 	if (timecorr_live.added_count == 0 || raw_ns == started_raw_ns)
 		return;
 	for (size_t i = 0; !timecorr_live.has_forgotten && i < timecorr_live.added_count; i++) {
-		atomic_fetch_add_explicit(&breaks_seen, in_use[i]->count > 0, memory_order_relaxed);
+		atomic_fetch_add_explicit(&breaks_seen[i], in_use[i]->count > 0,
+					  memory_order_relaxed);
 		in_use[i]->count = 0;
 		in_use[i]->dropped = (struct timecorr_dropped){ 0 };
 	}
@@ -246,7 +249,7 @@ int timecorr_clock_sample(enum timecorr_clock clock, uint64_t ticks_before, uint
 	timecorr_unlock(&hold);
 	if (!broke)
 		return 0;
-	atomic_fetch_add_explicit(&breaks_seen, 1, memory_order_relaxed);
+	atomic_fetch_add_explicit(&breaks_seen[index], 1, memory_order_relaxed);
 	return TIMECORR_ESTIMATED;
 }
 

@@ -16,7 +16,7 @@ enum {
 	VALUES_AHEAD,      /* the same time in the values that it converts */
 	RESULT_HZ,
 	SURE_LAST,  /* the unclipped end of a line from an added clock that is no estimate, or 0 */
-	SURE_BREAKS /* that line holds until added clocks have had more breaks than this */
+	SURE_BREAKS /* that line holds until its added clocks have had more breaks than this */
 };
 
 static struct timecorr_route route_of(const struct timecorr_cursor *cursor)
@@ -27,6 +27,11 @@ static struct timecorr_route route_of(const struct timecorr_cursor *cursor)
 		(int)(cursor->route / PLACES_IN_ROUTE % PLACES_IN_ROUTE),
 		(int)(cursor->route % PLACES_IN_ROUTE), cursor->reserved[TICKS_OR_NS_AHEAD]
 	};
+}
+
+static unsigned added_breaks(const struct timecorr_route *route)
+{
+	return timecorr_added_breaks(route->from) + timecorr_added_breaks(route->to);
 }
 
 /* For a clock that the live timeline holds. */
@@ -82,8 +87,7 @@ static void keep_order(const struct timecorr_cursor *cursor, const struct timeco
 		lift_ns =
 			add_capped(timecorr_muldiv(lift, NS_PER_S, cursor->reserved[RESULT_HZ]), 1);
 	LATCH_READ(&timecorr_live_summary, &summary);
-	if (lift_ns > LOOKAHEAD_NS &&
-	    (summary.breaks > 0 || (has_added_clock(route) && timecorr_added_breaks() > 0)))
+	if (lift_ns > LOOKAHEAD_NS && (summary.breaks > 0 || added_breaks(route) > 0))
 		return;
 	*line = (struct timecorr_line){
 		.first = value,
@@ -96,7 +100,7 @@ static void keep_order(const struct timecorr_cursor *cursor, const struct timeco
 }
 
 /* Lines from an added clock are in no cache, so this spares the lock while one lasts. */
-static bool resume_line(const struct timecorr_cursor *cursor, uint64_t value,
+static bool resume_line(const struct timecorr_cursor *cursor, unsigned breaks, uint64_t value,
 			struct timecorr_line *line)
 {
 	*line = (struct timecorr_line){ .first = cursor->first,
@@ -104,8 +108,7 @@ static bool resume_line(const struct timecorr_cursor *cursor, uint64_t value,
 					.start = { cursor->start, cursor->start_fraction },
 					.scale = { cursor->scale, cursor->scale_fraction },
 					.error_ns = cursor->error_ns };
-	return line->last > 0 && line_holds(line, value) &&
-	       cursor->reserved[SURE_BREAKS] == timecorr_added_breaks();
+	return line->last > 0 && line_holds(line, value) && cursor->reserved[SURE_BREAKS] == breaks;
 }
 
 /*
@@ -138,9 +141,9 @@ __attribute__((noinline)) static int next_line(struct timecorr_cursor *cursor, u
 					       struct timecorr_line *line)
 {
 	struct timecorr_route route = route_of(cursor);
+	unsigned breaks = has_added_clock(&route) ? added_breaks(&route) : 0;
 
-	if (!resume_line(cursor, value, line)) {
-		unsigned breaks = timecorr_added_breaks();
+	if (!resume_line(cursor, breaks, value, line)) {
 		int result = route.timeline ? any_route_line(&route, value, line) : -EINVAL;
 
 		if (result < 0 || route.lookahead == 0 || route.from == route.to)

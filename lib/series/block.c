@@ -51,10 +51,10 @@ _Static_assert(MOST_ADDED *SAVED_CLOCK_SIZE + MOST_SAVED_SAMPLES * SAVED_SAMPLE_
 
 /* A reader may lack the anchors that show a counter break, so that too is saved as a break. */
 static void write_clock(struct timecorr_codec *codec, const struct timecorr_series *series,
-			size_t first, size_t end)
+			struct timecorr_dropped dropped, size_t first, size_t end)
 {
-	clock_fields(codec, &(struct saved_clock){ series->spec, series->dropped,
-						   (uint32_t)(end - first) });
+	clock_fields(codec,
+		     &(struct saved_clock){ series->spec, dropped, (uint32_t)(end - first) });
 	for (size_t i = first; i < end; i++) {
 		struct timecorr_sample sample = series->samples[i];
 
@@ -77,7 +77,7 @@ size_t timecorr_added_write(const struct timecorr_timeline *timeline, size_t clo
 			timecorr_series_thin(&limits, scratch, series, MOST_SAVED_SAMPLES / clocks);
 			series = scratch;
 		}
-		write_clock(&codec, series, 0, series->count);
+		write_clock(&codec, series, series->dropped, 0, series->count);
 	}
 	return codec.at + CHECKSUM_SIZE;
 }
@@ -132,9 +132,14 @@ int timecorr_added_drain(const struct timecorr_timeline *timeline, uint64_t *pos
 		    revised_between(timeline, since, until + step) <= most)
 			until += step;
 	codec = timecorr_format_write_added(block, *size, clocks);
-	for (size_t i = 0; i < clocks; i++)
-		write_clock(&codec, timeline->added[i], revised_by(timeline->added[i], since),
-			    revised_by(timeline->added[i], until));
+	for (size_t i = 0; i < clocks; i++) {
+		const struct timecorr_series *series = timeline->added[i];
+		struct timecorr_dropped none = { 0 };
+
+		/* Runs that were drained before they were dropped are no loss to the stream. */
+		write_clock(&codec, series, series->dropped.revision > since ? series->dropped : none,
+			    revised_by(series, since), revised_by(series, until));
+	}
 	*size = codec.at + CHECKSUM_SIZE;
 	result = until < *position ? TIMECORR_MORE : result;
 	*position = until;

@@ -43,6 +43,8 @@ struct onwards {
 	const struct timecorr_series *series; /* NULL for a built-in clock */
 	struct timecorr_line own, ends[2];
 	uint64_t doubt_ticks;
+	bool may_break; /* the second clock may break within the doubt, which leaves several answers
+			 */
 };
 
 static uint64_t doubt_end(const struct onwards *onwards, uint64_t ticks, enum timecorr_side side)
@@ -151,7 +153,7 @@ static bool bound_by_runs(const struct onwards *onwards, uint64_t ticks, uint64_
  * broke is checked at the ends of its runs too. It may have gone on from such an end for the whole
  * width of the doubt, which is twice `doubt_ticks`, at up to 1.5 times its rate: hence the 3.
  */
-static uint64_t bound_onwards(const struct onwards *onwards, uint64_t ticks)
+static uint64_t bound_onwards(struct onwards *onwards, uint64_t ticks)
 {
 	const struct timecorr_line *ends = onwards->ends;
 	bool estimated = ends[EARLIER].estimated || onwards->own.estimated || ends[LATER].estimated;
@@ -163,6 +165,7 @@ static uint64_t bound_onwards(const struct onwards *onwards, uint64_t ticks)
 	if (ends[EARLIER].last >= ends[LATER].first || !bound_by_runs(onwards, ticks, &runs_ns) ||
 	    (runs_ns == 0 && !estimated))
 		return error_ns;
+	onwards->may_break = true;
 	return add_capped(
 		max_u64(error_ns, runs_ns),
 		timecorr_muldiv(column_ns(onwards->route->timeline, TICKS, onwards->doubt_ticks), 3,
@@ -170,7 +173,7 @@ static uint64_t bound_onwards(const struct onwards *onwards, uint64_t ticks)
 }
 
 /* The joint line runs between the results for its two ends, so that order is kept across lines. */
-static void join_onwards(struct timecorr_line *line, const struct onwards *onwards)
+static void join_onwards(struct timecorr_line *line, struct onwards *onwards)
 {
 	const uint64_t ticks[2] = { line->start.high, line_at(line, line->last).high };
 	struct timecorr_wide start = line_at(&onwards->own, ticks[0]);
@@ -184,7 +187,8 @@ static void join_onwards(struct timecorr_line *line, const struct onwards *onwar
 	line->scale.fraction += rise.low / length;
 	line->scale.whole += line->scale.fraction < rise.low / length;
 	line->error_ns = line->error_ns == UINT64_MAX ? UINT64_MAX : error_ns;
-	line->estimated |= onwards->own.estimated;
+	line->estimated |=
+		onwards->own.estimated || onwards->may_break || line->error_ns == UINT64_MAX;
 }
 
 struct timecorr_line timecorr_added_line_find(const struct timecorr_route *route, uint64_t value)

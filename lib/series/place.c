@@ -315,9 +315,7 @@ struct timecorr_line timecorr_series_line(const struct timecorr_timeline *timeli
 	size_t skipped = offer_runs(&lookup, last_anchor(timeline)->value[TICKS]);
 	size_t last = series->count - 1;
 
-	/* What a writer had dropped is no loss if earlier blocks go back that far. */
-	if (dropped->raw_ns != 0 && dropped->raw_ns < samples[0].raw_ns &&
-	    holds_value(&lookup, dropped->low[from], dropped->high[from]))
+	if (dropped->raw_ns != 0 && holds_value(&lookup, dropped->low[from], dropped->high[from]))
 		offer_range(&lookup, dropped->low[lookup.to], dropped->high[lookup.to], 0);
 	/* A value that a step or a suspend skipped belongs to the time of that break. */
 	if (!lookup.found && skipped)

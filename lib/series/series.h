@@ -50,6 +50,7 @@ struct timecorr_sample {
 struct timecorr_dropped {
 	uint64_t raw_ns; /* 0 if there are none */
 	uint64_t low[AXES], high[AXES];
+	uint64_t revision; /* the highest of their samples on the live timeline; it is not saved */
 };
 
 struct timecorr_series {

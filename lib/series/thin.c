@@ -14,6 +14,7 @@ void timecorr_dropped_join(struct timecorr_dropped *dropped, const struct timeco
 	if (other->raw_ns == 0)
 		return;
 	dropped->raw_ns = min_u64(dropped->raw_ns, other->raw_ns);
+	dropped->revision = max_u64(dropped->revision, other->revision);
 	for (int axis = 0; axis < AXES; axis++) {
 		dropped->low[axis] = min_u64(dropped->low[axis], other->low[axis]);
 		dropped->high[axis] = max_u64(dropped->high[axis], other->high[axis]);
@@ -25,7 +26,7 @@ static void drop_run(const struct timecorr_limits *limits, struct timecorr_dropp
 		     const struct timecorr_sample *samples, size_t last)
 {
 	const struct timecorr_sample *end = &samples[last], *start = &samples[end->run_start];
-	struct timecorr_dropped run = { .raw_ns = start->raw_ns };
+	struct timecorr_dropped run = { .raw_ns = start->raw_ns, .revision = end->revision };
 
 	for (int axis = 0; axis < AXES; axis++) {
 		run.low[axis] = subtract_capped(

@@ -188,8 +188,12 @@ static void step_the_wall_clock_within_the_doubt(const void *argument)
 		timecorr_sync(NULL, NULL, 0);
 	}
 	sample_after(device, 0, 0);
-	for (size_t i = 0; i < COUNT_OF(moments); i++)
-		check_moment(LIVE, &moments[i], DEVICE, REAL);
+	for (size_t i = 0; i < COUNT_OF(moments); i++) {
+		struct outcome outcome = check_moment(LIVE, &moments[i], DEVICE, REAL);
+
+		CHECK(outcome.status == TIMECORR_ESTIMATED || outcome.off_ns < 100 * NS_PER_MS,
+		      "moment %zu is on the wrong side of the step, with no flag", i);
+	}
 }
 
 TEST(the_doubt_in_the_ticks_may_hold_a_step_of_the_other_clock)
@@ -458,6 +462,64 @@ CHILD_TEST(values_of_dropped_runs_stay_flagged)
 	timecorr_timeline_free(loaded);
 }
 
+static void append_drained(struct timecorr_timeline **stream, uint64_t *position)
+{
+	static uint8_t block[1 << 20];
+	size_t size = sizeof(block);
+
+	assert_int_equal(timecorr_timeline_drain(position, block, &size), 0);
+	assert_int_equal(*stream ? timecorr_timeline_append(*stream, block, size)
+				 : timecorr_timeline_load(stream, block, size),
+			 0);
+}
+
+/* Two streams have the first samples, and only one is drained again before the run is dropped. */
+CHILD_TEST(a_stream_knows_whether_it_has_lost_a_dropped_run)
+{
+	struct device *device = start(NS_PER_S, 0, 2000);
+	struct timecorr_timeline *often = NULL, *seldom = NULL;
+	uint64_t positions[2] = { 0 };
+	struct moment moment = { 0 };
+
+	sample_after(device, 0, 0);
+	append_drained(&seldom, &positions[1]);
+	for (uint64_t run = 0; run < 400; run++) {
+		device_set(device, (run == 10 ? 10000 : run) * 100 * NS_PER_S);
+		for (int i = 0; i < 12; i++) {
+			moment = run == 10 && i == 6 ? moment_after(NS_PER_MS) : moment;
+			sample_after(device, NS_PER_MS, i == 0 ? TIMECORR_ESTIMATED : 0);
+		}
+		append_drained(&often, &positions[0]);
+	}
+	append_drained(&seldom, &positions[1]);
+	assert_int_equal(check_moment(often, &moment, TICKS, DEVICE).status, 0);
+	assert_int_equal(check_moment(seldom, &moment, TICKS, DEVICE).status, TIMECORR_ESTIMATED);
+	assert_int_equal(check_moment(seldom, &moment, DEVICE, TICKS).status, TIMECORR_ESTIMATED);
+	timecorr_timeline_free(often);
+	timecorr_timeline_free(seldom);
+}
+
+CHILD_TEST(a_cursor_keeps_its_order_though_another_clock_has_broken)
+{
+	struct device *device = start(NS_PER_S, 0, 1000000);
+	struct device *other =
+		device_add(1, (struct timecorr_clock_spec){ "other", NS_PER_S, 0, 0, { 0 } }, 0);
+	struct timecorr_cursor cursor;
+	uint64_t value, first = 0, second = 0;
+
+	sample_after(other, NS_PER_S, 0);
+	device_set(other, 0);
+	sample_after(other, NS_PER_MS, TIMECORR_ESTIMATED);
+	device_slew(device, 500000);
+	sample_after(device, 0, 0);
+	value = moment_after(20 * NS_PER_S).value[DEVICE];
+	assert_int_equal(timecorr_cursor_init(&cursor, LIVE, device->clock, TIMECORR_TICKS), 0);
+	assert_int_equal(timecorr_cursor_convert(&cursor, value, &first, NULL), TIMECORR_ESTIMATED);
+	sample_after(device, NS_PER_S, 0);
+	assert_int_equal(timecorr_cursor_convert(&cursor, value + 5 * NS_PER_MS, &second, NULL), 0);
+	assert_true(second >= first);
+}
+
 /* One device gets every sample, and its twin only those that are quick. */
 static void compare_with_quick_samples_alone(const void *argument)
 {
@@ -605,6 +667,8 @@ int main(void)
 		cmocka_unit_test(ticks_that_are_a_steered_clock_add_the_daemons_band),
 		cmocka_unit_test(samples_go_when_the_timeline_starts_again),
 		cmocka_unit_test(values_of_dropped_runs_stay_flagged),
+		cmocka_unit_test(a_stream_knows_whether_it_has_lost_a_dropped_run),
+		cmocka_unit_test(a_cursor_keeps_its_order_though_another_clock_has_broken),
 		cmocka_unit_test(bounds_are_as_stated_and_slow_samples_widen_none),
 		cmocka_unit_test(slow_samples_at_the_ends_widen_nothing),
 		cmocka_unit_test(brackets_of_100_ns_every_100_ms_give_a_median_under_500_ns),
