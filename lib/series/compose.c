@@ -43,8 +43,7 @@ struct onwards {
 	const struct timecorr_series *series; /* NULL for a built-in clock */
 	struct timecorr_line own, ends[2];
 	uint64_t doubt_ticks;
-	bool may_break; /* the second clock may break within the doubt, which leaves several answers
-			 */
+	bool may_break; /* the second clock, within the doubt; that leaves several answers */
 };
 
 static uint64_t doubt_end(const struct onwards *onwards, uint64_t ticks, enum timecorr_side side)
