@@ -148,6 +148,14 @@ class Clocks(Case):
         self.assertEqual(process.communicate(timeout=HANG), (b"", b""))
         self.check("vm", time.monotonic_ns())
 
+    def test_a_banner_does_not_hide_the_end_of_a_peer(self):
+        errors = self.folder / "errors"
+        with errors.open("wb") as file:
+            self.start_with({"vm": "echo Welcome; for i in 1 2 3; do read a; date +%s%N; done"},
+                            "cat", stderr=file)
+        self.wait_for(lambda: "has ended" in errors.read_text())
+        self.assertEqual(errors.read_text().count("warning"), 2)
+
     def test_no_peer_or_child_of_one_outlives_the_recording(self):
         def keyboard(process):
             os.killpg(process.pid, signal.SIGINT)

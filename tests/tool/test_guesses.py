@@ -106,6 +106,10 @@ class Guesses(Case):
                         self.assert_fails(result, 1, *words)
                         self.assertEqual(len(result.stdout), 0)
 
+    def test_relative_stamps_are_refused_at_the_first_short_one(self):
+        self.assert_fails(self.convert("--format strace --to realtime --iso",
+                                       f"0.250000 {CALL}\n0.000100 {CALL}\n"), 1, "line 2", "-ttt")
+
     def test_what_is_named_or_possible_is_not_refused(self):
         for options, text in [("--column 1", "4321,a\n"), ("", "4321\n"), ("", "0.000000,a\n"),
                               ("", "[    0.000000] a\n"), ("", "6,0,0,-;a\n"),

@@ -92,7 +92,9 @@ static bool convert_found(void *context, const struct stamp *stamp, struct place
 		    filter->converter.from.id == TIMECORR_PERF)
 			warn_at(place, "unless this trace was taken on the perf clock, the results "
 				       "are off by more than their bounds: " LOCAL_IS_NO_CLOCK);
-	} else if (filter->started_from != filter->converter.from.id && !filter_start(filter)) {
+	} else if ((filter->started_from != filter->converter.from.id && !filter_start(filter)) ||
+		   !from_check_guess(&filter->from, &filter->finder, &filter->converter, stamp,
+				     place)) {
 		return false;
 	}
 	return replace_stamp(filter, stamp, place);

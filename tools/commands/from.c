@@ -81,7 +81,7 @@ bool from_check_guess(const struct from *from, const struct finder *finder,
 		return fail_at(place, "%s counts from the line before, and is on no clock; %s",
 			       QUOTED(stamp->text), format->advice);
 	/* The kernel logs its own boot, and a number with a fraction is no id. */
-	if (!finder->is_guess || from->takes_any_number ||
+	if (finder->has_stamp || !finder->is_guess || from->takes_any_number ||
 	    is_possible(converter, stamp->value, format->clock || stamp->decimals))
 		return true;
 	converter_tell_of_unit(converter, stamp, place);

@@ -17,7 +17,7 @@ uint64_t from_earliest(const struct converter *converter);
 /* Looks at a line that may be of a header, and may change `*clock`. False with a failure. */
 bool from_read_header(struct from *from, const struct record *record, struct clock *clock);
 
-/* Returns false with a failure if the first stamp shows the whole text to be misread. */
+/* Returns false with a failure if a stamp, mostly the first, shows the text to be misread. */
 bool from_check_guess(const struct from *from, const struct finder *finder,
 		      const struct converter *converter, const struct stamp *stamp,
 		      struct place place);

@@ -38,7 +38,7 @@
 
 /*
  * A subshell waits for the end of descriptor 3, which only `record` can write to, and then kills
- * the process group. So the peer and its children end even if `record` is killed.
+ * the process group. So that much of a peer ends even if `record` is killed.
  */
 static const char watched_command[] = "trap '' HUP INT TERM\n"
 				      "(exec >&- 2>&-; read -r line <&3; kill -s KILL 0) &\n"
@@ -53,8 +53,9 @@ struct peer {
 	int requests, answers, lifeline;
 
 	bool is_asked;
-	bool is_in_step; /* it has given one stamp for its last request, and no more */
-	bool has_sample, has_warned;
+	bool is_in_step;    /* it has given one stamp for its last request, and no more */
+	bool is_past_trial; /* it has done so twice in a row, which gives a sample */
+	bool has_warned, has_recovered; /* the second: it has given a sample since */
 	uint64_t asked_ticks;
 	uint64_t since_ns; /* of the open request, or else of the last stamp */
 	uint64_t last_value;
@@ -73,6 +74,7 @@ static uint64_t started_ns;
 	do {                                                                                       \
 		if (!(peer)->has_warned)                                                           \
 			warn_at((struct place){ .name = (peer)->spec.name }, __VA_ARGS__);         \
+		(peer)->has_recovered &= (peer)->has_warned;                                       \
 		(peer)->has_warned = true;                                                         \
 	} while (0)
 
@@ -215,7 +217,7 @@ static void hold_sample(struct peer *peer, const struct stamp *stamp, uint64_t t
 
 	peer->before_ticks = peer->asked_ticks > digit ? peer->asked_ticks - digit : 0;
 	peer->after_ticks = ticks + digit / 2;
-	peer->has_sample = true;
+	peer->is_past_trial = peer->has_recovered = true;
 	peer->printed = 0;
 }
 
@@ -232,7 +234,7 @@ static void take_stamp(struct peer *peer, const struct stamp *stamp, uint64_t ti
 	peer->last_value = stamp->value;
 	ioctl(peer->requests, FIONREAD, &unread);
 
-	bool refutes_trial = peer->is_in_step && !peer->has_sample &&
+	bool refutes_trial = peer->is_in_step && !peer->is_past_trial &&
 			     gain_ns > WITH_DRIFT(now_ns - started_ns) + 2 * COARSEST_NS;
 
 	if (!peer->is_asked || unread || refutes_trial) {
@@ -243,7 +245,7 @@ static void take_stamp(struct peer *peer, const struct stamp *stamp, uint64_t ti
 		/* Either of the last two stamps may be the stray one. */
 		peer->after_ticks = 0;
 		peer->is_in_step = false;
-		if (peer->has_sample)
+		if (peer->is_past_trial)
 			end(peer);
 		return;
 	}
@@ -282,6 +284,8 @@ static void hear(struct peer *peer)
 	uint64_t ticks = timecorr_ticks_ordered();
 
 	if (size <= 0 || (peer->printed += (size_t)size) > FLOOD_SIZE) {
+		/* A warning of something harmless must not hide the loss of the clock. */
+		peer->has_warned &= !peer->has_recovered;
 		WARN_ONCE(peer, "the clock's command has %s, and the recording goes on without it",
 			  size <= 0 ? "ended" : "printed too much");
 		end(peer);
@@ -339,13 +343,19 @@ void peers_finish(int timeout_ms)
 
 	hear_any(-1, 0);
 	for (struct peer *peer = peers; peer < peers + peer_count; peer++)
-		if (peer->group && peer->has_sample && !peer->is_asked)
+		if (peer->group && peer->is_past_trial && !peer->is_asked)
 			ask(peer);
 	for (struct peer *peer = peers; peer < peers + peer_count; peer++) {
-		for (uint64_t now_ns; peer->has_sample && peer->is_asked &&
-				      (now_ns = timecorr_now(TIMECORR_MONOTONIC)) < end_ns;)
-			hear_any(-1, end_ns - now_ns);
-		if (!peer->has_sample)
+		/* The last answer, like any other, counts only after its pause. */
+		while (peer->group && peer->is_past_trial) {
+			uint64_t until_ns = peer->is_asked ? end_ns : peer->since_ns + PAUSE_NS;
+			uint64_t now_ns = timecorr_now(TIMECORR_MONOTONIC);
+
+			if (now_ns >= until_ns)
+				break;
+			hear_any(-1, until_ns - now_ns);
+		}
+		if (!peer->is_past_trial)
 			WARN_ONCE(peer, "the recording ended before the clock's first sample");
 		if (peer->group)
 			end(peer);

@@ -14,7 +14,9 @@ enum unit {
 	UNIT_S = 9
 };
 
-extern const uint32_t powers_of_ten[UNIT_S + 1];
+#define MOST_DECIMALS UNIT_S
+
+extern const uint32_t powers_of_ten[MOST_DECIMALS + 1];
 
 /* What the numbers of an input count. */
 struct stamp_rules {

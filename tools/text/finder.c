@@ -203,7 +203,7 @@ static bool check_whole(const struct record *record, struct slice match, struct 
 	while (first > line.start && is_digit(first[-1]))
 		first--;
 	/* In a name such as cpu0.1767060158441, a number too long for decimals is whole. */
-	if (first < stamp.start && stamp.start[-1] == '.' && slice_length(stamp) > UNIT_S &&
+	if (first < stamp.start && stamp.start[-1] == '.' && slice_length(stamp) > MOST_DECIMALS &&
 	    first > line.start && (first[-1] == '.' || isalpha((unsigned char)first[-1])))
 		first = stamp.start;
 	if (line.end - next > 2 && (*next == 'e' || *next == 'E') && next[1] == '+')
