@@ -72,7 +72,7 @@
 
 #include "series/block.c"
 #include "series/compose.c"
-#include "series/place.c"
+#include "series/lookup.c"
 #include "series/series.c"
 #include "series/spec.c"
 #include "series/thin.c"

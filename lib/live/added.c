@@ -171,6 +171,7 @@ static bool add_sample(size_t index, const struct timecorr_sample *sample)
 		earlier = timecorr_series_search(series, sample);
 	spare = take_spare(index, earlier);
 	broke = push_revised(&limits, spare, *sample);
+	/* A late sample can make a later one the break. A counter's break was told when it came. */
 	for (size_t i = earlier; i < series->count; i++)
 		if (push_revised(&limits, spare, series->samples[i]))
 			broke |=
@@ -241,7 +242,7 @@ int timecorr_clock_sample(enum timecorr_clock clock, uint64_t ticks_before, uint
 		return -EINVAL;
 	timecorr_anchor_if_due();
 	timecorr_live_open(&hold);
-	/* This adds an anchor only after a break, which must be known to date the sample. */
+	/* Ticks of 0 ask for an anchor only after a break, which is needed to date the sample. */
 	timecorr_live_reach(TICKS, 0, &anchor);
 	timecorr_added_follow_restart();
 	date_sample(&sample, ticks_after, &anchor);

@@ -141,7 +141,7 @@ __attribute__((noinline)) static int next_line(struct timecorr_cursor *cursor, u
 					       struct timecorr_line *line)
 {
 	struct timecorr_route route = route_of(cursor);
-	unsigned breaks = has_added_clock(&route) ? added_breaks(&route) : 0;
+	unsigned breaks = added_breaks(&route);
 
 	if (!resume_line(cursor, breaks, value, line)) {
 		int result = route.timeline ? any_route_line(&route, value, line) : -EINVAL;

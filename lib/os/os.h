@@ -26,7 +26,10 @@ uint64_t timecorr_clock_ns(int clock);
  */
 uint64_t timecorr_clock_again_ns(int clock);
 
-/* How the system's clocks differ from Linux's, for which all of this is 0. */
+/*
+ * How the system's clocks differ from Linux's, for which all of this is 0. At most one of the two
+ * kinds of slew may be set. Either makes RAW and MONO one clock, and the first rules perf out.
+ */
 struct timecorr_clock_traits {
 	unsigned same_as_monotonic; /* bit N says that clock N is only another name for that one */
 	bool wall_slewed;           /* a daemon slews REALTIME, and no other clock */

@@ -137,7 +137,8 @@ int timecorr_added_drain(const struct timecorr_timeline *timeline, uint64_t *pos
 		struct timecorr_dropped none = { 0 };
 
 		/* Runs that were drained before they were dropped are no loss to the stream. */
-		write_clock(&codec, series, series->dropped.revision > since ? series->dropped : none,
+		write_clock(&codec, series,
+			    series->dropped.revision > since ? series->dropped : none,
 			    revised_by(series, since), revised_by(series, until));
 	}
 	*size = codec.at + CHECKSUM_SIZE;

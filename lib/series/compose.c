@@ -70,7 +70,10 @@ static struct onwards find_onwards(const struct timecorr_route *route, struct ti
 
 		ends[side] = line_holds(own, end) ? *own : leg_line(route, ON_TICKS, end);
 	}
-	/* The doubt may reach back past the clock's 0, where the line saturates but no truth is. */
+	/*
+	 * The doubt may reach back past the clock's 0, where the line saturates but no truth is.
+	 * After a counter break, though, those ticks may be real ones of another run.
+	 */
 	if (onwards.series && ends[EARLIER].start.high == 0 &&
 	    ends[EARLIER].error_ns == UINT64_MAX &&
 	    onwards.series->samples[onwards.series->count - 1].counter_generation == 0)
@@ -150,7 +153,8 @@ static bool bound_by_runs(const struct onwards *onwards, uint64_t ticks, uint64_
 /*
  * A clock that only goes forward lies between its values at the two ends of the doubt. One that
  * broke is checked at the ends of its runs too. It may have gone on from such an end for the whole
- * width of the doubt, which is twice `doubt_ticks`, at up to 1.5 times its rate: hence the 3.
+ * width of the doubt, which is twice `doubt_ticks`, at up to 1.5 times its rate: hence the 3. A
+ * bound that has to allow for that sets `may_break`.
  */
 static uint64_t bound_onwards(struct onwards *onwards, uint64_t ticks)
 {

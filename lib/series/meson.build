@@ -1,2 +1,2 @@
-fast_sources += files('compose.c', 'place.c', 'series.c')
+fast_sources += files('compose.c', 'lookup.c', 'series.c')
 small_sources += files('block.c', 'spec.c', 'thin.c')

@@ -176,7 +176,7 @@ void timecorr_series_thin(const struct timecorr_limits *limits, struct timecorr_
 /* Widens the ranges of dropped runs by those of another copy of the clock. */
 void timecorr_dropped_join(struct timecorr_dropped *dropped, const struct timecorr_dropped *other);
 
-/* place.c */
+/* lookup.c */
 
 /* As timecorr_line_find(), from one axis of a series with a sample to the other. */
 struct timecorr_line timecorr_series_line(const struct timecorr_timeline *timeline,

@@ -101,7 +101,8 @@ struct timecorr_limits timecorr_limits_of(const struct timecorr_timeline *timeli
 					  const struct timecorr_clock_spec *spec)
 {
 	const struct timecorr_info *info = &timeline->info;
-	uint64_t doubt = rate_of_ppb(NOMINAL_RATE_PPB +
+	uint64_t slew_ppb = last_anchor(timeline)->flags & ANCHOR_RAW_STEERED ? BSD_SLEW_PPB : 0;
+	uint64_t doubt = rate_of_ppb(NOMINAL_RATE_PPB + slew_ppb +
 				     min_u64(info->frequency_error_ppb, NOMINAL_RATE_PPB));
 	uint64_t band = rate_of_ppb(spec->band_ppb + ticks_band_ppb(timeline));
 	struct timecorr_limits limits = {

@@ -107,10 +107,12 @@ static uint64_t bound_within(const struct timecorr_route *route, const struct ti
 	if (route->to == TICKS && target_ns > 0)
 		target_ns = timecorr_muldiv(target_ns, to_ns, advance(a, b, RAW));
 	if (!one_curve(route, b)) {
-		wrong_interval_ns = max_u64(a->error[curve], b->error[curve]) / 2;
 		/* No correlation is good to 1 ns, so such an error marks the kernel's formula. */
+		bool perf_by_formula = route->to == PERF && to.error_ns <= 1;
+
+		wrong_interval_ns = max_u64(a->error[curve], b->error[curve]) / 2;
 		quantisation_ns = quantisation_error(route, route->timeline->info.resolution_ns,
-						     to.error_ns <= 1);
+						     perf_by_formula);
 	}
 	return add_capped(add_capped(source_error(route, a, b, from, to_ns), target_ns),
 			  add_capped(wrong_interval_ns, quantisation_ns));

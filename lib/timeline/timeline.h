@@ -19,7 +19,8 @@
 /* An anchor, and the interval that ends at it. */
 struct timecorr_entry {
 	struct timecorr_anchor anchor;
-	uint64_t interpolation_error[CURVES]; /* of PERF always, and of RAW and MONO once settled */
+	/* Of PERF always, and of RAW and MONO once settled. See THINNED_WALL for other systems. */
+	uint64_t interpolation_error[CURVES];
 	/*
 	 * On the live timeline this rises from entry to entry, and an entry that changes gets a new
 	 * one. On a loaded timeline it is the raw time at which the interval's block ended.

@@ -387,8 +387,7 @@ CHILD_TEST(results_are_estimated_once_the_kernel_drops_the_counter)
 		machine_run(2 * NS_PER_S);
 		timecorr_sync(NULL, NULL, 0);
 		sample_after(device, PERIOD_NS, 0);
-		/* The counter runs ahead and falls back, of which no anchor or sample sees a sign.
-		 */
+		/* The counter runs ahead and falls back, unseen by any anchor or sample. */
 		machine_run(PERIOD_NS);
 		machine_jump_counter(dropped * 40 * (int64_t)NS_PER_MS, machine.hz);
 		moments[dropped] = moment_now();
@@ -402,6 +401,31 @@ CHILD_TEST(results_are_estimated_once_the_kernel_drops_the_counter)
 		assert_int_equal(check_moment(LIVE, &moments[dropped], TICKS, DEVICE).status,
 				 dropped);
 	}
+	machine_run(PERIOD_NS);
+	machine_jump_counter(-90 * (int64_t)NS_PER_MS, machine.hz);
+	moments[0] = moment_now();
+	check_moment(LIVE, &moments[0], DEVICE, TICKS);
+}
+
+/* A large adjtime() is under way while the counter's frequency is measured, and then ends. */
+CHILD_TEST(a_frequency_that_was_measured_in_a_slew_breaks_nothing)
+{
+	struct timecorr_clock_spec spec = { .name = "device", .hz = NS_PER_S, .band_ppb = 2000 };
+	struct machine chosen = usual_machine();
+	struct device *device;
+	struct moment moment;
+
+	chosen.system = BSD;
+	machine_boot(chosen, test_seed());
+	machine_slew(5000000);
+	assert_int_equal(timecorr_init(0), 0);
+	machine_slew(0);
+	device = device_add(0, spec, NS_PER_S);
+	sample_after(device, PERIOD_NS, 0);
+	moment = moment_after(PERIOD_NS);
+	check_moment(LIVE, &moment, DEVICE, TICKS);
+	for (int i = 0; i < 5; i++)
+		sample_after(device, PERIOD_NS, 0);
 }
 
 /* A crystal keeps its rate while a daemon slews the ticks, so against them it seems to wander. */
@@ -666,6 +690,7 @@ int main(void)
 		cmocka_unit_test(results_are_estimated_once_the_kernel_drops_the_counter),
 		cmocka_unit_test(ticks_that_are_a_steered_clock_add_the_daemons_band),
 		cmocka_unit_test(samples_go_when_the_timeline_starts_again),
+		cmocka_unit_test(a_frequency_that_was_measured_in_a_slew_breaks_nothing),
 		cmocka_unit_test(values_of_dropped_runs_stay_flagged),
 		cmocka_unit_test(a_stream_knows_whether_it_has_lost_a_dropped_run),
 		cmocka_unit_test(a_cursor_keeps_its_order_though_another_clock_has_broken),

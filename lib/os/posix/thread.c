@@ -14,6 +14,13 @@
 
 _Static_assert(sizeof(sigset_t) <= CANCEL_WORD * sizeof(long), "the mask must fit");
 
+/* Without -pthread, FreeBSD's pthread_sigmask() does nothing. Its other call is per thread too. */
+#ifdef __FreeBSD__
+#define mask_signals sigprocmask
+#else
+#define mask_signals pthread_sigmask
+#endif
+
 #ifdef __NetBSD__
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -60,7 +67,7 @@ void timecorr_signals_block(struct timecorr_signals *previous)
 	sigfillset(&blocked);
 	for (size_t i = 0; i < sizeof(synchronous) / sizeof(*synchronous); i++)
 		sigdelset(&blocked, synchronous[i]);
-	pthread_sigmask(SIG_BLOCK, &blocked, &mask);
+	mask_signals(SIG_BLOCK, &blocked, &mask);
 	previous->words[CANCEL_WORD] = (unsigned long)swap_cancel_type(PTHREAD_CANCEL_DEFERRED);
 	memcpy(previous->words, &mask, sizeof(mask));
 }
@@ -71,7 +78,7 @@ void timecorr_signals_restore(const struct timecorr_signals *previous)
 
 	memcpy(&mask, previous->words, sizeof(mask));
 	swap_cancel_type((int)previous->words[CANCEL_WORD]);
-	pthread_sigmask(SIG_SETMASK, &mask, NULL);
+	mask_signals(SIG_SETMASK, &mask, NULL);
 }
 
 /* A pthread_t is the address of a struct, so its lowest bits say nothing. */

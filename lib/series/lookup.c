@@ -10,8 +10,8 @@
  * After a reset one value names several instants. So the lookup visits every run, newest first. It
  * keeps the first line that holds the value, with a bound that reaches the results of the others.
  */
-#include "series/series.h"
 #include "timeline/lookup.h"
+#include "series/series.h"
 
 /* Distances beyond an edge share a line up to the next power of two, from about a millisecond. */
 #define FIRST_LINES_PER_SECOND 1000
@@ -230,6 +230,11 @@ static struct timecorr_line run_line_at(const struct series_lookup *lookup, size
 		interpolate_gap(lookup, &line, i, last);
 	if (i > first && i <= last)
 		doubt_gap(lookup, &line, &samples[i - 1], &samples[i]);
+	/* A distrusted counter may have stood still since the last sample. */
+	if (i > last && last_anchor(lookup->timeline)->flags & ANCHOR_DISTRUSTED)
+		line.error_ns = add_capped(line.error_ns,
+					   timecorr_muldiv(line.last - samples[last].at[from],
+							   NS_PER_S, hz_of(lookup, from)));
 	return line;
 }
 
