@@ -9,6 +9,7 @@ import zlib
 from support import HANG, Case, main, timecorr
 
 SEED = int(os.environ.get("TEST_SEED", "1"), 0)
+STATED_HZ = 56  # its offset in a block
 
 
 def sealed(data):
@@ -55,6 +56,14 @@ class Damage(Case):
                     self.assertEqual(self.output(result), clean)
                     self.assertRegex(result.stderr.decode(),
                                      rf"\A.*warning: .* {size} bytes?, from byte {offset} on.*\n\Z")
+
+    def test_a_torn_block_takes_no_byte_from_the_next(self):
+        first, last = self.blocks[:2]
+        # Any stated frequency will do, so one is sought that gives the checksum its last byte.
+        torn = next(block for hz in range(10**6) if (block := sealed(
+            first[:STATED_HZ] + struct.pack("<Q", hz) + first[STATED_HZ + 8:-4])).endswith(b"T"))
+        self.assertEqual(self.output(self.show(torn[:-1] + last)),
+                         self.output(self.show(torn + last)))
 
     def test_a_block_is_found_across_the_edge_of_a_read(self):
         clean = self.output(self.show(self.blocks[0]))

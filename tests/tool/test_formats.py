@@ -117,7 +117,7 @@ READ_WITH_OPTIONS = [
     (r"--pattern (?:from|to)=([\d.]+)", f"# from={S} n=1767060158441 to={S}\n"),
     (r"--pattern ^(\d+)", f'{N}\t"a\n{N}\tb"\n'),
     (r"--pattern cpu\d\.(\d+)", f"cpu0.{N}\n"),
-    (r"--pattern (\d{12,})", f"cpu0.{N}.zst\ncore.sh.77.{N}\n"),
+    (r"--pattern (\d{12,})", f"cpu0.{N}.zst\ncore.sh.77.{N}\ntrace-77.{N}.json\n"),
     (r"--pattern (\d*)", "a{1}b{2}\n"),
 ]
 
@@ -204,6 +204,7 @@ REFUSED = [
     (r"--pattern (\d{9}),", "1767060158441,a\n", 1, "'060158441'", "'1767060158441,a'"),
     (r"--pattern (\d+),", "1767.060158,a\n", 1, "'060158'", "'1767.060158,a'"),
     (r"--pattern (\d{12,})", "load 0.123456789012\n", 1, "'123456789012'"),
+    (r"--pattern (\d{12,})", '{"a":-0.123456789012}\n', 1, "'123456789012'"),
     (r"--pattern (\d+),", "at1767.060158,a\n", 1, "'060158'"),
     (r"--pattern t=(\w+)", "t=x\n", 1, "'x'", "not a stamp"),
     (r"--pattern ^(?:a+a*)+(\d)", "a" * 60 + " 1\n", 1, "cannot search", "limit"),

@@ -122,6 +122,11 @@ class Guesses(Case):
                                   "Attaching 2 probes...\n" + row.format(self.before))
             self.assertRegex(self.output(result), rb"\AAttaching 2 probes...\nsh.\d+\+-\d+\n\Z")
 
+    def test_a_small_number_that_ends_the_first_row_is_a_stamp(self):
+        result = self.convert("--from monotonic --to monotonic_raw --column 2 --error",
+                              f"boot 50\nsh {self.before}\n")
+        self.assertRegex(self.output(result), rb"\Aboot \d+\+-\d+\nsh \d+\+-\d+\n\Z")
+
     def follow(self, options, text, expected):
         result = self.convert(f"{SAME} {options}", text)
         self.assertEqual((re.sub(r"\d+\+-0", "N", self.output(result).decode()), result.stderr),

@@ -12,6 +12,7 @@
 /* The preamble of a block, which is the same in every version of the format. */
 #define MAGIC "TIMECORR"
 #define SIZE_OFFSET 12
+#define CHECKSUM_SIZE 4
 #define PREAMBLE_SIZE 20
 #define BLOCK_LIMIT (1 << 20)
 /* timecorr_timeline_append() takes no more blocks, and the search of a file skips no more. */
@@ -149,6 +150,10 @@ static int search_file(struct stream *stream, FILE *file, const char *path, stru
 			error = gather(stream, at, size, (struct origin){ path, offset, 0 });
 		if (error == ENOMEM || stream->gathered > STREAM_LIMIT)
 			return error;
+		/* By chance the next block's first bytes can be just those that a torn one lacks.
+		 */
+		if (!error && gap < size && size - gap <= CHECKSUM_SIZE)
+			size = gap;
 		if (!error)
 			continue;
 		if (offset >= damaged_end)

@@ -1,6 +1,5 @@
 #include "finder.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
 #include "choose.h"
@@ -100,7 +99,7 @@ static bool is_word(const struct finder *finder, struct slice line, const struct
 		return stamp->value < last->value / 2 &&
 		       stamp->value / powers_of_ten[stamp->unit] <
 			       last->value / powers_of_ten[last->unit] / 2;
-	return table_is_count(&finder->table, ' ', stamp);
+	return table_is_count(&finder->table, ' ', line, stamp);
 }
 
 static bool take(struct finder *finder, const struct record *record, struct slice text)
@@ -202,9 +201,10 @@ static bool check_whole(const struct record *record, struct slice match, struct 
 		first -= is_digit(first[-2]);
 	while (first > line.start && is_digit(first[-1]))
 		first--;
-	/* In a name such as cpu0.1767060158441, a number too long for decimals is whole. */
+	/* In a name such as trace-77.1767060158441, a number too long for decimals is whole. */
+	first -= first < stamp.start && first > line.start && first[-1] == '-';
 	if (first < stamp.start && stamp.start[-1] == '.' && slice_length(stamp) > MOST_DECIMALS &&
-	    first > line.start && (first[-1] == '.' || isalpha((unsigned char)first[-1])))
+	    first > line.start && !strchr(" \t:=,;([{\"", first[-1]))
 		first = stamp.start;
 	if (line.end - next > 2 && (*next == 'e' || *next == 'E') && next[1] == '+')
 		next += 2;
@@ -281,6 +281,8 @@ bool finder_finish(const struct finder *finder, const char *name)
 		return fail_at(place,
 			       "found no stamp in the %s format; is its time field left out?",
 			       finder->format->name);
-	return fail_at(place, "found no stamp in column %u; give --column N, --format or --pattern",
-		       column);
+	return fail_at(
+		place,
+		"found no stamp in column %u; give --column N, --unit, --format or --pattern",
+		column);
 }

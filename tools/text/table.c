@@ -73,10 +73,12 @@ bool table_field(const struct table *table, struct slice line, char separator, s
 	return true;
 }
 
-bool table_is_count(const struct table *table, char separator, const struct stamp *stamp)
+bool table_is_count(const struct table *table, char separator, struct slice line,
+		    const struct stamp *stamp)
 {
 	return separator == ' ' && table->column > 1 && !stamp->decimals &&
-	       slice_length(stamp->text) <= PID_DIGITS && stamp->value < table->earliest;
+	       stamp->text.end < trim(line).end && slice_length(stamp->text) <= PID_DIGITS &&
+	       stamp->value < table->earliest;
 }
 
 bool table_try(const struct table *table, const struct record *record,
@@ -94,7 +96,8 @@ bool table_try(const struct table *table, const struct record *record,
 			continue;
 		row->separator = *separator;
 		row->form = stamp_parse(field, rules, &row->stamp).form;
-		if (row->form == STAMP_VALID && table_is_count(table, *separator, &row->stamp))
+		if (row->form == STAMP_VALID &&
+		    table_is_count(table, *separator, record->text, &row->stamp))
 			continue;
 		row->matches_heading =
 			width == table->heading_widths[separator - table->separators];

@@ -33,7 +33,8 @@ bool next_field(struct slice *rest, char separator, struct slice *field);
 unsigned count_fields(struct slice line, char separator);
 
 /* Whether a number is a word of a notice, like "Lost 12 events", that fell into the column. */
-bool table_is_count(const struct table *table, char separator, const struct stamp *stamp);
+bool table_is_count(const struct table *table, char separator, struct slice line,
+		    const struct stamp *stamp);
 
 /* Gives the stamp's field, without its padding, its quotes or brackets, or a colon after it. */
 bool table_field(const struct table *table, struct slice line, char separator, struct slice *field);
