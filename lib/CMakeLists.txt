@@ -21,5 +21,6 @@ if(NOT WIN32)
   target_link_libraries(timecorr PRIVATE -pthread)
 elseif(CMAKE_C_COMPILER_ID STREQUAL GNU)
   # MinGW's gcc ignores visibility, and a DLL that marks no exports would export all of it.
-  target_link_options(timecorr INTERFACE LINKER:--exclude-libs,$<TARGET_FILE_NAME:timecorr>)
+  target_link_options(timecorr INTERFACE
+    $<BUILD_INTERFACE:LINKER:--exclude-libs,$<TARGET_FILE_NAME:timecorr>>)
 endif()

@@ -407,20 +407,25 @@ CHILD_TEST(results_are_estimated_once_the_kernel_drops_the_counter)
 	check_moment(LIVE, &moments[0], DEVICE, TICKS);
 }
 
-/* A large adjtime() is under way while the counter's frequency is measured, and then ends. */
-CHILD_TEST(a_frequency_that_was_measured_in_a_slew_breaks_nothing)
+static struct device *start_on_bsd(int64_t first_slew_ppb, unsigned flags)
 {
 	struct timecorr_clock_spec spec = { .name = "device", .hz = NS_PER_S, .band_ppb = 2000 };
 	struct machine chosen = usual_machine();
-	struct device *device;
-	struct moment moment;
 
 	chosen.system = BSD;
 	machine_boot(chosen, test_seed());
-	machine_slew(5000000);
-	assert_int_equal(timecorr_init(0), 0);
+	machine_slew(first_slew_ppb);
+	assert_int_equal(timecorr_init(flags), 0);
 	machine_slew(0);
-	device = device_add(0, spec, NS_PER_S);
+	return device_add(0, spec, NS_PER_S);
+}
+
+/* A large adjtime() is under way while the counter's frequency is measured, and then ends. */
+CHILD_TEST(a_frequency_that_was_measured_in_a_slew_breaks_nothing)
+{
+	struct device *device = start_on_bsd(5000000, 0);
+	struct moment moment;
+
 	sample_after(device, PERIOD_NS, 0);
 	moment = moment_after(PERIOD_NS);
 	check_moment(LIVE, &moment, DEVICE, TICKS);
@@ -431,15 +436,9 @@ CHILD_TEST(a_frequency_that_was_measured_in_a_slew_breaks_nothing)
 /* A crystal keeps its rate while a daemon slews the ticks, so against them it seems to wander. */
 CHILD_TEST(ticks_that_are_a_steered_clock_add_the_daemons_band)
 {
-	struct timecorr_clock_spec spec = { .name = "device", .hz = NS_PER_S, .band_ppb = 2000 };
-	struct machine chosen = usual_machine();
-	struct device *device;
+	struct device *device = start_on_bsd(0, TIMECORR_INIT_SYSTEM);
 	struct moment moment;
 
-	chosen.system = BSD;
-	machine_boot(chosen, test_seed());
-	assert_int_equal(timecorr_init(TIMECORR_INIT_SYSTEM), 0);
-	device = device_add(0, spec, NS_PER_S);
 	machine_slew(499000);
 	device_slew(device, -499000);
 	sample_after(device, 0, 0);

@@ -150,8 +150,7 @@ static int search_file(struct stream *stream, FILE *file, const char *path, stru
 			error = gather(stream, at, size, (struct origin){ path, offset, 0 });
 		if (error == ENOMEM || stream->gathered > STREAM_LIMIT)
 			return error;
-		/* By chance the next block's first bytes can be just those that a torn one lacks.
-		 */
+		/* By chance the next block can start with the bytes that a torn one lacks. */
 		if (!error && gap < size && size - gap <= CHECKSUM_SIZE)
 			size = gap;
 		if (!error)
