@@ -181,9 +181,11 @@ static void kill_session(pid_t session)
 		return;
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		pid_t pid = (pid_t)strtol(found.gl_pathv[i] + strlen("/proc/"), NULL, 10);
+		pid_t group = getpgid(pid);
 
-		if (getsid(pid) == session)
-			kill(pid, SIGKILL);
+		/* A signal to the group also reaches a child that was forked since the listing. */
+		if (group > 1 && getsid(pid) == session)
+			kill(-group, SIGKILL);
 	}
 	globfree(&found);
 }
