@@ -9,9 +9,9 @@ target_include_directories(timecorr BEFORE
   PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/../include>"
   PRIVATE "${PROJECT_SOURCE_DIR}")
 
-# A C++ project's options reach this folder too, and GCC warns that some are not for C.
+# The host's warnings reach this folder too, and GCC adds that those of C++ are not for C.
 set_target_properties(timecorr PROPERTIES COMPILE_WARNING_AS_ERROR OFF)
-target_compile_options(timecorr PRIVATE $<$<C_COMPILER_ID:GNU>:-Wno-error>)
+target_compile_options(timecorr PRIVATE $<$<NOT:$<C_COMPILER_ID:MSVC>>:-Wno-error>)
 
 # A plugin can link it, and then exports none of it, so that its copy cannot bind to another.
 target_compile_definitions(timecorr PUBLIC TIMECORR_API=)

@@ -44,6 +44,15 @@ class Vendored(Case):
     def test_add_subdirectory(self):
         self.build("add_subdirectory(libtimecorr/lib)")
 
+    def test_a_hosts_warnings_are_no_errors_under_clang(self):
+        self.call("clang", "--version")
+        (self.work / "CMakeLists.txt").write_text(
+            "cmake_minimum_required(VERSION 3.18)\nproject(host C)\n"
+            "add_compile_options(-Werror -Wswitch-enum -Wpadded)\n"
+            "add_subdirectory(libtimecorr/lib)\n")
+        self.call("cmake", "-GNinja", "-B", "build", "-DCMAKE_C_COMPILER=clang")
+        self.assertIn("warning:", self.call("cmake", "--build", "build"))
+
     def test_a_dll_exports_none_of_it_and_needs_no_runtime_library(self):
         self.call(f"{MINGW}-gcc", "--version")
         (self.work / "plugin.c").write_text(
