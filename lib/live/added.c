@@ -29,11 +29,16 @@ size_t timecorr_added_count(void)
 	return __atomic_load_n(&timecorr_live.added_count, __ATOMIC_ACQUIRE);
 }
 
-unsigned timecorr_added_breaks(int place)
+static unsigned breaks_at(int place)
 {
 	return is_added(place)
 		       ? atomic_load_explicit(&breaks_seen[place - COLUMNS], memory_order_relaxed)
 		       : 0;
+}
+
+unsigned timecorr_added_breaks(const struct timecorr_route *route)
+{
+	return breaks_at(route->from) + breaks_at(route->to);
 }
 
 /* A new first anchor means a restart, unless the timeline has only forgotten old history. */

@@ -28,8 +28,8 @@ static inline int any_route_line(const struct timecorr_route *route, uint64_t va
 /* With the lock held: drops the samples if the live timeline has started again. Signal-safe. */
 void timecorr_added_follow_restart(void);
 
-/* How many the live timeline has, and how often one has broken. These need no lock. */
+/* How many the live timeline has, and how often a route's have broken. These need no lock. */
 size_t timecorr_added_count(void);
-unsigned timecorr_added_breaks(int place);
+unsigned timecorr_added_breaks(const struct timecorr_route *route);
 
 #endif

@@ -29,11 +29,6 @@ static struct timecorr_route route_of(const struct timecorr_cursor *cursor)
 	};
 }
 
-static unsigned added_breaks(const struct timecorr_route *route)
-{
-	return timecorr_added_breaks(route->from) + timecorr_added_breaks(route->to);
-}
-
 /* For a clock that the live timeline holds. */
 static uint64_t live_hz(enum timecorr_clock clock)
 {
@@ -87,7 +82,7 @@ static void keep_order(const struct timecorr_cursor *cursor, const struct timeco
 		lift_ns =
 			add_capped(timecorr_muldiv(lift, NS_PER_S, cursor->reserved[RESULT_HZ]), 1);
 	LATCH_READ(&timecorr_live_summary, &summary);
-	if (lift_ns > LOOKAHEAD_NS && (summary.breaks > 0 || added_breaks(route) > 0))
+	if (lift_ns > LOOKAHEAD_NS && (summary.breaks > 0 || timecorr_added_breaks(route) > 0))
 		return;
 	*line = (struct timecorr_line){
 		.first = value,
@@ -141,7 +136,7 @@ __attribute__((noinline)) static int next_line(struct timecorr_cursor *cursor, u
 					       struct timecorr_line *line)
 {
 	struct timecorr_route route = route_of(cursor);
-	unsigned breaks = added_breaks(&route);
+	unsigned breaks = timecorr_added_breaks(&route);
 
 	if (!resume_line(cursor, breaks, value, line)) {
 		int result = route.timeline ? any_route_line(&route, value, line) : -EINVAL;

@@ -76,6 +76,11 @@ static bool is_far_shorter(struct slice number, struct slice stamp)
 	       slice_length(number) + LENGTH_GAP <= slice_length(stamp);
 }
 
+static bool is_padded(struct slice line, struct slice field)
+{
+	return field.start > line.start && field.start[-1] == ' ';
+}
+
 /*
  * Any word of a notice or of a continued line can fall into the stamps' column. Between spaces, a
  * number is such a word if it is far below the last stamp, and far shorter or newly indented. After
@@ -92,7 +97,7 @@ static bool is_word(const struct finder *finder, struct slice line, const struct
 		return form == STAMP_WORD || is_continued;
 	if (finder->table.separators[0] != ' ')
 		return is_far_shorter(stamp->text, last->text) && !finder->was_padded &&
-		       stamp->text.start > line.start && stamp->text.start[-1] == ' ';
+		       is_padded(line, stamp->text);
 	if (is_continued || (is_far_shorter(stamp->text, last->text) &&
 			     slice_length(stamp->text) < slice_length(line)))
 		/* It is below in either unit, since a spreadsheet may write 12.0 as 12. */
@@ -120,7 +125,7 @@ static bool take(struct finder *finder, const struct record *record, struct slic
 	if (verdict.form != STAMP_VALID)
 		return fail_at(record->place, "%s %s", QUOTED(text), verdict.why);
 	if (table && table->separators[0] != ' ')
-		finder->was_padded = text.start > line.start && text.start[-1] == ' ';
+		finder->was_padded = is_padded(line, text);
 	else if (table && table->column <= 1)
 		finder->margin = is_blank(*line.start) ? 0 : (size_t)(text.end - line.start);
 	else if (table && finder->last.value && is_far_shorter(finder->last.text, text))
