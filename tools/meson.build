@@ -4,15 +4,15 @@ if not pcre2.found()
   subdir_done()
 endif
 
-# Each folder uses only those before it: what all share, reading and writing a stamp, finding
-# stamps in text, and the subcommands.
+# Each folder uses only those before it.
 timecorr_tool = executable('timecorr',
   'common/cli.c', 'common/pattern.c', 'common/place.c',
   'stamp/digits.c', 'stamp/stamp.c', 'stamp/style.c',
+  'timeline/load.c', 'timeline/names.c',
   'text/choose.c', 'text/finder.c', 'text/formats.c', 'text/reader.c', 'text/table.c',
-  'commands/answer.c', 'commands/convert.c', 'commands/converter.c', 'commands/filter.c',
-  'commands/from.c', 'commands/load.c', 'commands/main.c', 'commands/names.c', 'commands/output.c',
-  'commands/peers.c', 'commands/probe.c', 'commands/record.c', 'commands/show.c',
+  'convert/convert.c', 'convert/converter.c', 'convert/filter.c', 'convert/from.c',
+  'record/answer.c', 'record/output.c', 'record/peers.c', 'record/record.c',
+  'main.c', 'probe.c', 'show.c',
   dependencies: [libtimecorr_static_dep, pcre2],
   install: true,
 )

@@ -1,7 +1,7 @@
 /* Loads timelines as the command does, and prints the work that this asks of the library. */
 #include <stdio.h>
 
-#include "commands/load.h"
+#include "timeline/load.h"
 
 /* The build renames these two in the command's code, so that its calls arrive here. */
 #undef timecorr_timeline_load

@@ -7,7 +7,7 @@ endif
 if is_variable('timecorr_tool')
   without_perf = executable('without-perf', 'without_perf.c')
   counted = executable('counted', 'counted.c',
-    '../../tools/commands/load.c', '../../tools/common/cli.c',
+    '../../tools/timeline/load.c', '../../tools/common/cli.c',
     c_args: ['-Dtimecorr_timeline_load=counted_load', '-Dtimecorr_timeline_append=counted_append'],
     include_directories: '../../tools',
     dependencies: libtimecorr_static_dep,

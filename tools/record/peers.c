@@ -17,8 +17,8 @@
 
 #include "common/cli.h"
 #include "common/place.h"
-#include "names.h"
 #include "stamp/digits.h"
+#include "timeline/names.h"
 
 /* The library adds no more clocks. */
 #define PEER_LIMIT 16

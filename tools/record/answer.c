@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "common/cli.h"
-#include "names.h"
+#include "timeline/names.h"
 
 static int run_answer(int argc, char **argv)
 {

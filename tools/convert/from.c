@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "names.h"
+#include "timeline/names.h"
 
 /* No program runs this soon after a boot. */
 #define EARLIEST_UPTIME_NS 100000000

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "common/cli.h"
-#include "names.h"
+#include "timeline/names.h"
 
 /* The lines before the first stamp wait this long for it, since it may get the text refused. */
 #define HOLD_MS 200

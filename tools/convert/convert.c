@@ -11,7 +11,7 @@
 
 #include "common/cli.h"
 #include "filter.h"
-#include "load.h"
+#include "timeline/load.h"
 
 struct list {
 	char **items;

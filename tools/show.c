@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "common/cli.h"
-#include "load.h"
-#include "names.h"
 #include "stamp/digits.h"
+#include "timeline/load.h"
+#include "timeline/names.h"
 
 static void print_boot_id(const struct timecorr_info *info)
 {

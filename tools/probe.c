@@ -6,7 +6,7 @@
 #include <sys/utsname.h>
 
 #include "common/cli.h"
-#include "names.h"
+#include "timeline/names.h"
 
 /* A read's cost is the best of several rounds, each too short to be preempted often. */
 #define COST_ROUNDS 20

@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "common/cli.h"
-#include "names.h"
 #include "output.h"
 #include "peers.h"
+#include "timeline/names.h"
 
 #define ANCHOR_INTERVAL_MS 100
 /* With the wait for the next anchor and a late wake-up, the file is under a second behind. */

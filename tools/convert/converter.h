@@ -3,8 +3,8 @@
 #define CONVERTER_H
 
 #include "common/place.h"
-#include "names.h"
 #include "stamp/style.h"
+#include "timeline/names.h"
 
 /* Units lie a factor of 1000 apart, so at most one of them comes this near to the timeline. */
 #define UNIT_NEARNESS 31
