@@ -2,9 +2,8 @@
 #include <errno.h>
 #include <timecorr.h>
 
-#include "live/live.h"
-#include "live/now.h"
-#include "source/source.h"
+#include "clock/clock.h"
+#include "timeline/live/live.h"
 
 #define SOURCE_FLAGS (TIMECORR_INIT_SYSTEM | TIMECORR_INIT_COUNTER)
 
@@ -18,7 +17,7 @@ const char *timecorr_version(void)
 
 int timecorr_init(unsigned flags)
 {
-	struct timecorr_hold hold;
+	struct hold hold;
 	int result, perf_result = 0;
 
 	if (flags & ~(SOURCE_FLAGS | TIMECORR_INIT_PERF) || (flags & SOURCE_FLAGS) == SOURCE_FLAGS)

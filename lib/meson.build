@@ -14,14 +14,11 @@ endif
 
 # The files that do most of a read or a conversion are compiled for speed, and the rest for size.
 fast_sources = files()
-small_sources = files('init.c', system == 'linux' ? [] : 'without_perf.c')
+small_sources = files('init.c')
 
 # Each part uses only those before it.
-foreach part : ['math', 'os', 'arch', 'perf', 'timeline', 'series', 'source', 'live', 'thread',
-                'probe']
-  if system == 'linux' or part not in ['perf', 'thread', 'probe']
-    subdir(part)
-  endif
+foreach part : ['math', 'os', 'arch', 'clock', 'perf', 'thread', 'timeline', 'probe']
+  subdir(part)
 endforeach
 lib_sources = fast_sources + small_sources
 

@@ -7,7 +7,7 @@
 #include "math/line.h"
 
 /* What the CPU and firmware say of the counter. lib/source checks it against the kernel. */
-struct timecorr_counter {
+struct counter {
 	enum timecorr_backend backend;
 	enum timecorr_tick_source instruction; /* TIMECORR_SOURCE_SYSTEM if there is none */
 	const char *clocksource;               /* the kernel's name for this counter */
@@ -21,7 +21,7 @@ struct timecorr_counter {
  * Describes the counter without reading it, since a read may fault. `traps` says that
  * prctl(PR_SET_TSC) has switched the counter off.
  */
-struct timecorr_counter timecorr_arch_describe(bool traps);
+struct counter timecorr_arch_describe(bool traps);
 
 /* Reads the counter after all earlier instructions. Call it only if describe found one. */
 uint64_t timecorr_arch_read(void);
@@ -50,7 +50,7 @@ bool timecorr_arch_is_qemu(void);
  * at any point. The line's range and the whole part of its scale are below 2^32. `stream` asks it
  * to bypass the cache.
  */
-size_t timecorr_arch_convert(const struct timecorr_line *line, const uint64_t *values, size_t count,
+size_t timecorr_arch_convert(const struct line *line, const uint64_t *values, size_t count,
 			     uint64_t *results, bool stream);
 
 #endif

@@ -3,17 +3,17 @@
 /* Added to every start, so that results round to the nearest. */
 #define HALF (UINT64_C(1) << 63)
 
-static void saturate(struct timecorr_line *line, uint64_t first, uint64_t last, uint64_t result)
+static void saturate(struct line *line, uint64_t first, uint64_t last, uint64_t result)
 {
-	*line = (struct timecorr_line){ max_u64(line->first, first),
-					min_u64(line->last, last),
-					{ result, 0 },
-					.error_ns = UINT64_MAX,
-					.estimated = true };
+	*line = (struct line){ max_u64(line->first, first),
+			       min_u64(line->last, last),
+			       { result, 0 },
+			       .error_ns = UINT64_MAX,
+			       .estimated = true };
 }
 
-void timecorr_line_draw(struct timecorr_line *line, uint64_t x, uint64_t y, uint64_t run,
-			uint64_t rise, uint64_t value)
+void timecorr_line_draw(struct line *line, uint64_t x, uint64_t y, uint64_t run, uint64_t rise,
+			uint64_t value)
 {
 	uint64_t first = line->first, lowest = x, highest = UINT64_MAX;
 
@@ -29,13 +29,12 @@ void timecorr_line_draw(struct timecorr_line *line, uint64_t x, uint64_t y, uint
 	} else if (value < lowest) {
 		saturate(line, 0, lowest - 1, 0);
 	} else {
-		struct timecorr_wide drop;
+		struct wide drop;
 
 		line->scale = timecorr_scale_of(rise, run);
 		drop = scale_apply(line->scale, x - lowest);
 		line->first = lowest;
-		line->start = (struct timecorr_wide){ y - drop.high - (drop.low > HALF),
-						      HALF - drop.low };
+		line->start = (struct wide){ y - drop.high - (drop.low > HALF), HALF - drop.low };
 		line_clip(line, first, highest);
 	}
 }

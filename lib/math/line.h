@@ -7,10 +7,10 @@
 #include "math/wide.h"
 
 /* A value from `first` to `last` converts to start + (value - first) * scale, rounded down. */
-struct timecorr_line {
+struct line {
 	uint64_t first, last;
-	struct timecorr_wide start; /* whole and fraction */
-	struct timecorr_scale scale;
+	struct wide start; /* whole and fraction */
+	struct scale scale;
 	uint64_t error_ns; /* the bound of every result */
 	bool estimated;
 	bool tapers; /* results near an anchor have a smaller bound, which is yet to be applied */
@@ -18,14 +18,14 @@ struct timecorr_line {
 			value */
 };
 
-static inline bool line_holds(const struct timecorr_line *line, uint64_t value)
+static inline bool line_holds(const struct line *line, uint64_t value)
 {
 	return line->first <= value && value <= line->last;
 }
 
-static inline struct timecorr_wide line_at(const struct timecorr_line *line, uint64_t value)
+static inline struct wide line_at(const struct line *line, uint64_t value)
 {
-	struct timecorr_wide sum = scale_apply(line->scale, value - line->first);
+	struct wide sum = scale_apply(line->scale, value - line->first);
 
 	sum.low += line->start.low;
 	sum.high += line->start.high + (sum.low < line->start.low);
@@ -33,7 +33,7 @@ static inline struct timecorr_wide line_at(const struct timecorr_line *line, uin
 }
 
 /* Narrows the range without changing any result. */
-static inline void line_clip(struct timecorr_line *line, uint64_t first, uint64_t last)
+static inline void line_clip(struct line *line, uint64_t first, uint64_t last)
 {
 	if (first > line->first) {
 		line->start = line_at(line, first);
@@ -47,7 +47,7 @@ static inline void line_clip(struct timecorr_line *line, uint64_t first, uint64_
  * `run` is 0. The range is cut where results would leave 64 bits, and the side that holds `value`
  * is kept. It does nothing if `value` is out of the range, as the caller needs only that.
  */
-void timecorr_line_draw(struct timecorr_line *line, uint64_t x, uint64_t y, uint64_t run,
-			uint64_t rise, uint64_t value);
+void timecorr_line_draw(struct line *line, uint64_t x, uint64_t y, uint64_t run, uint64_t rise,
+			uint64_t value);
 
 #endif

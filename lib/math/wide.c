@@ -20,7 +20,7 @@ static uint64_t next_digit(uint64_t *remainder, uint32_t brought_down, uint64_t 
  * Needs dividend.high < divisor, so that the quotient fits. A compiler's own 128-bit division would
  * need its runtime library, which clang-cl does not link and MinGW keeps in another DLL.
  */
-static uint64_t divide_wide(struct timecorr_wide dividend, uint64_t divisor)
+static uint64_t divide_wide(struct wide dividend, uint64_t divisor)
 {
 	int shift = __builtin_clzll(divisor);
 	uint64_t remainder = dividend.high << shift | dividend.low >> 1 >> (63 - shift);
@@ -34,17 +34,17 @@ static uint64_t divide_wide(struct timecorr_wide dividend, uint64_t divisor)
 
 uint64_t timecorr_muldiv(uint64_t value, uint64_t numerator, uint64_t denominator)
 {
-	struct timecorr_wide product = multiply_wide(value, numerator);
+	struct wide product = multiply_wide(value, numerator);
 
 	return product.high < denominator ? divide_wide(product, denominator) : UINT64_MAX;
 }
 
-struct timecorr_scale timecorr_scale_of(uint64_t numerator, uint64_t denominator)
+struct scale timecorr_scale_of(uint64_t numerator, uint64_t denominator)
 {
 	if (denominator == 0)
-		return (struct timecorr_scale){ 0, 0 };
-	return (struct timecorr_scale){
+		return (struct scale){ 0, 0 };
+	return (struct scale){
 		numerator / denominator,
-		divide_wide((struct timecorr_wide){ numerator % denominator, 0 }, denominator),
+		divide_wide((struct wide){ numerator % denominator, 0 }, denominator),
 	};
 }

@@ -8,26 +8,26 @@
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)
 
-struct timecorr_wide {
+struct wide {
 	uint64_t high, low;
 };
 
 /* A ratio as whole + fraction / 2^64. */
-struct timecorr_scale {
+struct scale {
 	uint64_t whole, fraction;
 };
 
 /* Both ends belong to it. */
-struct timecorr_range {
+struct range {
 	uint64_t first, last;
 };
 
 /* The numbers from the power of two at or below `n` to just short of the next. 0 stands alone. */
-static inline struct timecorr_range octave_of(uint64_t n)
+static inline struct range octave_of(uint64_t n)
 {
 	uint64_t power = n ? UINT64_C(1) << (63 - __builtin_clzll(n)) : 0;
 
-	return (struct timecorr_range){ power, 2 * power - (n != 0) };
+	return (struct range){ power, 2 * power - (n != 0) };
 }
 
 static inline uint64_t min_u64(uint64_t a, uint64_t b)
@@ -50,24 +50,27 @@ static inline uint64_t add_capped(uint64_t a, uint64_t b)
 	return a + b < a ? UINT64_MAX : a + b;
 }
 
+/* add_capped() of three to five terms. */
+#define SUM(...) SUM_OF_5(__VA_ARGS__, 0, 0, 0)
+#define SUM_OF_5(a, b, c, d, e, ...) add_capped(add_capped(add_capped(add_capped(a, b), c), d), e)
+
 static inline uint64_t subtract_capped(uint64_t a, uint64_t b)
 {
 	return a > b ? a - b : 0;
 }
 
-static inline struct timecorr_wide multiply_wide(uint64_t a, uint64_t b)
+static inline struct wide multiply_wide(uint64_t a, uint64_t b)
 {
 #ifdef __SIZEOF_INT128__
 	__extension__ unsigned __int128 product = (unsigned __int128)a * b;
 
-	return (struct timecorr_wide){ (uint64_t)(product >> 64), (uint64_t)product };
+	return (struct wide){ (uint64_t)(product >> 64), (uint64_t)product };
 #else
 	uint64_t low = (a & UINT32_MAX) * (b & UINT32_MAX);
 	uint64_t left = (a >> 32) * (b & UINT32_MAX) + (low >> 32);
 	uint64_t right = (a & UINT32_MAX) * (b >> 32) + (left & UINT32_MAX);
 
-	return (struct timecorr_wide){ (a >> 32) * (b >> 32) + (left >> 32) + (right >> 32),
-				       a * b };
+	return (struct wide){ (a >> 32) * (b >> 32) + (left >> 32) + (right >> 32), a * b };
 #endif
 }
 
@@ -75,12 +78,12 @@ static inline struct timecorr_wide multiply_wide(uint64_t a, uint64_t b)
 uint64_t timecorr_muldiv(uint64_t value, uint64_t numerator, uint64_t denominator);
 
 /* Rounds down. A denominator of 0 gives the ratio 0. */
-struct timecorr_scale timecorr_scale_of(uint64_t numerator, uint64_t denominator);
+struct scale timecorr_scale_of(uint64_t numerator, uint64_t denominator);
 
 /* value * scale as whole (`high`, modulo 2^64) and fraction (`low`). */
-static inline struct timecorr_wide scale_apply(struct timecorr_scale scale, uint64_t value)
+static inline struct wide scale_apply(struct scale scale, uint64_t value)
 {
-	struct timecorr_wide product = multiply_wide(value, scale.fraction);
+	struct wide product = multiply_wide(value, scale.fraction);
 
 	product.high += value * scale.whole;
 	return product;

@@ -10,7 +10,7 @@ enum wiping {
 	BY_HAND
 };
 
-struct timecorr_unshared timecorr_unshared;
+struct unshared timecorr_unshared;
 
 /* Inherited, so that a child's generation is above its ancestors'. */
 static atomic_uint last_generation;
@@ -25,7 +25,8 @@ static bool kernel_wipes(void)
 	unsigned known = atomic_load(&wiping);
 
 	if (known == UNTRIED) {
-		bool works = timecorr_process_wipe_at_fork();
+		bool works = timecorr_process_wipe_at_fork(&timecorr_unshared,
+							   sizeof(timecorr_unshared));
 
 		atomic_compare_exchange_strong(&wiping, &known, works ? BY_KERNEL : BY_HAND);
 	}

@@ -21,7 +21,7 @@
 
 #define FIRST_SLOT 1ul
 
-static int claim_slot(struct timecorr_latch *latch)
+static int claim_slot(struct latch *latch)
 {
 	unsigned long taken = atomic_load_explicit(&latch->taken, memory_order_relaxed);
 	int slot;
@@ -38,13 +38,13 @@ static int claim_slot(struct timecorr_latch *latch)
 	return slot;
 }
 
-static void give_back(struct timecorr_latch *latch, unsigned long version)
+static void give_back(struct latch *latch, unsigned long version)
 {
 	atomic_fetch_xor_explicit(&latch->taken, 1ul << version % LATCH_SLOTS,
 				  memory_order_release);
 }
 
-int timecorr_latch_replace(struct timecorr_latch *latch, atomic_ulong *words, unsigned long version,
+int timecorr_latch_replace(struct latch *latch, atomic_ulong *words, unsigned long version,
 			   const void *value, size_t size)
 {
 	size_t count = size / sizeof(long);

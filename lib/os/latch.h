@@ -13,7 +13,7 @@
 /* One slot holds the value, so 30 writers can be stopped in mid-write at no cost to the rest. */
 #define LATCH_SLOTS 32
 
-struct timecorr_latch {
+struct latch {
 	atomic_ulong version; /* generation * LATCH_SLOTS + slot */
 	atomic_ulong taken;   /* a bit for each slot; inverted for slot 0, which starts in use */
 };
@@ -21,7 +21,7 @@ struct timecorr_latch {
 /* A latch for a `type` whose size is a multiple of a word. */
 #define LATCH_OF(type)                                                                             \
 	struct {                                                                                   \
-		struct timecorr_latch latch;                                                       \
+		struct latch latch;                                                                \
 		atomic_ulong words[LATCH_SLOTS * sizeof(type) / sizeof(long)];                     \
 	}
 
@@ -35,8 +35,8 @@ struct timecorr_latch {
 			       sizeof(*(value)))
 
 /* This is inline, so that a small value is read straight into registers. */
-static inline unsigned long latch_read(struct timecorr_latch *latch, atomic_ulong *words,
-				       void *value, size_t size)
+static inline unsigned long latch_read(struct latch *latch, atomic_ulong *words, void *value,
+				       size_t size)
 {
 	size_t count = size / sizeof(long);
 	unsigned long version;
@@ -57,7 +57,7 @@ static inline unsigned long latch_read(struct timecorr_latch *latch, atomic_ulon
 	return version;
 }
 
-int timecorr_latch_replace(struct timecorr_latch *latch, atomic_ulong *words, unsigned long version,
+int timecorr_latch_replace(struct latch *latch, atomic_ulong *words, unsigned long version,
 			   const void *value, size_t size);
 
 /* These two are for a field under a sequence count, which catches a torn read on 32 bits. */

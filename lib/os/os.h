@@ -30,7 +30,7 @@ uint64_t timecorr_clock_again_ns(int clock);
  * How the system's clocks differ from Linux's, for which all of this is 0. At most one of the two
  * kinds of slew may be set. Either makes RAW and MONO one clock, and the first rules perf out.
  */
-struct timecorr_clock_traits {
+struct clock_traits {
 	unsigned same_as_monotonic; /* bit N says that clock N is only another name for that one */
 	bool wall_slewed;           /* a daemon slews REALTIME, and no other clock */
 	bool raw_steered;           /* a daemon slews every clock, as there is no raw one */
@@ -38,34 +38,34 @@ struct timecorr_clock_traits {
 	unsigned wall_step_ns; /* and REALTIME and TAI in steps of this */
 };
 
-struct timecorr_clock_traits timecorr_clock_traits(void);
+struct clock_traits timecorr_clock_traits(void);
 
 /* The lock */
 
 /* This has room for the system's signal mask. */
-struct timecorr_signals {
+struct signals {
 	unsigned long words[SIGNALS_SIZE / sizeof(long)];
 };
 
 /* These keep the calling thread's handlers out, but for signals that an instruction raises. */
-void timecorr_signals_block(struct timecorr_signals *previous);
-void timecorr_signals_restore(const struct timecorr_signals *previous);
+void timecorr_signals_block(struct signals *previous);
+void timecorr_signals_restore(const struct signals *previous);
 
 /*
  * A lock is one zeroed word, held with signals blocked. No handler can run on the holder, so none
  * can park it, jump out of it or fork under it.
  */
-struct timecorr_hold {
+struct hold {
 	atomic_uint *lock;
 	unsigned owner;
-	struct timecorr_signals signals;
+	struct signals signals;
 };
 
-void timecorr_lock(struct timecorr_hold *hold, atomic_uint *lock);
-bool timecorr_try_lock(struct timecorr_hold *hold, atomic_uint *lock);
+void timecorr_lock(struct hold *hold, atomic_uint *lock);
+bool timecorr_try_lock(struct hold *hold, atomic_uint *lock);
 /* It gives up after some 50 ms, and at once if the calling thread is the holder. */
-bool timecorr_lock_soon(struct timecorr_hold *hold, atomic_uint *lock);
-void timecorr_unlock(struct timecorr_hold *hold);
+bool timecorr_lock_soon(struct hold *hold, atomic_uint *lock);
+void timecorr_unlock(struct hold *hold);
 
 /* Fork detection */
 
@@ -73,6 +73,12 @@ void timecorr_unlock(struct timecorr_hold *hold);
  * It zeroes timecorr_unshared in a new child. It may keep its result there, to be called no more.
  */
 unsigned timecorr_find_fork_generation(void);
+
+/* The generation if it is known without a system call, or else 0. */
+static inline unsigned known_fork_generation(void)
+{
+	return atomic_load_explicit(&timecorr_unshared.generation, memory_order_relaxed);
+}
 
 /* It is not 0, and differs from every ancestor's. Call it before touching timecorr_unshared. */
 static inline unsigned timecorr_fork_generation(void)
@@ -95,7 +101,7 @@ bool timecorr_clock_counter_traps(void);
 bool timecorr_cpuid_traps(void);
 
 /* From best to worst. */
-enum timecorr_trust {
+enum trust {
 	TRUST_DRIVES_CLOCKS, /* the system computes its clocks from the counter */
 	TRUST_ON_OFFER, /* it uses a hypervisor's clock, and nothing speaks against the counter */
 	TRUST_UNKNOWN,  /* it does not say */
@@ -103,7 +109,7 @@ enum timecorr_trust {
 };
 
 /* `clocksource` is Linux's name for the counter, and `invariant` the CPU's promise of one rate. */
-enum timecorr_trust timecorr_trust_read(const char *clocksource, bool invariant);
+enum trust timecorr_trust_read(const char *clocksource, bool invariant);
 
 /* The boot id and the environment */
 

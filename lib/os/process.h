@@ -3,9 +3,13 @@
 #define TIMECORR_OS_PROCESS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
-/* Asks the system to zero timecorr_unshared in every child, and returns whether it will. */
-bool timecorr_process_wipe_at_fork(void);
+/*
+ * Asks the system to zero these pages in every child, even of a raw clone, and returns whether it
+ * will. They are aligned to TIMECORR_LARGEST_PAGE.
+ */
+bool timecorr_process_wipe_at_fork(void *pages, size_t size);
 
 int timecorr_process_id(void);
 

@@ -14,7 +14,7 @@
 #define SYSTEM_POSIX 1
 #endif
 
-/* The bytes that struct timecorr_signals needs. */
+/* The bytes that struct signals needs. */
 #ifdef SYSTEM_POSIX
 #define SIGNALS_SIZE 136
 #else

@@ -3,7 +3,7 @@
  * own clock. With events on the raw clock, the perf clock and the raw clock again, every record
  * brackets a perf stamp between two raw ones, far more tightly than reads around the system call.
  */
-#include "perf/correlate.h"
+#include "perf/perf.h"
 
 #include <errno.h>
 #include <string.h>
@@ -13,7 +13,6 @@
 #include "math/wide.h"
 #include "os/linux/file.h"
 #include "os/linux/sys.h"
-#include "perf/event.h"
 
 /* More records narrow the bracket no further, and past half a page the kernel raises a wake-up. */
 #define RECORDS 16
@@ -196,8 +195,7 @@ static uint64_t perf_resolution(const uint64_t *stamps)
  * With a coarse or drifting clock no one offset may fit every record. Then `low` exceeds `high` by
  * as much as the offset moved, and all of that counts as error.
  */
-static void estimate_offset(const struct perf_round *round,
-			    struct timecorr_correlation *correlation)
+static void estimate_offset(const struct perf_round *round, struct correlation *correlation)
 {
 	struct offset_range range = offsets_from_user_reads(round, PERF_RING);
 	uint64_t namespace_offset, width;
@@ -216,7 +214,7 @@ static void estimate_offset(const struct perf_round *round,
 	correlation->raw_ns = round->user[0];
 }
 
-static int run_round(struct perf_round *round, struct timecorr_correlation *correlation)
+static int run_round(struct perf_round *round, struct correlation *correlation)
 {
 	int result = open_rings(round);
 
@@ -233,7 +231,7 @@ static int run_round(struct perf_round *round, struct timecorr_correlation *corr
 	return result;
 }
 
-int timecorr_correlate(struct timecorr_correlation *correlation)
+int timecorr_correlate(struct correlation *correlation)
 {
 	size_t size = timecorr_sys_page_size(); /* sanitizers forget only whole pages */
 	void *scratch = NULL;

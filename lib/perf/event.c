@@ -1,4 +1,4 @@
-#include "perf/event.h"
+#include "perf/perf.h"
 
 #include <stdatomic.h>
 #include <sys/mman.h>

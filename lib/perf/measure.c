@@ -2,9 +2,7 @@
 #include <errno.h>
 
 #include "os/linux/sys.h"
-#include "perf/correlate.h"
-#include "perf/event.h"
-#include "perf/page.h"
+#include "perf/perf.h"
 
 /*
  * The first perf event on a machine waits some 10 ms for an RCU grace period. One that stays open
@@ -53,7 +51,7 @@ static uint64_t perf_jitter(const char *driver, struct timecorr_tsc_conv *conv)
 }
 
 int timecorr_perf_measure(bool on_counter, const char *driver, struct timecorr_tsc_conv *conv,
-			  struct timecorr_correlation *correlation)
+			  struct correlation *correlation)
 {
 	uint64_t jitter_ns;
 	int result;

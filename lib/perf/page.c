@@ -1,10 +1,8 @@
-#include "perf/page.h"
+#include "os/linux/sys.h"
+#include "perf/perf.h"
 
 #include <errno.h>
 #include <stdatomic.h>
-
-#include "math/conv.h"
-#include "perf/event.h"
 
 /* The kernel holds the lock for a few stores, so only a corrupt page needs this many tries. */
 #define PAGE_READ_TRIES 100000

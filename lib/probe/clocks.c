@@ -1,10 +1,9 @@
 /* The counter, the perf clock and the kernel's conversion between them. */
 #include <errno.h>
 
-#include "perf/correlate.h"
-#include "perf/page.h"
+#include "clock/clock.h"
+#include "perf/perf.h"
 #include "probe/probe.h"
-#include "source/source.h"
 
 #define FALLBACK "Ticks come from CLOCK_MONOTONIC_RAW, because "
 
@@ -34,9 +33,9 @@ static bool ticks_are_counter(void)
 	return uses_counter(timecorr_source());
 }
 
-int timecorr_probe_counter(const struct timecorr_answer *answer)
+int timecorr_probe_counter(const struct answer *answer)
 {
-	const struct timecorr_source *source = timecorr_source();
+	const struct source *source = timecorr_source();
 
 	timecorr_source_recheck(source);
 	if (counter_lost(source))
@@ -50,9 +49,9 @@ int timecorr_probe_counter(const struct timecorr_answer *answer)
 	return timecorr_answer(answer, uses_counter(source), "%s", verdicts[source->verdict]);
 }
 
-int timecorr_probe_perf_clock(const struct timecorr_answer *answer)
+int timecorr_probe_perf_clock(const struct answer *answer)
 {
-	struct timecorr_correlation correlation;
+	struct correlation correlation;
 	struct timecorr_tsc_conv conv;
 	int result;
 
@@ -68,7 +67,7 @@ int timecorr_probe_perf_clock(const struct timecorr_answer *answer)
 	return answer_yes(answer, "The perf clock is found by correlating mmap records.");
 }
 
-int timecorr_probe_kernel_conv(const struct timecorr_answer *answer)
+int timecorr_probe_kernel_conv(const struct answer *answer)
 {
 	struct timecorr_tsc_conv conv;
 	int result = timecorr_page_fetch(&conv);

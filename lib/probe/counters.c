@@ -3,7 +3,7 @@
 
 #include "math/wide.h"
 #include "probe/probe.h"
-#include "thread/threads.h"
+#include "thread/thread.h"
 
 /* In this time the kernel's multiplexing gives a waiting event its turn on a counter. */
 #define MULTIPLEX_WAIT_NS (50 * NS_PER_MS)
@@ -11,8 +11,8 @@
 /* Returns -EBUSY if the event never gets a counter, and -ENODATA if its count stays at zero. */
 static int try_counting(uint64_t config)
 {
-	struct timecorr_events events;
-	struct timecorr_reading reading;
+	struct events events;
+	struct reading reading;
 	int result = timecorr_events_open(&events, config);
 
 	while (result == 0) {
@@ -64,7 +64,7 @@ static const char *pmu_fault(int error)
 }
 
 /* A seccomp filter can return any errno, so the PMU is blamed only if a software event opens. */
-static int explain_counting(const struct timecorr_answer *answer, int error)
+static int explain_counting(const struct answer *answer, int error)
 {
 	const char *fault = pmu_fault(error);
 	int open_error = fault ? timecorr_try_perf_open() : error;
@@ -77,7 +77,7 @@ static int explain_counting(const struct timecorr_answer *answer, int error)
 	return answer_no(answer, "%s", fault);
 }
 
-int timecorr_probe_hw_counters(const struct timecorr_answer *answer)
+int timecorr_probe_hw_counters(const struct answer *answer)
 {
 	int result = try_counting(PERF_COUNT_HW_CPU_CYCLES);
 
@@ -89,22 +89,20 @@ int timecorr_probe_hw_counters(const struct timecorr_answer *answer)
 }
 
 /* Uses the thread's own counter if it is open, since the PMU may have no room for a second. */
-static int with_thread_counter(const struct timecorr_answer *answer,
-			       int (*attempt)(const struct timecorr_answer *,
-					      struct timecorr_thread_counter *))
+static int with_thread_counter(const struct answer *answer,
+			       int (*attempt)(const struct answer *, struct thread_counter *))
 {
-	struct timecorr_thread *thread = timecorr_thread_find();
-	struct timecorr_thread_counter own = { 0 };
+	struct thread *thread = timecorr_thread_find();
+	struct thread_counter own = { 0 };
 	int result = attempt(answer, thread && thread->counter.started ? &thread->counter : &own);
 
 	timecorr_thread_counter_close(&own);
 	return result;
 }
 
-static int try_instructions(const struct timecorr_answer *answer,
-			    struct timecorr_thread_counter *counter)
+static int try_instructions(const struct answer *answer, struct thread_counter *counter)
 {
-	struct timecorr_total total;
+	struct total total;
 	int result = timecorr_thread_counter_read(counter, &total);
 
 	if (result < 0)
@@ -119,10 +117,9 @@ static int try_instructions(const struct timecorr_answer *answer,
 			  total.missed_ns != 0 ? ", but not all the time, so check missed_ns" : "");
 }
 
-static int try_user_read(const struct timecorr_answer *answer,
-			 struct timecorr_thread_counter *counter)
+static int try_user_read(const struct answer *answer, struct thread_counter *counter)
 {
-	struct timecorr_total total;
+	struct total total;
 	int result = timecorr_thread_counter_read(counter, &total);
 	uint64_t give_up_ns = result == 0 ? total.missed_ns + MULTIPLEX_WAIT_NS : 0;
 
@@ -163,12 +160,12 @@ static int try_user_read(const struct timecorr_answer *answer,
 			 remedy(PMU_USER_REMEDY, "count longer regions"));
 }
 
-int timecorr_probe_instructions(const struct timecorr_answer *answer)
+int timecorr_probe_instructions(const struct answer *answer)
 {
 	return with_thread_counter(answer, try_instructions);
 }
 
-int timecorr_probe_user_read(const struct timecorr_answer *answer)
+int timecorr_probe_user_read(const struct answer *answer)
 {
 	return with_thread_counter(answer, try_user_read);
 }

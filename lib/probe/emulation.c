@@ -7,7 +7,7 @@
 #include "arch/arch.h"
 #include "os/linux/file.h"
 #include "os/linux/sys.h"
-#include "perf/event.h"
+#include "perf/perf.h"
 #include "probe/probe.h"
 
 #define DEVICE_TREE "/sys/firmware/devicetree/base/"
@@ -115,7 +115,7 @@ static bool may_be_translated(const char *machine)
 	       (starts_with(machine, "aarch64") || starts_with(machine, "armv8"));
 }
 
-int timecorr_probe_native_abi(const struct timecorr_answer *answer)
+int timecorr_probe_native_abi(const struct answer *answer)
 {
 	char machine[NAME_SIZE];
 	int result = kernel_machine(machine);
@@ -165,7 +165,7 @@ static bool is_qemu(int *error)
 		 file_has(DEVICE_TREE "virtio_mmio@1c130000/compatible", "virtio", error)));
 }
 
-int timecorr_probe_emulator(const struct timecorr_answer *answer)
+int timecorr_probe_emulator(const struct answer *answer)
 {
 	char machine[NAME_SIZE];
 	int error = kernel_machine(machine);

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <timecorr.h>
 
-static int (*const probes[])(const struct timecorr_answer *answer) = {
+static int (*const probes[])(const struct answer *answer) = {
 	[TIMECORR_FEATURE_COUNTER] = timecorr_probe_counter,
 	[TIMECORR_FEATURE_PERF_CLOCK] = timecorr_probe_perf_clock,
 	[TIMECORR_FEATURE_KERNEL_TSC_CONV] = timecorr_probe_kernel_conv,
@@ -19,7 +19,7 @@ static int (*const probes[])(const struct timecorr_answer *answer) = {
 int timecorr_probe(enum timecorr_feature feature, bool *present, char *why, size_t size)
 {
 	/* Some C libraries refuse a size above INT_MAX. */
-	struct timecorr_answer answer = { .size = size < UINT16_MAX ? size : UINT16_MAX };
+	struct answer answer = { .size = size < UINT16_MAX ? size : UINT16_MAX };
 	int saved = errno;
 	int result;
 

@@ -6,24 +6,24 @@
 #include <stddef.h>
 
 /* The caller's outputs. */
-struct timecorr_answer {
+struct answer {
 	bool *present;
 	char *why;
 	size_t size;
 };
 
 /* Returns 0. The sentence must fit TIMECORR_WHY_SIZE, so every %s needs a limit. */
-__attribute__((format(printf, 3, 4))) int timecorr_answer(const struct timecorr_answer *answer,
-							  bool present, const char *format, ...);
+__attribute__((format(printf, 3, 4))) int timecorr_answer(const struct answer *answer, bool present,
+							  const char *format, ...);
 
 #define answer_yes(answer, ...) timecorr_answer(answer, true, __VA_ARGS__)
 #define answer_no(answer, ...) timecorr_answer(answer, false, __VA_ARGS__)
 
 /* Answers no, with the cause of an error from opening or mapping a perf event. */
-int timecorr_answer_refusal(const struct timecorr_answer *answer, int error);
+int timecorr_answer_refusal(const struct answer *answer, int error);
 
 /* Answers no if the error is a lack of descriptors or memory, and otherwise returns it. */
-int timecorr_answer_shortage(const struct timecorr_answer *answer, int error);
+int timecorr_answer_shortage(const struct answer *answer, int error);
 
 /* Returns 0 if a dummy event opens, which needs the least permission, or else the error. */
 int timecorr_try_perf_open(void);
@@ -37,15 +37,15 @@ static inline const char *remedy(const char *on_linux, const char *on_android)
 	return timecorr_on_android() ? on_android : on_linux;
 }
 
-int timecorr_probe_counter(const struct timecorr_answer *answer);
-int timecorr_probe_perf_clock(const struct timecorr_answer *answer);
-int timecorr_probe_kernel_conv(const struct timecorr_answer *answer);
-int timecorr_probe_hw_counters(const struct timecorr_answer *answer);
-int timecorr_probe_instructions(const struct timecorr_answer *answer);
-int timecorr_probe_user_read(const struct timecorr_answer *answer);
-int timecorr_probe_pmu(const struct timecorr_answer *answer);
-int timecorr_probe_tracepoints(const struct timecorr_answer *answer);
-int timecorr_probe_native_abi(const struct timecorr_answer *answer);
-int timecorr_probe_emulator(const struct timecorr_answer *answer);
+int timecorr_probe_counter(const struct answer *answer);
+int timecorr_probe_perf_clock(const struct answer *answer);
+int timecorr_probe_kernel_conv(const struct answer *answer);
+int timecorr_probe_hw_counters(const struct answer *answer);
+int timecorr_probe_instructions(const struct answer *answer);
+int timecorr_probe_user_read(const struct answer *answer);
+int timecorr_probe_pmu(const struct answer *answer);
+int timecorr_probe_tracepoints(const struct answer *answer);
+int timecorr_probe_native_abi(const struct answer *answer);
+int timecorr_probe_emulator(const struct answer *answer);
 
 #endif

@@ -8,7 +8,7 @@
 
 #include "os/linux/file.h"
 #include "os/linux/sys.h"
-#include "perf/event.h"
+#include "perf/perf.h"
 #include "probe/probe.h"
 
 /* The highest level that lets a thread count its own user space. */
@@ -17,7 +17,7 @@
 /* Setting this property makes Android apply its settings for profiling. */
 #define UNHARDEN "adb shell setprop security.perf_harden 0"
 
-int timecorr_answer(const struct timecorr_answer *answer, bool present, const char *format, ...)
+int timecorr_answer(const struct answer *answer, bool present, const char *format, ...)
 {
 	va_list arguments;
 
@@ -66,7 +66,7 @@ static int read_setting(const char *path, int64_t *value)
 	return timecorr_text_number(&at, value) ? 0 : -EBADMSG;
 }
 
-static int explain_denial(const struct timecorr_answer *answer, int error)
+static int explain_denial(const struct answer *answer, int error)
 {
 	int64_t level = 0, other;
 	int read_error = read_setting("/proc/sys/kernel/perf_event_paranoid", &level);
@@ -107,7 +107,7 @@ static int explain_denial(const struct timecorr_answer *answer, int error)
 			 (int)level);
 }
 
-int timecorr_answer_shortage(const struct timecorr_answer *answer, int error)
+int timecorr_answer_shortage(const struct answer *answer, int error)
 {
 	switch (error) {
 	case -EMFILE:
@@ -126,7 +126,7 @@ int timecorr_answer_shortage(const struct timecorr_answer *answer, int error)
 	}
 }
 
-int timecorr_answer_refusal(const struct timecorr_answer *answer, int error)
+int timecorr_answer_refusal(const struct answer *answer, int error)
 {
 	int open_error;
 

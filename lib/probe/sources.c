@@ -4,7 +4,7 @@
 
 #include "os/linux/file.h"
 #include "probe/probe.h"
-#include "thread/cores.h"
+#include "thread/thread.h"
 
 #define SCHED_SWITCH "/events/sched/sched_switch/id"
 
@@ -27,9 +27,9 @@ static int answer_if_it_has_events(const char *pmu, void *answer)
 	return result == -ENOENT ? 0 : result;
 }
 
-int timecorr_probe_pmu(const struct timecorr_answer *answer)
+int timecorr_probe_pmu(const struct answer *answer)
 {
-	struct timecorr_answer copy = *answer;
+	struct answer copy = *answer;
 	int result = timecorr_directory_each(PMU_DIRECTORY, answer_if_it_has_events, &copy);
 
 	if (result > 0)
@@ -45,7 +45,7 @@ int timecorr_probe_pmu(const struct timecorr_answer *answer)
 				"run on a device and not in an emulator"));
 }
 
-int timecorr_probe_tracepoints(const struct timecorr_answer *answer)
+int timecorr_probe_tracepoints(const struct answer *answer)
 {
 	static const char *const mounts[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
 	const char *denied = NULL;

@@ -1,4 +1,4 @@
-#include "thread/cores.h"
+#include "thread/thread.h"
 
 #include <errno.h>
 #include <string.h>
@@ -27,7 +27,7 @@ static int read_attribute(const char *pmu, const char *file, char text[TEXT_SIZE
 }
 
 /* The kernel writes a set of CPUs in only one way. A list that was cut short lacks its newline. */
-static int check_coverage(struct timecorr_cores *cores, const char *cpus)
+static int check_coverage(struct cores *cores, const char *cpus)
 {
 	char all[TEXT_SIZE];
 	long result = timecorr_file_read(ALL_CPUS_FILE, all, sizeof(all));
@@ -40,7 +40,7 @@ static int check_coverage(struct timecorr_cores *cores, const char *cpus)
 /* A core PMU has a `cpus` file. The others have `cpumask`, or neither. */
 static int add_if_core(const char *pmu, void *context)
 {
-	struct timecorr_cores *cores = context;
+	struct cores *cores = context;
 	char text[TEXT_SIZE];
 	const char *at = text;
 	int64_t type;
@@ -57,15 +57,15 @@ static int add_if_core(const char *pmu, void *context)
 	if (!timecorr_text_number(&at, &type))
 		return -EBADMSG;
 	result = read_attribute(pmu, "events/inst_retired", text);
-	cores->each[cores->count++] = (struct timecorr_core){ (uint32_t)type, result > 0 };
+	cores->each[cores->count++] = (struct core){ (uint32_t)type, result > 0 };
 	return result > 0 || result == -ENOENT ? 0 : result;
 }
 
-int timecorr_cores_find(struct timecorr_cores *cores)
+int timecorr_cores_find(struct cores *cores)
 {
 	int result;
 
-	*cores = (struct timecorr_cores){ 0 };
+	*cores = (struct cores){ 0 };
 	result = timecorr_directory_each(PMU_DIRECTORY, add_if_core, cores);
 	cores->known = result == 0;
 	return is_shortage(result) ? result : 0;

@@ -3,11 +3,10 @@
  * Opening, mapping and accounting for a gap are repairs, which run with signals blocked. A read
  * starts again if a handler has made a repair in the middle of it.
  */
-#include "thread/counter.h"
+#include "thread/thread.h"
 
 #include <errno.h>
 
-#include "math/wide.h"
 #include "os/os.h"
 
 /* A failed mapping costs as much as a few reads, so it is tried again only this rarely. */
@@ -15,7 +14,7 @@
 #define NO_LOCK 1
 
 /* Handlers restore `depth` before they return, so it needs no atomic addition. */
-static unsigned enter_call(struct timecorr_thread_counter *counter)
+static unsigned enter_call(struct thread_counter *counter)
 {
 	unsigned outer_calls = atomic_load_explicit(&counter->depth, memory_order_relaxed);
 
@@ -24,13 +23,13 @@ static unsigned enter_call(struct timecorr_thread_counter *counter)
 	return outer_calls;
 }
 
-static void leave_call(struct timecorr_thread_counter *counter, unsigned outer_calls)
+static void leave_call(struct thread_counter *counter, unsigned outer_calls)
 {
 	atomic_signal_fence(memory_order_seq_cst);
 	atomic_store_explicit(&counter->depth, outer_calls, memory_order_relaxed);
 }
 
-static unsigned repairs_so_far(const struct timecorr_thread_counter *counter)
+static unsigned repairs_so_far(const struct thread_counter *counter)
 {
 	unsigned repairs;
 
@@ -45,7 +44,7 @@ static unsigned repairs_so_far(const struct timecorr_thread_counter *counter)
  * enabled it again nothing in it shows the gap. But that prctl enables all the thread's events,
  * including the sentinel, which is opened disabled: its page changes only then.
  */
-static int map_sentinel(struct timecorr_thread_counter *counter)
+static int map_sentinel(struct thread_counter *counter)
 {
 	int result = timecorr_thread_page_map_dummy(true, &counter->sentinel);
 
@@ -54,22 +53,22 @@ static int map_sentinel(struct timecorr_thread_counter *counter)
 	return result;
 }
 
-static bool was_reenabled(const struct timecorr_thread_counter *counter)
+static bool was_reenabled(const struct thread_counter *counter)
 {
 	return counter->sentinel && counter->sentinel->lock != counter->sentinel_lock;
 }
 
 /* Before Linux 3.12 the capability bits meant something else. */
-static bool grants_reads(timecorr_mapped_page *page)
+static bool grants_reads(mapped_page *page)
 {
 	return page->cap_bit0_is_deprecated && page->cap_user_rdpmc && page->pmc_width > 0 &&
 	       page->pmc_width <= 64;
 }
 
 /* arm64 sets the capability even with user access off, and then never names a counter. */
-static int map_page(struct timecorr_thread_counter *counter)
+static int map_page(struct thread_counter *counter)
 {
-	timecorr_mapped_page *page;
+	mapped_page *page;
 	int result = timecorr_thread_page_map(counter->events.each[0].fd, &page);
 
 	if (result < 0)
@@ -82,7 +81,7 @@ static int map_page(struct timecorr_thread_counter *counter)
 }
 
 /* Both pages are optional. The sentinel comes first, since without it a gap can go unseen. */
-static void map_what_is_missing(struct timecorr_thread_counter *counter)
+static void map_what_is_missing(struct thread_counter *counter)
 {
 	int result = counter->sentinel ? 0 : map_sentinel(counter);
 
@@ -93,10 +92,9 @@ static void map_what_is_missing(struct timecorr_thread_counter *counter)
 }
 
 /* Returns false if the page names no counter. The rest of the snapshot is then still filled. */
-static bool copy_page(const struct timecorr_thread_counter *counter,
-		      struct timecorr_snapshot *snapshot)
+static bool copy_page(const struct thread_counter *counter, struct snapshot *snapshot)
 {
-	timecorr_mapped_page *page = counter->page;
+	mapped_page *page = counter->page;
 	uint64_t raw, too_low;
 
 	snapshot->lock = page->lock & ~1U; /* it is odd while the kernel writes */
@@ -117,23 +115,21 @@ static bool copy_page(const struct timecorr_thread_counter *counter,
 }
 
 /* Adds what earlier events counted, and leaves out the refreshes. */
-static struct timecorr_total with_carried(const struct timecorr_thread_counter *counter,
-					  struct timecorr_total total)
+static struct total with_carried(const struct thread_counter *counter, struct total total)
 {
 	total.count += counter->carried.count - counter->refreshes * counter->refresh_instructions;
 	total.missed_ns += counter->carried.missed_ns;
 	return total;
 }
 
-static bool page_is_usable(const struct timecorr_thread_counter *counter)
+static bool page_is_usable(const struct thread_counter *counter)
 {
 	return counter->page && !counter->page_is_stale && !counter->in_gap &&
 	       !was_reenabled(counter);
 }
 
 /* Returns false if the page cannot serve, or if a handler made a repair meanwhile. */
-static bool take_snapshot(const struct timecorr_thread_counter *counter,
-			  struct timecorr_snapshot *snapshot)
+static bool take_snapshot(const struct thread_counter *counter, struct snapshot *snapshot)
 {
 	unsigned repairs = repairs_so_far(counter);
 
@@ -148,13 +144,13 @@ static bool take_snapshot(const struct timecorr_thread_counter *counter,
  * that has changed, the next read fails and there is one more refresh. It is booked first, so that
  * a handler's count is never above the one that follows.
  */
-bool timecorr_thread_counter_refresh(struct timecorr_thread_counter *counter)
+bool timecorr_thread_counter_refresh(struct thread_counter *counter)
 {
 	unsigned outer_calls = enter_call(counter);
 	bool done = outer_calls == 0 && page_is_usable(counter) && counter->page->index != 0;
 
 	if (done) {
-		struct timecorr_snapshot snapshot;
+		struct snapshot snapshot;
 
 		counter->snapshot.lock = NO_LOCK;
 		counter->refreshes++;
@@ -170,11 +166,10 @@ bool timecorr_thread_counter_refresh(struct timecorr_thread_counter *counter)
 	return done;
 }
 
-bool timecorr_thread_counter_read_page(struct timecorr_thread_counter *counter,
-				       struct timecorr_total *total)
+bool timecorr_thread_counter_read_page(struct thread_counter *counter, struct total *total)
 {
 	unsigned outer_calls = enter_call(counter);
-	struct timecorr_snapshot snapshot;
+	struct snapshot snapshot;
 	bool done = false;
 
 	for (int i = 0; i < PAGE_TRIES && !done && take_snapshot(counter, &snapshot); i++)
@@ -183,7 +178,7 @@ bool timecorr_thread_counter_read_page(struct timecorr_thread_counter *counter,
 	return done;
 }
 
-static void raise_to(struct timecorr_reading *reading, const struct timecorr_reading *other)
+static void raise_to(struct reading *reading, const struct reading *other)
 {
 	reading->count = max_u64(reading->count, other->count);
 	reading->enabled_ns = max_u64(reading->enabled_ns, other->enabled_ns);
@@ -191,22 +186,21 @@ static void raise_to(struct timecorr_reading *reading, const struct timecorr_rea
 }
 
 /* With several events the missed time is a lower bound that can fall, so the highest is kept. */
-static struct timecorr_total add_up(struct timecorr_thread_counter *counter,
-				    struct timecorr_reading reading, unsigned outer_calls)
+static struct total add_up(struct thread_counter *counter, struct reading reading,
+			   unsigned outer_calls)
 {
 	reading.missed_ns = max_u64(
 		reading.missed_ns, max_u64(counter->last[0].missed_ns, counter->last[1].missed_ns));
 	counter->last[outer_calls > 0] = reading;
-	return with_carried(counter, (struct timecorr_total){ reading.count, reading.missed_ns });
+	return with_carried(counter, (struct total){ reading.count, reading.missed_ns });
 }
 
 /* A mapped event outlives its descriptor, and its page knows of counts read in user space. */
-static void raise_to_page(struct timecorr_reading *reading,
-			  const struct timecorr_thread_counter *counter)
+static void raise_to_page(struct reading *reading, const struct thread_counter *counter)
 {
-	timecorr_mapped_page *page = counter->page;
-	struct timecorr_snapshot snapshot;
-	struct timecorr_total total;
+	mapped_page *page = counter->page;
+	struct snapshot snapshot;
+	struct total total;
 	uint64_t enabled_ns;
 
 	do {
@@ -214,15 +208,15 @@ static void raise_to_page(struct timecorr_reading *reading,
 			total = snapshot.base;
 		enabled_ns = page->time_enabled;
 	} while (page->lock != snapshot.lock);
-	raise_to(reading, &(struct timecorr_reading){ .count = total.count,
-						      .enabled_ns = enabled_ns,
-						      .missed_ns = total.missed_ns });
+	raise_to(reading, &(struct reading){ .count = total.count,
+					     .enabled_ns = enabled_ns,
+					     .missed_ns = total.missed_ns });
 }
 
 /* Carries what the events are known to have counted, and starts a gap from there. */
-static void abandon_events(struct timecorr_thread_counter *counter)
+static void abandon_events(struct thread_counter *counter)
 {
-	struct timecorr_reading known = counter->last[0];
+	struct reading known = counter->last[0];
 
 	raise_to(&known, &counter->last[1]);
 	if (counter->page && !counter->page_is_stale) {
@@ -233,14 +227,14 @@ static void abandon_events(struct timecorr_thread_counter *counter)
 	counter->carried.missed_ns += known.missed_ns;
 	counter->baseline_cpu_ns += subtract_capped(known.enabled_ns, counter->baseline_enabled_ns);
 	counter->baseline_enabled_ns = 0;
-	counter->last[0] = counter->last[1] = (struct timecorr_reading){ 0 };
+	counter->last[0] = counter->last[1] = (struct reading){ 0 };
 	counter->in_gap = counter->started;
 	timecorr_events_close(&counter->events);
 	counter->events.count = 0;
 }
 
 /* Adds the gap since the last baseline, as at least 1 ns so that the caller sees it. */
-static void set_baseline(struct timecorr_thread_counter *counter, uint64_t enabled_ns)
+static void set_baseline(struct thread_counter *counter, uint64_t enabled_ns)
 {
 	uint64_t cpu_ns = timecorr_clock_ns(THREAD_CLOCK);
 	uint64_t accounted_ns =
@@ -253,7 +247,7 @@ static void set_baseline(struct timecorr_thread_counter *counter, uint64_t enabl
 	counter->started = true;
 }
 
-static int read_or_reopen(struct timecorr_thread_counter *counter, struct timecorr_reading *reading)
+static int read_or_reopen(struct thread_counter *counter, struct reading *reading)
 {
 	int result = timecorr_events_read(&counter->events, reading);
 
@@ -270,10 +264,9 @@ static int read_or_reopen(struct timecorr_thread_counter *counter, struct timeco
 	return result;
 }
 
-static int repair(struct timecorr_thread_counter *counter, struct timecorr_total *total,
-		  unsigned outer_calls)
+static int repair(struct thread_counter *counter, struct total *total, unsigned outer_calls)
 {
-	struct timecorr_reading reading;
+	struct reading reading;
 	int result;
 
 	atomic_fetch_add(&counter->repairs, 1);
@@ -295,11 +288,10 @@ static int repair(struct timecorr_thread_counter *counter, struct timecorr_total
 }
 
 /* Reads by system call. Returns false if the counter needs a repair first. */
-static bool read_events(struct timecorr_thread_counter *counter, struct timecorr_total *total,
-			unsigned outer_calls)
+static bool read_events(struct thread_counter *counter, struct total *total, unsigned outer_calls)
 {
 	unsigned repairs = repairs_so_far(counter);
-	struct timecorr_reading reading;
+	struct reading reading;
 
 	if (counter->in_gap || (counter->reads_to_retry > 0 && --counter->reads_to_retry == 0) ||
 	    timecorr_events_read(&counter->events, &reading) < 0 || reading.dead ||
@@ -308,15 +300,13 @@ static bool read_events(struct timecorr_thread_counter *counter, struct timecorr
 	*total = add_up(counter, reading, outer_calls);
 	if (repairs == repairs_so_far(counter))
 		return true;
-	counter->last[outer_calls > 0] =
-		(struct timecorr_reading){ 0 }; /* perhaps a lost event's */
+	counter->last[outer_calls > 0] = (struct reading){ 0 }; /* perhaps a lost event's */
 	return false;
 }
 
-int timecorr_thread_counter_read(struct timecorr_thread_counter *counter,
-				 struct timecorr_total *total)
+int timecorr_thread_counter_read(struct thread_counter *counter, struct total *total)
 {
-	struct timecorr_hold hold;
+	struct hold hold;
 	unsigned outer_calls;
 	int result = 0;
 
@@ -332,7 +322,7 @@ int timecorr_thread_counter_read(struct timecorr_thread_counter *counter,
 	return result;
 }
 
-static void unmap_pages(struct timecorr_thread_counter *counter)
+static void unmap_pages(struct thread_counter *counter)
 {
 	timecorr_thread_page_unmap(&counter->page);
 	timecorr_thread_page_unmap(&counter->sentinel);
@@ -340,9 +330,9 @@ static void unmap_pages(struct timecorr_thread_counter *counter)
 	counter->snapshot.lock = NO_LOCK;
 }
 
-void timecorr_thread_counter_suspend(struct timecorr_thread_counter *counter)
+void timecorr_thread_counter_suspend(struct thread_counter *counter)
 {
-	struct timecorr_hold hold;
+	struct hold hold;
 
 	timecorr_lock(&hold, &counter->repairing);
 	abandon_events(counter);
@@ -350,9 +340,9 @@ void timecorr_thread_counter_suspend(struct timecorr_thread_counter *counter)
 	timecorr_unlock(&hold);
 }
 
-void timecorr_thread_counter_close(struct timecorr_thread_counter *counter)
+void timecorr_thread_counter_close(struct thread_counter *counter)
 {
 	unmap_pages(counter);
 	timecorr_events_close(&counter->events);
-	*counter = (struct timecorr_thread_counter){ 0 };
+	*counter = (struct thread_counter){ 0 };
 }

@@ -3,15 +3,13 @@
  * kernel's clock serves until the thread's perf page shows a context switch, or VALID_NS have
  * passed.
  */
-#include "thread/cpu_time.h"
+#include "thread/thread.h"
 
 #include <sys/resource.h>
 #include <timecorr.h>
 
 #include "arch/arch.h"
 #include "os/linux/sys.h"
-#include "source/source.h"
-#include "thread/threads.h"
 
 /*
  * The kernel may leave interrupts and a hypervisor's stolen time out of a thread's time, with no
@@ -34,7 +32,7 @@ static uint64_t kernel_cpu_ns(void)
 	return timecorr_clock_ns(THREAD_CLOCK);
 }
 
-static void set_busy(struct timecorr_cpu_clock *clock, bool busy)
+static void set_busy(struct cpu_clock *clock, bool busy)
 {
 	atomic_signal_fence(memory_order_seq_cst);
 	atomic_store_explicit(&clock->busy, busy, memory_order_relaxed);
@@ -42,7 +40,7 @@ static void set_busy(struct timecorr_cpu_clock *clock, bool busy)
 }
 
 /* Ends a call. Earlier results that ran ahead of the kernel's clock hold until it catches up. */
-static inline uint64_t finish_read(struct timecorr_cpu_clock *clock, uint64_t ns)
+static inline uint64_t finish_read(struct cpu_clock *clock, uint64_t ns)
 {
 	unsigned last = atomic_load_explicit(&clock->last_result, memory_order_relaxed);
 
@@ -55,9 +53,9 @@ static inline uint64_t finish_read(struct timecorr_cpu_clock *clock, uint64_t ns
 }
 
 /* A handler must leave the interrupted call's values alone, so it only ends their validity. */
-__attribute__((noinline, cold)) static uint64_t read_in_handler(struct timecorr_cpu_clock *clock)
+__attribute__((noinline, cold)) static uint64_t read_in_handler(struct cpu_clock *clock)
 {
-	struct timecorr_signals signals;
+	struct signals signals;
 	uint64_t ns;
 
 	timecorr_signals_block(&signals);
@@ -68,9 +66,9 @@ __attribute__((noinline, cold)) static uint64_t read_in_handler(struct timecorr_
 	return ns;
 }
 
-static void map_switch_page(struct timecorr_cpu_clock *clock, uint64_t cpu_ns)
+static void map_switch_page(struct cpu_clock *clock, uint64_t cpu_ns)
 {
-	struct timecorr_signals signals;
+	struct signals signals;
 
 	clock->next_try_ns = 2 * cpu_ns + PAGE_RETRY_NS;
 	timecorr_signals_block(&signals);
@@ -84,7 +82,7 @@ static void map_switch_page(struct timecorr_cpu_clock *clock, uint64_t cpu_ns)
  * After the host's prctl(PR_TASK_PERF_EVENTS_DISABLE) the page stands still, and sleep looks like
  * stolen time. The kernel's count of context switches tells the two apart.
  */
-static void check_disabled(struct timecorr_cpu_clock *clock)
+static void check_disabled(struct cpu_clock *clock)
 {
 	struct {
 		long others[16], voluntary, involuntary;
@@ -101,9 +99,9 @@ static void check_disabled(struct timecorr_cpu_clock *clock)
 }
 
 /* The lock is read first, so a context switch at any later point makes the next call renew. */
-static uint64_t renew_base(struct timecorr_cpu_clock *clock)
+static uint64_t renew_base(struct cpu_clock *clock)
 {
-	const struct timecorr_source *source = timecorr_source();
+	const struct source *source = timecorr_source();
 	uint32_t lock = clock->page->lock;
 	uint64_t before = timecorr_arch_read(), ns = kernel_cpu_ns(), after = timecorr_arch_read();
 	uint64_t wall_ns = scale_apply(source->ns_per_tick, before - clock->base_ticks).high;
@@ -128,17 +126,17 @@ static uint64_t renew_base(struct timecorr_cpu_clock *clock)
  * One thread's clock never goes back. So these are the results of an earlier thread, which had both
  * the caller's stack and its id, and ended unseen: see owner.h.
  */
-__attribute__((noinline, cold)) static void start_afresh(struct timecorr_cpu_clock *clock)
+__attribute__((noinline, cold)) static void start_afresh(struct cpu_clock *clock)
 {
-	struct timecorr_signals signals;
+	struct signals signals;
 
 	timecorr_signals_block(&signals);
 	timecorr_thread_page_unmap(&clock->page);
-	*clock = (struct timecorr_cpu_clock){ .busy = true };
+	*clock = (struct cpu_clock){ .busy = true };
 	timecorr_signals_restore(&signals);
 }
 
-__attribute__((noinline)) static uint64_t read_from_kernel(struct timecorr_cpu_clock *clock)
+__attribute__((noinline)) static uint64_t read_from_kernel(struct cpu_clock *clock)
 {
 	uint64_t earlier_ns = clock->base_ns, ns = 0, handler_ns;
 
@@ -163,8 +161,7 @@ __attribute__((noinline)) static uint64_t read_from_kernel(struct timecorr_cpu_c
 }
 
 /* The page is read after the counter, so it shows any context switch that the ticks include. */
-__attribute__((always_inline)) static inline uint64_t
-read_cpu_clock(struct timecorr_cpu_clock *clock)
+__attribute__((always_inline)) static inline uint64_t read_cpu_clock(struct cpu_clock *clock)
 {
 	if (atomic_load_explicit(&clock->busy, memory_order_relaxed))
 		return read_in_handler(clock);
@@ -184,7 +181,7 @@ read_cpu_clock(struct timecorr_cpu_clock *clock)
 
 __attribute__((noinline)) static uint64_t find_and_read_cpu_clock(void)
 {
-	struct timecorr_thread *thread;
+	struct thread *thread;
 
 	if (timecorr_thread_get(&thread) < 0 || thread->exit_ns != 0)
 		return kernel_cpu_ns();
@@ -193,7 +190,7 @@ __attribute__((noinline)) static uint64_t find_and_read_cpu_clock(void)
 
 uint64_t timecorr_thread_time(void)
 {
-	struct timecorr_thread *thread = cached_thread();
+	struct thread *thread = cached_thread();
 
 	return thread ? read_cpu_clock(&thread->cpu_clock) : find_and_read_cpu_clock();
 }

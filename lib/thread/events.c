@@ -1,13 +1,11 @@
-#include "thread/events.h"
+#include "thread/thread.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "arch/pmu.h"
-#include "math/wide.h"
 #include "os/linux/sys.h"
-#include "perf/event.h"
 
 #define PMU_TYPE_SHIFT 32
 #define ARM_INST_RETIRED 0x08
@@ -21,7 +19,7 @@ static int event_id(int fd, uint64_t *id)
 	return timecorr_sys_ioctl(fd, PERF_EVENT_IOC_ID, id);
 }
 
-static bool is_ours(const struct timecorr_event *event)
+static bool is_ours(const struct event *event)
 {
 	uint64_t id = ~event->id; /* another kind of file may succeed and write nothing */
 
@@ -40,10 +38,10 @@ static int off_standard_streams(int fd)
 	return moved;
 }
 
-static int add_event(struct timecorr_events *events, uint32_t type, uint64_t config, int cpu)
+static int add_event(struct events *events, uint32_t type, uint64_t config, int cpu)
 {
 	struct perf_event_attr attr = timecorr_event_attr(type, config);
-	struct timecorr_event *event = &events->each[events->count];
+	struct event *event = &events->each[events->count];
 	int result;
 
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
@@ -66,7 +64,7 @@ static bool lacks_event(int error)
 }
 
 /* A core type that lacks the event is left out, and time on it shows as missed. */
-static int add_core(struct timecorr_events *events, struct timecorr_core core, uint64_t config)
+static int add_core(struct events *events, struct core core, uint64_t config)
 {
 	int result = add_event(events, PERF_TYPE_HARDWARE,
 			       (uint64_t)core.type << PMU_TYPE_SHIFT | config, ANY_CPU);
@@ -84,7 +82,7 @@ static int add_core(struct timecorr_events *events, struct timecorr_core core, u
  * The kernel gives an event for one CPU to that CPU's PMU, so this covers all core types without
  * naming them. Only a CPU number that the machine cannot have is EINVAL; an offline CPU is not.
  */
-static int add_each_cpu(struct timecorr_events *events, uint64_t config)
+static int add_each_cpu(struct events *events, uint64_t config)
 {
 	struct perf_event_attr attr = timecorr_event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 	int fd = timecorr_sys_perf_open_on(&attr, MOST_EVENTS_A_THREAD);
@@ -118,7 +116,7 @@ static int read_values(int fd, struct event_values *values)
 }
 
 /* Reading in the order of opening can only underestimate, so no false miss is reported. */
-static int measure_head_start(struct timecorr_events *events)
+static int measure_head_start(struct events *events)
 {
 	struct event_values values = { 0 };
 	uint64_t running_ns = 0;
@@ -158,7 +156,7 @@ static int check_kernel_excluded(int fd)
 }
 
 /* A thread that migrates after it has read the page may read a counter that its core lacks. */
-static enum timecorr_user_read judge_user_read(const struct timecorr_cores *cores)
+static enum user_read judge_user_read(const struct cores *cores)
 {
 	if (!pmu_read_is_safe())
 		return USER_READ_UNSUPPORTED;
@@ -167,12 +165,12 @@ static enum timecorr_user_read judge_user_read(const struct timecorr_cores *core
 	return cores->known ? USER_READ_SAFE : USER_READ_UNKNOWN_CORES;
 }
 
-int timecorr_events_open(struct timecorr_events *events, uint64_t config)
+int timecorr_events_open(struct events *events, uint64_t config)
 {
-	struct timecorr_cores cores;
+	struct cores cores;
 	int result = timecorr_cores_find(&cores);
 
-	*events = (struct timecorr_events){ .user_read = judge_user_read(&cores) };
+	*events = (struct events){ .user_read = judge_user_read(&cores) };
 	for (unsigned i = 0; cores.known && cores.count > 1 && i < cores.count && result == 0; i++)
 		result = add_core(events, cores.each[i], config);
 	if (result == 0 && !cores.known)
@@ -194,7 +192,7 @@ int timecorr_events_open(struct timecorr_events *events, uint64_t config)
 }
 
 /* An enabled event's time or count moves between any two reads. */
-static int check_stopped(const struct timecorr_events *events, unsigned count,
+static int check_stopped(const struct events *events, unsigned count,
 			 const struct event_values *before, bool *stopped)
 {
 	*stopped = true;
@@ -214,7 +212,7 @@ static int check_stopped(const struct timecorr_events *events, unsigned count,
  * The thread is counted while any one event runs. The last event opened is read first, so that its
  * enabled time lies within the others': the time between the reads is never taken for a miss.
  */
-int timecorr_events_read(const struct timecorr_events *events, struct timecorr_reading *reading)
+int timecorr_events_read(const struct events *events, struct reading *reading)
 {
 	struct event_values values[MOST_EVENTS_A_THREAD];
 	unsigned count = events->count;
@@ -239,7 +237,7 @@ int timecorr_events_read(const struct timecorr_events *events, struct timecorr_r
 	return check_stopped(events, count, values, &reading->stopped);
 }
 
-void timecorr_events_close(const struct timecorr_events *events)
+void timecorr_events_close(const struct events *events)
 {
 	for (unsigned i = 0; i < events->count; i++)
 		if (is_ours(&events->each[i]))

@@ -7,13 +7,12 @@
 #include <errno.h>
 #include <timecorr.h>
 
-#include "math/wide.h"
-#include "thread/threads.h"
+#include "thread/thread.h"
 
 /* An interrupt or a handler can only lengthen a call, so the shortest of this many is taken. */
 #define MEASUREMENTS 4
 
-static int deliver(struct timecorr_total total, uint64_t *count, uint64_t *missed_ns)
+static int deliver(struct total total, uint64_t *count, uint64_t *missed_ns)
 {
 	*count = total.count;
 	if (missed_ns)
@@ -22,9 +21,9 @@ static int deliver(struct timecorr_total total, uint64_t *count, uint64_t *misse
 }
 
 /* No destructor is left to close what a call opens this late in the thread's exit. */
-static int read_and_suspend(struct timecorr_thread_counter *counter, struct timecorr_total *total)
+static int read_and_suspend(struct thread_counter *counter, struct total *total)
 {
-	struct timecorr_signals signals;
+	struct signals signals;
 	int result;
 
 	timecorr_signals_block(&signals);
@@ -37,8 +36,8 @@ static int read_and_suspend(struct timecorr_thread_counter *counter, struct time
 /* The record is looked up again, because that fails once the library has been finalised. */
 __attribute__((noinline)) static int read_slowly(uint64_t *count, uint64_t *missed_ns)
 {
-	struct timecorr_thread *thread;
-	struct timecorr_total total;
+	struct thread *thread;
+	struct total total;
 	int result = timecorr_thread_get(&thread);
 
 	if (result >= 0 && thread->exit_ns != 0)
@@ -50,14 +49,14 @@ __attribute__((noinline)) static int read_slowly(uint64_t *count, uint64_t *miss
 
 /* NOLINTBEGIN(misc-no-recursion): `started`, `tries` and `is_measured` bound it. */
 static int find_and_read_counter(uint64_t *count, uint64_t *missed_ns);
-static int read_quickly(uint64_t *count, uint64_t *missed_ns,
-			struct timecorr_thread_counter *counter, int tries);
+static int read_quickly(uint64_t *count, uint64_t *missed_ns, struct thread_counter *counter,
+			int tries);
 
 /* Returns the instructions from one read to the next, or UINT64_MAX if some may be missing. */
-__attribute__((noinline)) static uint64_t call_length(struct timecorr_thread_counter *counter,
+__attribute__((noinline)) static uint64_t call_length(struct thread_counter *counter,
 						      uint32_t with_refresh)
 {
-	struct timecorr_total first = { 0 }, second = { 0 };
+	struct total first = { 0 }, second = { 0 };
 	int result = read_quickly(&first.count, &first.missed_ns, counter, 0);
 
 	counter->snapshot.lock |= with_refresh; /* an odd lock never matches */
@@ -68,7 +67,7 @@ __attribute__((noinline)) static uint64_t call_length(struct timecorr_thread_cou
 }
 
 /* What a refresh adds depends on the compiler, so it is measured. */
-__attribute__((noinline)) static void measure_refresh(struct timecorr_thread_counter *counter)
+__attribute__((noinline)) static void measure_refresh(struct thread_counter *counter)
 {
 	uint64_t lengths[2] = { UINT64_MAX, UINT64_MAX };
 
@@ -85,8 +84,7 @@ __attribute__((noinline)) static void measure_refresh(struct timecorr_thread_cou
 
 /* This ends in tail calls, because in a loop the first try would get a return of its own. */
 __attribute__((noinline)) static int refresh_and_read(uint64_t *count, uint64_t *missed_ns,
-						      struct timecorr_thread_counter *counter,
-						      int tries)
+						      struct thread_counter *counter, int tries)
 {
 	if (!counter->started)
 		return find_and_read_counter(count, missed_ns);
@@ -98,10 +96,9 @@ __attribute__((noinline)) static int refresh_and_read(uint64_t *count, uint64_t 
 }
 
 __attribute__((noinline)) static int read_quickly(uint64_t *count, uint64_t *missed_ns,
-						  struct timecorr_thread_counter *counter,
-						  int tries)
+						  struct thread_counter *counter, int tries)
 {
-	struct timecorr_total total;
+	struct total total;
 
 	if (counter->page && snapshot_read(&counter->snapshot, counter->page, &total))
 		return deliver(total, count, missed_ns);
@@ -117,7 +114,7 @@ __attribute__((noinline)) static int start_counting(void)
 /* A thread's first call opens the counter, and then reads it as every later call does. */
 __attribute__((noinline)) static int find_and_read_counter(uint64_t *count, uint64_t *missed_ns)
 {
-	struct timecorr_thread *thread = timecorr_thread_find();
+	struct thread *thread = timecorr_thread_find();
 
 	if (!thread || !thread->counter.started) {
 		int result = start_counting();
@@ -136,8 +133,8 @@ __attribute__((noinline)) static int find_and_read_counter(uint64_t *count, uint
  */
 int timecorr_instructions(uint64_t *count, uint64_t *missed_ns)
 {
-	static struct timecorr_thread_counter never_started;
-	struct timecorr_thread *thread;
+	static struct thread_counter never_started;
+	struct thread *thread;
 
 	if (!count)
 		return -EINVAL;

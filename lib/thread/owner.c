@@ -1,4 +1,4 @@
-#include "thread/owner.h"
+#include "thread/thread.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -37,7 +37,7 @@ static const volatile int *find_id_word(int id)
 	return NULL;
 }
 
-int timecorr_owner_set(struct timecorr_owner *owner)
+int timecorr_owner_set(struct owner *owner)
 {
 	int id = libc_thread_id();
 	const volatile int *id_word = id > 0 ? find_id_word(id) : NULL;

@@ -1,4 +1,4 @@
-#include "thread/threads.h"
+#include "thread/thread.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -7,7 +7,6 @@
 
 #include "os/linux/sys.h"
 #include "os/process.h"
-#include "perf/perf.h"
 
 /* This many fill 16 KiB. */
 #define THREADS_PER_BLOCK 25
@@ -17,17 +16,19 @@
 /* Blocks are mapped, because malloc's lock may be held for good in the child of a raw clone. */
 struct record_block {
 	_Atomic(struct record_block *) next;
-	struct timecorr_thread threads[THREADS_PER_BLOCK];
+	struct thread threads[THREADS_PER_BLOCK];
 };
 
 static struct record_block first_block;
+
+_Atomic(struct thread *) timecorr_thread_cache[CACHED_THREADS];
 
 /* A key finds the record, because thread-local storage can call malloc in a signal handler. */
 #define NO_KEY 0
 #define KEY_DELETED UINT_MAX
 static atomic_uint key_plus_one;
 
-static void each_thread(void (*visit)(struct timecorr_thread *thread, unsigned generation))
+static void each_thread(void (*visit)(struct thread *thread, unsigned generation))
 {
 	unsigned generation = timecorr_fork_generation();
 
@@ -37,7 +38,7 @@ static void each_thread(void (*visit)(struct timecorr_thread *thread, unsigned g
 }
 
 /* Results are rarely ahead of the kernel's clock, and then by little, so the wait is short. */
-static void close_own_cpu_clock(struct timecorr_cpu_clock *clock)
+static void close_own_cpu_clock(struct cpu_clock *clock)
 {
 	uint64_t last_ns = highest_result_ns(clock), ns;
 
@@ -48,16 +49,16 @@ static void close_own_cpu_clock(struct timecorr_cpu_clock *clock)
 			ns = timecorr_clock_ns(THREAD_CLOCK);
 		while (ns != 0 && ns < last_ns);
 	}
-	*clock = (struct timecorr_cpu_clock){ 0 };
+	*clock = (struct cpu_clock){ 0 };
 }
 
 /* The record's thread must be gone, or not yet have used it. */
-static void free_record(struct timecorr_thread *thread)
+static void free_record(struct thread *thread)
 {
 	atomic_store(&thread->owner.kernel_id, 0);
 	atomic_store(&thread->owner.pointer, 0);
 	timecorr_thread_page_unmap(&thread->cpu_clock.page);
-	thread->cpu_clock = (struct timecorr_cpu_clock){ 0 };
+	thread->cpu_clock = (struct cpu_clock){ 0 };
 	timecorr_thread_counter_close(&thread->counter);
 	thread->exit_was_put_off = false;
 	thread->exit_ns = 0;
@@ -65,21 +66,21 @@ static void free_record(struct timecorr_thread *thread)
 }
 
 /* Several threads may find that the same owner is gone, and only one may free its record. */
-static void free_record_of(struct timecorr_thread *thread, int kernel_id)
+static void free_record_of(struct thread *thread, int kernel_id)
 {
 	if (atomic_compare_exchange_strong(&thread->owner.kernel_id, &kernel_id, 0))
 		free_record(thread);
 }
 
 /* It returns 0 for a record that is free, changing hands or inherited. */
-static int kernel_id_of(const struct timecorr_thread *thread, unsigned generation)
+static int kernel_id_of(const struct thread *thread, unsigned generation)
 {
 	return atomic_load(&thread->generation) == generation
 		       ? atomic_load(&thread->owner.kernel_id)
 		       : 0;
 }
 
-static void free_if_ended(struct timecorr_thread *thread, unsigned generation)
+static void free_if_ended(struct thread *thread, unsigned generation)
 {
 	int kernel_id = kernel_id_of(thread, generation);
 
@@ -105,7 +106,7 @@ static void sweep_one_block(void)
  * While the record is being closed its generation is inverted: other threads then leave it alone,
  * but a grandchild that is forked meanwhile still sees it as inherited.
  */
-static void drop_if_inherited(struct timecorr_thread *thread, unsigned generation)
+static void drop_if_inherited(struct thread *thread, unsigned generation)
 {
 	unsigned held = atomic_load(&thread->generation);
 
@@ -124,16 +125,16 @@ static void drop_inherited(void)
 }
 
 /* The key may name a parent's record, or that of an earlier thread on this stack. */
-static bool is_mine(const struct timecorr_thread *thread)
+static bool is_mine(const struct thread *thread)
 {
 	return thread && atomic_load(&thread->generation) == timecorr_fork_generation() &&
 	       owner_is_caller(&thread->owner, pmu_thread());
 }
 
-struct timecorr_thread *timecorr_thread_find(void)
+struct thread *timecorr_thread_find(void)
 {
 	unsigned key = atomic_load(&key_plus_one);
-	struct timecorr_thread *thread;
+	struct thread *thread;
 
 	if (key == NO_KEY || key == KEY_DELETED)
 		return NULL;
@@ -144,7 +145,7 @@ struct timecorr_thread *timecorr_thread_find(void)
 /*
  * After this neither the cache nor the key finds the record, and another thread may have its slot.
  */
-static void mark_exiting(struct timecorr_thread *thread)
+static void mark_exiting(struct thread *thread)
 {
 	atomic_fetch_or(&thread->owner.pointer, OWNER_EXITING);
 }
@@ -155,9 +156,9 @@ static void mark_exiting(struct timecorr_thread *thread)
  */
 static void at_thread_exit(void *record)
 {
-	struct timecorr_thread *thread = record;
+	struct thread *thread = record;
 	unsigned key = atomic_load(&key_plus_one);
-	struct timecorr_signals signals;
+	struct signals signals;
 
 	if (!is_mine(thread))
 		return;
@@ -212,13 +213,13 @@ static struct record_block *block_after(struct record_block *block)
 	return next;
 }
 
-static struct timecorr_thread *claim(void)
+static struct thread *claim(void)
 {
 	unsigned generation = timecorr_fork_generation();
 
 	for (struct record_block *block = &first_block; block; block = block_after(block))
 		for (size_t i = 0; i < THREADS_PER_BLOCK; i++) {
-			struct timecorr_thread *thread = &block->threads[i];
+			struct thread *thread = &block->threads[i];
 			unsigned held = atomic_load(&thread->generation);
 
 			if (held == 0 &&
@@ -230,22 +231,20 @@ static struct timecorr_thread *claim(void)
 
 /*
  * A live thread keeps its slot, and a second one that hashes there always uses the key. So each
- * thread's calls retire the same instructions every time. The cache stays empty where the kernel
- * cannot wipe it at fork.
+ * thread's calls retire the same instructions every time.
  */
-static void cache_record(struct timecorr_thread *thread)
+static void cache_record(struct thread *thread)
 {
-	_Atomic(struct timecorr_thread *) *slot = cache_slot(pmu_thread());
-	struct timecorr_thread *held = atomic_load(slot);
+	_Atomic(struct thread *) *slot = cache_slot(pmu_thread());
+	struct thread *held = atomic_load(slot);
 	uintptr_t holder = held ? atomic_load(&held->owner.pointer) : 0;
 
-	if (atomic_load(&timecorr_unshared.generation) != 0 &&
-	    (holder == 0 || holder & OWNER_EXITING || holder == pmu_thread() ||
-	     cache_slot(holder) != slot))
+	if (holder == 0 || holder & OWNER_EXITING || holder == pmu_thread() ||
+	    cache_slot(holder) != slot)
 		atomic_compare_exchange_strong(slot, &held, thread);
 }
 
-static bool exited_long_ago(const struct timecorr_thread *thread)
+static bool exited_long_ago(const struct thread *thread)
 {
 	return thread->exit_ns != 0 &&
 	       timecorr_clock_ns(TIMECORR_MONOTONIC) - thread->exit_ns > LONGEST_EXIT_NS;
@@ -255,14 +254,14 @@ static bool exited_long_ago(const struct timecorr_thread *thread)
  * The key no longer names the record of a thread that is exiting. Any other record with the
  * caller's thread pointer is that of a thread that is gone, and is freed on the way.
  */
-static struct timecorr_thread *find_without_key(void)
+static struct thread *find_without_key(void)
 {
 	unsigned generation = timecorr_fork_generation();
 	int own_id = timecorr_owner_kernel_id();
 
 	for (struct record_block *block = &first_block; block; block = atomic_load(&block->next))
 		for (size_t i = 0; i < THREADS_PER_BLOCK; i++) {
-			struct timecorr_thread *thread = &block->threads[i];
+			struct thread *thread = &block->threads[i];
 			int kernel_id = kernel_id_of(thread, generation);
 			uintptr_t pointer = atomic_load(&thread->owner.pointer) & ~OWNER_EXITING;
 
@@ -275,7 +274,7 @@ static struct timecorr_thread *find_without_key(void)
 	return NULL;
 }
 
-static int attach(struct timecorr_thread **thread)
+static int attach(struct thread **thread)
 {
 	pthread_key_t key;
 	int result = get_key(&key);
@@ -300,9 +299,9 @@ static int attach(struct timecorr_thread **thread)
 	return result;
 }
 
-int timecorr_thread_get(struct timecorr_thread **thread)
+int timecorr_thread_get(struct thread **thread)
 {
-	struct timecorr_signals signals;
+	struct signals signals;
 	int saved, result = 0;
 
 	*thread = timecorr_thread_find();
@@ -321,8 +320,8 @@ int timecorr_thread_get(struct timecorr_thread **thread)
 /* The thread keeps its record, so that its next call is still signal-safe. */
 static void close_own_record(void)
 {
-	struct timecorr_thread *thread = timecorr_thread_find();
-	struct timecorr_signals signals;
+	struct thread *thread = timecorr_thread_find();
+	struct signals signals;
 
 	if (!thread) {
 		drop_inherited();
@@ -342,13 +341,13 @@ void timecorr_thread_release(void)
 	/*
 	 * Once every thread has released, the host may be in a sandbox that kills on the question.
 	 */
-	if (atomic_load(&timecorr_unshared.thread_pages) != 0)
+	if (timecorr_thread_pages_held() != 0)
 		each_thread(free_if_ended);
 }
 
-static void close_descriptors(struct timecorr_thread *thread, unsigned generation)
+static void close_descriptors(struct thread *thread, unsigned generation)
 {
-	struct timecorr_hold hold;
+	struct hold hold;
 
 	if (atomic_load(&thread->generation) == generation &&
 	    timecorr_try_lock(&hold, &thread->counter.repairing)) {
@@ -364,7 +363,7 @@ static void close_descriptors(struct timecorr_thread *thread, unsigned generatio
  */
 __attribute__((destructor(101))) static void at_unload(void)
 {
-	struct timecorr_thread *thread = timecorr_thread_find();
+	struct thread *thread = timecorr_thread_find();
 	unsigned key;
 
 	if (atomic_load(&key_plus_one) != NO_KEY)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "series/series.h"
+#include "timeline/history/series.h"
 
 #define PROBES 96
 
@@ -19,7 +19,7 @@ uint64_t next_word(struct input *input)
 
 struct timecorr_timeline *start_timeline(struct input *input, uint64_t choices)
 {
-	static struct timecorr_entry entries[MOST_FUZZED];
+	static struct entry entries[MOST_FUZZED];
 	static uint32_t order[MOST_FUZZED], breaks[MOST_FUZZED];
 	static struct timecorr_timeline timeline;
 
@@ -38,10 +38,9 @@ struct timecorr_timeline *start_timeline(struct input *input, uint64_t choices)
 	return &timeline;
 }
 
-void add_anchor(struct timecorr_timeline *timeline, struct timecorr_anchor anchor,
-		struct input *input)
+void add_anchor(struct timecorr_timeline *timeline, struct anchor anchor, struct input *input)
 {
-	struct timecorr_entry *entry;
+	struct entry *entry;
 
 	anchor.flags &= timeline->count > 0 ? ANCHOR_FLAGS : ANCHOR_FLAGS & ~BREAKS;
 	for (int column = 0; timeline->count > 0 && column < COLUMNS; column++)
@@ -66,7 +65,7 @@ size_t write_block(const struct timecorr_timeline *timeline, uint8_t *block)
 static void convert_around(const struct timecorr_timeline *timeline, int from, int to)
 {
 	uint64_t values[PROBES], results[PROBES], largest = 0, error_ns = 0, single = 0, own = 0;
-	const struct timecorr_series *series = series_at(timeline, from);
+	const struct series *series = series_at(timeline, from);
 	int status;
 
 	for (size_t i = 0; i < PROBES; i++) {

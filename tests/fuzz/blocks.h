@@ -3,7 +3,7 @@
 #define BLOCKS_H
 
 #include "target.h"
-#include "timeline/format.h"
+#include "timeline/block/block.h"
 
 /* The input, which gives zeroes once it has run out. */
 struct input {
@@ -18,8 +18,7 @@ uint64_t next_word(struct input *input);
 struct timecorr_timeline *start_timeline(struct input *input, uint64_t choices);
 
 /* `anchor` gives the values and errors, and is changed so that the loader accepts it. */
-void add_anchor(struct timecorr_timeline *timeline, struct timecorr_anchor anchor,
-		struct input *input);
+void add_anchor(struct timecorr_timeline *timeline, struct anchor anchor, struct input *input);
 
 /* Returns the block's size, which is at most 2048. */
 size_t write_block(const struct timecorr_timeline *timeline, uint8_t *block);

@@ -5,18 +5,18 @@
 #include <string.h>
 
 #include "blocks.h"
-#include "series/block.h"
+#include "timeline/block/block.h"
 
 #define BLOCKS 2
 #define MOST_SAMPLES 40
 
 unsigned long accepted;
 
-static void fill_series(struct timecorr_series *series, struct input *input, uint64_t choices)
+static void fill_series(struct series *series, struct input *input, uint64_t choices)
 {
 	uint64_t time = 0;
 
-	*series = (struct timecorr_series){ .spec = { .name = { (char)('a' + choices % 3) } } };
+	*series = (struct series){ .spec = { .name = { (char)('a' + choices % 3) } } };
 	series->spec.hz = choices & 0x30 ? NS_PER_S : next_word(input) | 1;
 	series->spec.step = choices & 0xc0 ? 0 : next_word(input);
 	series->spec.band_ppb = choices & 0x300 ? 2000 : next_word(input) % 500000001;
@@ -28,13 +28,13 @@ static void fill_series(struct timecorr_series *series, struct input *input, uin
 		}
 	}
 	for (; series->count < (choices >> 11) % (MOST_SAMPLES + 1); series->count++) {
-		struct timecorr_sample *sample = &series->samples[series->count];
+		struct sample *sample = &series->samples[series->count];
 		uint64_t own = next_word(input);
 		uint64_t *fields[] = { &sample->at[ON_TICKS], &sample->at[ON_VALUES],
 				       &sample->half_ticks, &sample->raw_ns };
 
 		time += UINT64_C(1) << own % 24;
-		*sample = (struct timecorr_sample){
+		*sample = (struct sample){
 			{ time, time }, own >> 5 & 0xff, time, .broke = own % 31 == 1
 		};
 		if (own % 5 == 3)
@@ -46,7 +46,7 @@ static size_t write_any_block(struct input *input, uint8_t *block)
 {
 	uint64_t choices = next_word(input);
 	struct timecorr_timeline *timeline = start_timeline(input, choices & 0x500);
-	struct timecorr_series *added[2];
+	struct series *added[2];
 	size_t size;
 
 	if (timeline->info.frequency_hz == 0 || choices % 4) {
@@ -54,7 +54,7 @@ static size_t write_any_block(struct input *input, uint8_t *block)
 		timeline->info.resolution_ns = 1;
 	}
 	while (timeline->count <= choices % 5) {
-		struct timecorr_anchor anchor = { .flags = choices & 8 ? next_word(input) : 0 };
+		struct anchor anchor = { .flags = choices & 8 ? next_word(input) : 0 };
 
 		for (int column = 0; column < COLUMNS; column++)
 			anchor.value[column] =
@@ -80,10 +80,10 @@ static size_t write_any_block(struct input *input, uint8_t *block)
 }
 
 /* What look-ups rely on. */
-static void check_series(const struct timecorr_series *series)
+static void check_series(const struct series *series)
 {
 	for (size_t i = 0; i < series->count; i++) {
-		const struct timecorr_sample *sample = &series->samples[i];
+		const struct sample *sample = &series->samples[i];
 
 		REQUIRE(sample->run_start == i ||
 			(i > 0 && sample->run_start == sample[-1].run_start &&
@@ -100,7 +100,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	size_t first = write_any_block(&input, stream);
 	size_t both = first + write_any_block(&input, stream + first), clocks;
 	struct timecorr_timeline *loaded;
-	struct timecorr_series *thinned;
+	struct series *thinned;
 
 	if (timecorr_timeline_load(&loaded, stream, first) < 0)
 		return 0;
@@ -110,8 +110,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	thinned = malloc(series_size(24));
 	REQUIRE(thinned);
 	for (size_t i = 0; i < loaded->added_count; i++) {
-		struct timecorr_series *series = loaded->added[i];
-		struct timecorr_limits limits = timecorr_limits_of(loaded, &series->spec);
+		struct series *series = loaded->added[i];
+		struct limits limits = timecorr_limits_of(loaded, &series->spec);
 
 		check_series(series);
 		timecorr_series_thin(&limits, thinned, series, 24);

@@ -8,11 +8,10 @@
 
 unsigned long accepted;
 
-static struct timecorr_anchor any_anchor(struct input *input, uint64_t *time)
+static struct anchor any_anchor(struct input *input, uint64_t *time)
 {
 	uint64_t choices = next_word(input);
-	struct timecorr_anchor anchor = { .flags = choices & 0x100000 ? choices >> 8
-								      : choices >> 8 & 7 };
+	struct anchor anchor = { .flags = choices & 0x100000 ? choices >> 8 : choices >> 8 & 7 };
 
 	*time += choices % 4;
 	for (int column = 0; column < COLUMNS; column++) {

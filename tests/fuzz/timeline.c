@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	try_block(data, size, 1);
 	do {
-		struct timecorr_anchor anchor = { .flags = next_word(&input) };
+		struct anchor anchor = { .flags = next_word(&input) };
 
 		for (int column = 0; column < COLUMNS; column++) {
 			anchor.value[column] = next_word(&input);

@@ -18,7 +18,7 @@ static void wait_for_a_held_lock(const void *unused)
 {
 	uint64_t start_ns = kernel_ns(CLOCK_MONOTONIC);
 	atomic_uint lock = own_thread() + 1;
-	struct timecorr_hold hold;
+	struct hold hold;
 
 	(void)unused;
 	assert_false(timecorr_lock_soon(&hold, &lock));

@@ -11,11 +11,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "live/now.h"
-#include "live/segment.h"
+#include "clock/clock.h"
 #include "os/latch.h"
 #include "os/os.h"
-#include "timeline/timeline.h"
+#include "timeline/history/history.h"
 
 /* Beyond any segment. */
 #define EXPIRY_NS (5 * MS)
@@ -273,7 +272,7 @@ CHILD_TEST(a_direct_read_while_a_third_thread_draws_the_first_segment)
 	timecorr_chain_close(TIMECORR_MONOTONIC);
 	*gate = open;
 	start_walk(&walk, overtake);
-	timecorr_chain_read(MONO, &(struct timecorr_segment){ 0 });
+	timecorr_chain_read(MONO, &(struct segment){ 0 });
 	end_walk(&walk);
 	assert_true(timecorr_now(TIMECORR_MONOTONIC) >= highest);
 	if (in_copy)
@@ -468,8 +467,8 @@ static void jump_out(const struct boundary *boundary __attribute__((unused)))
 /* Only the replacement is stepped, for speed. Thread-local, to add no boundary to other cases. */
 static _Thread_local bool abandoning, out_of_slots;
 
-int __wrap_timecorr_latch_replace(struct timecorr_latch *latch, atomic_ulong *words,
-				  unsigned long version, const void *value, size_t size)
+int __wrap_timecorr_latch_replace(struct latch *latch, atomic_ulong *words, unsigned long version,
+				  const void *value, size_t size)
 {
 	bool stepped = abandoning;
 	struct walk walk;
@@ -480,7 +479,7 @@ int __wrap_timecorr_latch_replace(struct timecorr_latch *latch, atomic_ulong *wo
 	result = __real_timecorr_latch_replace(latch, words, version, value, size);
 	if (stepped)
 		end_walk(&walk);
-	out_of_slots |= result == -EBUSY && size == sizeof(struct timecorr_segment);
+	out_of_slots |= result == -EBUSY && size == sizeof(struct segment);
 	return result;
 }
 

@@ -1,8 +1,8 @@
 /* The machine's counter and clocks, and what can happen to them. */
 #include <string.h>
 
-#include "math/conv.h"
 #include "parts.h"
+#include "perf/perf.h"
 
 #define USUAL_HZ 2445400000
 

@@ -24,11 +24,11 @@ WRAPPED(timecorr_sys_unmap);
 struct machine machine;
 struct truth truth;
 
-struct timecorr_counter __wrap_timecorr_arch_describe(bool traps)
+struct counter __wrap_timecorr_arch_describe(bool traps)
 {
 	if (machine.real_describe)
 		return __real_timecorr_arch_describe(traps);
-	return (struct timecorr_counter){
+	return (struct counter){
 		.backend = TIMECORR_BACKEND_X86,
 		.instruction = machine.no_counter ? TIMECORR_SOURCE_SYSTEM : TIMECORR_SOURCE_RDTSC,
 		.clocksource = "tsc",
@@ -60,15 +60,15 @@ uint64_t __wrap_timecorr_clock_ns(clockid_t clock)
 	return machine.refused_clocks >> clock & 1 ? 0 : ns;
 }
 
-struct timecorr_clock_traits __wrap_timecorr_clock_traits(void)
+struct clock_traits __wrap_timecorr_clock_traits(void)
 {
 	unsigned same = 1u << TIMECORR_MONOTONIC_RAW | (unsigned)(machine.system == WINDOWS)
 							       << TIMECORR_BOOTTIME;
 
-	return (struct timecorr_clock_traits){ machine.system == LINUX ? 0 : same,
-					       machine.system == WINDOWS || machine.system == MACOS,
-					       machine.system == BSD, machine.step_ns,
-					       machine.wall_step_ns };
+	return (struct clock_traits){ machine.system == LINUX ? 0 : same,
+				      machine.system == WINDOWS || machine.system == MACOS,
+				      machine.system == BSD, machine.step_ns,
+				      machine.wall_step_ns };
 }
 
 uint64_t __wrap_timecorr_clock_again_ns(clockid_t clock)
@@ -135,17 +135,16 @@ void __wrap_timecorr_sys_unmap(void *address, size_t size)
 
 WRAPPED(timecorr_x86_cpuid);
 
-struct timecorr_leaf __wrap_timecorr_x86_cpuid(uint32_t number)
+struct leaf __wrap_timecorr_x86_cpuid(uint32_t number)
 {
-	struct timecorr_leaf leaf = { 0 };
+	struct leaf leaf = { 0 };
 
 	/* Backwards, because the unused entries at the end look like leaf 0. */
 	for (size_t i = COUNT_OF(machine.leaves); i-- > 0;) {
 		const struct machine_leaf *given = &machine.leaves[i];
 
 		if (given->number == number)
-			leaf = (struct timecorr_leaf){ given->eax, given->ebx, given->ecx,
-						       given->edx };
+			leaf = (struct leaf){ given->eax, given->ebx, given->ecx, given->edx };
 	}
 	if (number == LEAF_HYPERVISOR && machine.hypervisor)
 		memcpy((char *)&leaf + sizeof(leaf.eax), machine.hypervisor, 12);

@@ -5,7 +5,7 @@
 #ifdef INTERNAL_SYMBOLS
 #include "config.h"
 
-#include "live/queue.h"
+#include "clock/clock.h"
 #else
 #define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
 #endif

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "source/source.h"
+#include "clock/clock.h"
 #include "test.h"
 
 #define PARTS_PER_NS 1024

@@ -5,7 +5,7 @@
 
 #include "simulation.h"
 #include "test.h"
-#include "timeline/timeline.h"
+#include "timeline/history/history.h"
 
 #define MINUTE_NS (60 * NS_PER_S)
 #define DAY_NS (1440 * MINUTE_NS)

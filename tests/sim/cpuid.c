@@ -12,7 +12,7 @@ struct cpu {
 	uint64_t hz;
 	enum timecorr_frequency_origin origin;
 	uint32_t highest, ecx, edx;
-	struct timecorr_leaf crystal;
+	struct leaf crystal;
 	uint32_t highest_hypervisor, hypervisor_khz;
 };
 
@@ -43,7 +43,7 @@ static const struct cpu cpus[] = {
 static void boot(const void *row)
 {
 	const struct cpu *cpu = row;
-	const struct timecorr_leaf *crystal = &cpu->crystal;
+	const struct leaf *crystal = &cpu->crystal;
 
 	check_recorded(&(struct recorded){
 		.machine = { .hz = cpu->hz,

@@ -6,7 +6,7 @@
 
 #include "simulation.h"
 #include "test.h"
-#include "timeline/timeline.h"
+#include "timeline/history/history.h"
 
 #define PERIOD_NS (100 * NS_PER_MS)
 #define TIGHT_NS 300

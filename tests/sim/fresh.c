@@ -1,8 +1,8 @@
 /* A program that never syncs: it converts each stamp as it comes, or only reads. */
 #include <inttypes.h>
 
+#include "clock/clock.h"
 #include "daemon.h"
-#include "live/now.h"
 #include "simulation.h"
 #include "test.h"
 

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "clock/clock.h"
 #include "daemon.h"
-#include "live/now.h"
 #include "simulation.h"
 #include "test.h"
 

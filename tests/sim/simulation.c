@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "live/now.h"
+#include "clock/clock.h"
 #include "test.h"
 
 extern __typeof__(timecorr_now) __wrap_timecorr_now;

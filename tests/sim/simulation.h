@@ -2,8 +2,8 @@
 #ifndef SIMULATION_H
 #define SIMULATION_H
 
+#include "clock/clock.h"
 #include "machine.h"
-#include "timeline/anchor.h"
 
 /* Every clock at one instant. */
 struct instant {

@@ -6,11 +6,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "clock/clock.h"
 #include "daemon.h"
-#include "live/now.h"
 #include "simulation.h"
 #include "test.h"
-#include "timeline/timeline.h"
+#include "timeline/history/history.h"
 
 #define LIVE timecorr_timeline_self()
 #define MOST_BLOCKS 8000

@@ -7,7 +7,7 @@
 #include "os/os.h"
 #include "simulation.h"
 #include "test.h"
-#include "timeline/timeline.h"
+#include "timeline/history/history.h"
 
 #define LIVE timecorr_timeline_self()
 #define PERIOD_NS (100 * NS_PER_MS)

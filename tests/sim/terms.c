@@ -9,7 +9,7 @@
 #include "daemon.h"
 #include "simulation.h"
 #include "test.h"
-#include "timeline/route.h"
+#include "timeline/lookup/lookup.h"
 
 #define LIVE timecorr_timeline_self()
 #define PERIOD_NS (100 * NS_PER_MS)
@@ -30,18 +30,18 @@ TEST(the_wrong_interval_error_covers_a_value_that_belongs_to_the_next)
 	const uint64_t read_ns[] = { 0, turn_ns + error_ns, 2 * NS_PER_S };
 	struct timecorr_timeline timeline = { .info = { .frequency_hz = NS_PER_S,
 							.resolution_ns = 1 } };
-	struct timecorr_route route = { .timeline = &timeline, .from = MONO, .to = TICKS };
+	struct route route = { .timeline = &timeline, .from = MONO, .to = TICKS };
 
 	assert_int_equal(timecorr_timeline_reserve(&timeline, 3), 0);
 	for (uint64_t i = 0; i < 3; i++) {
-		struct timecorr_anchor anchor = { { i * NS_PER_S, i * NS_PER_S, read_ns[i] },
-						  .error[MONO] = error_ns };
+		struct anchor anchor = { { i * NS_PER_S, i * NS_PER_S, read_ns[i] },
+					 .error[MONO] = error_ns };
 
 		timecorr_timeline_push(&timeline, &anchor)->settled = true;
 	}
 	for (uint64_t after_ns = 0; after_ns < 2 * error_ns; after_ns += 100) {
 		uint64_t value = turn_ns + after_ns * 77 / 100;
-		struct timecorr_line line = timecorr_line_find(&route, value);
+		struct line line = timecorr_line_find(&route, value);
 
 		assert_in_range(distance_u64(line_at(&line, value).high, NS_PER_S + after_ns), 0,
 				line.error_ns);

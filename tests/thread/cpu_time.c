@@ -15,7 +15,7 @@
 #include "counting.h"
 #include "math/wide.h"
 #include "os/linux/sys.h"
-#include "thread/threads.h"
+#include "thread/thread.h"
 
 #define VALID_NS (250 * NS_PER_US)
 #define CROWD 70

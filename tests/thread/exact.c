@@ -20,7 +20,7 @@
 #include <unistd.h>
 
 #include "counting.h"
-#include "thread/threads.h"
+#include "thread/thread.h"
 
 /* More than a first call retires as it maps its pages, or the checks around a loop. */
 #define OVERHEAD 4000
@@ -124,7 +124,7 @@ CHILD_TEST(equal_work_counts_the_same_across_context_switches)
 }
 
 static pthread_barrier_t barrier;
-static _Atomic(struct timecorr_thread *) *slots[2];
+static _Atomic(struct thread *) *slots[2];
 
 /* The first thread exits while the second is half way. */
 static void *count_in_turns(void *argument)
@@ -220,7 +220,7 @@ static struct kernel_count read_kernel(int fd)
 /* The kernel also counts what the library does to catch up after a context switch. */
 static uint64_t left_out(void)
 {
-	const struct timecorr_thread_counter *counter = &timecorr_thread_find()->counter;
+	const struct thread_counter *counter = &timecorr_thread_find()->counter;
 
 	return counter->refreshes * counter->refresh_instructions;
 }

@@ -10,7 +10,7 @@
 
 #include "counting.h"
 #include "math/wide.h"
-#include "thread/threads.h"
+#include "thread/thread.h"
 
 #define VALID_NS 250000
 #define LIFE_NS 10000000

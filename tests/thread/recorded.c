@@ -7,7 +7,7 @@
 #include "os/linux/file.h"
 #include "perf/perf.h"
 #include "test.h"
-#include "thread/threads.h"
+#include "thread/thread.h"
 
 #define SLICE UINT64_C(1000000)
 #define UNTOUCHED 12345

@@ -1,5 +1,5 @@
 /* Correlation against scripted kernels. A kernel is a row. */
-#include "perf/correlate.h"
+#include "perf/perf.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -41,7 +41,7 @@ static const struct kernel kernels[] = {
 
 static void check_kernel(const struct kernel *row, uint64_t *seed)
 {
-	struct timecorr_correlation found;
+	struct correlation found;
 
 	machine_boot(row->machine, random_next(seed));
 	machine.stamp_ns = STAMP_NS;

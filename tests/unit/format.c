@@ -1,5 +1,5 @@
 /* Saved timelines: the fixtures that every release must read alike, and what damage does. */
-#include "timeline/format.h"
+#include "timeline/block/block.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -7,9 +7,8 @@
 #include <string.h>
 
 #include "fixture.h"
-#include "math/crc.h"
 #include "test.h"
-#include "timeline/route.h"
+#include "timeline/lookup/lookup.h"
 
 #define HEADER_SIZE 216
 #define ANCHOR_SIZE 136
@@ -206,12 +205,12 @@ TEST(skipped_values_share_a_bound_even_where_a_line_would_leave_64_bits)
 		{ [TICKS] = 2, [RAW] = 2, [MONO] = 999, [BOOT] = 999, [REAL] = 5000, [TAI] = 2 },
 	};
 	struct timecorr_timeline timeline = { .info.frequency_hz = NS_PER_S };
-	struct timecorr_route route = { &timeline, REAL, TAI, 0 };
-	struct timecorr_line line;
+	struct route route = { &timeline, REAL, TAI, 0 };
+	struct line line;
 
 	assert_int_equal(timecorr_timeline_reserve(&timeline, 2), 0);
 	for (size_t i = 0; i < 2; i++) {
-		struct timecorr_anchor anchor = { .flags = i * (BREAK_REAL | BREAK_TAI) };
+		struct anchor anchor = { .flags = i * (BREAK_REAL | BREAK_TAI) };
 
 		for (int column = 0; column < COLUMNS; column++)
 			anchor.value[column] = seconds[i][column] * NS_PER_S;

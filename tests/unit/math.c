@@ -3,10 +3,9 @@
 
 #include "arch/arch.h"
 #include "bignum.h"
-#include "math/crc.h"
-#include "math/fit.h"
-#include "math/granularity.h"
+#include "clock/clock.h"
 #include "test.h"
+#include "timeline/block/block.h"
 
 static uint64_t any_magnitude(uint64_t *seed)
 {
@@ -41,9 +40,8 @@ TEST(long_division_leaves_less_than_the_divisor)
 	for (size_t i = 0; i < pairs * pairs; i++) {
 		uint64_t divisor = halves[i % count] << 32 | halves[i / count % count];
 		uint64_t a = halves[i / pairs % count] << 32 | halves[i / pairs / count];
-		struct timecorr_wide whole = multiply_wide(a, divisor - 1);
-		struct timecorr_wide part =
-			multiply_wide(timecorr_muldiv(a, divisor - 1, divisor), divisor);
+		struct wide whole = multiply_wide(a, divisor - 1);
+		struct wide part = multiply_wide(timecorr_muldiv(a, divisor - 1, divisor), divisor);
 
 		CHECK(whole.high - part.high == (whole.low < part.low) &&
 			      whole.low - part.low < divisor,
@@ -71,23 +69,22 @@ TEST(the_checksum_is_the_standard_one)
 	assert_int_equal(timecorr_crc32((const uint8_t *)"123456789", 9), 0xcbf43926);
 }
 
-static bool fit_with(size_t first_wrong, size_t wrong_count, double by, struct timecorr_fit *fit)
+static bool fit_with(size_t first_wrong, size_t wrong_count, double by, struct fit *fit)
 {
-	struct timecorr_point points[FIT_MOST_POINTS];
+	struct point points[FIT_MOST_POINTS];
 
 	for (size_t i = 0; i < FIT_MOST_POINTS; i++) {
 		double x = 20000.0 * (double)i, noise = (double)(i * 7 % 5) / 4;
 
-		points[i] = (struct timecorr_point){
-			x, 2.5 * x + noise + (i - first_wrong < wrong_count ? by : 0)
-		};
+		points[i] = (struct point){ x, 2.5 * x + noise +
+						       (i - first_wrong < wrong_count ? by : 0) };
 	}
 	return timecorr_fit_line(points, FIT_MOST_POINTS, fit);
 }
 
 TEST(wild_points_and_jumps_do_not_move_the_fit)
 {
-	struct timecorr_fit fit;
+	struct fit fit;
 
 	for (size_t at = 0; at < FIT_MOST_POINTS; at++) {
 		assert_true(fit_with(at, 2, 300, &fit));
@@ -113,11 +110,11 @@ TEST(the_step_is_not_the_cost_of_a_read)
 	assert_int_equal(STEP_OF(0, 0, 0), 0);
 }
 
-static struct timecorr_line any_line(uint64_t *seed)
+static struct line any_line(uint64_t *seed)
 {
 	uint64_t first = any_magnitude(seed);
 
-	return (struct timecorr_line){
+	return (struct line){
 		.first = first,
 		.last = first + (uint32_t)any_magnitude(seed),
 		.start = { any_magnitude(seed), any_magnitude(seed) },
@@ -135,7 +132,7 @@ TEST(the_vector_path_equals_the_scalar_one_and_stays_on_its_line)
 
 	for (int round = 0; round < 5000; round++) {
 		const uint64_t strays[] = { UINT64_MAX, UINT64_C(1) << 32, UINT64_C(1) << 63 };
-		struct timecorr_line line = any_line(&seed);
+		struct line line = any_line(&seed);
 		uint64_t width = line.last - line.first;
 		_Alignas(32) uint64_t values[COUNT], results[COUNT] = { 0 };
 		size_t done;
@@ -149,7 +146,7 @@ TEST(the_vector_path_equals_the_scalar_one_and_stays_on_its_line)
 			skip_for_want_of("vector", "this CPU or backend has no vector path");
 		assert_int_equal(done, INSIDE);
 		for (size_t i = 0; i < COUNT; i++) {
-			struct timecorr_wide sum = scale_apply(line.scale, values[i] - line.first);
+			struct wide sum = scale_apply(line.scale, values[i] - line.first);
 
 			sum.high += line.start.high + (sum.low + line.start.low < sum.low);
 			assert_int_equal(results[i], i < INSIDE ? sum.high : 0);

@@ -1,5 +1,5 @@
 /* The inline reader on views made by hand, around the real counter. */
-#include "live/segment.h"
+#include "clock/clock.h"
 #include "test.h"
 
 #ifdef TIMECORR_HAVE_COUNTER
@@ -8,7 +8,7 @@ static struct timecorr_view view;
 
 static bool accepts(uint64_t base_ticks, uint64_t span_ticks, uint64_t kind)
 {
-	struct timecorr_segment segment = { kind, base_ticks, span_ticks, .ns = 77 };
+	struct segment segment = { kind, base_ticks, span_ticks, .ns = 77 };
 	uint64_t ns = 0;
 	bool accepted;
 
@@ -45,9 +45,9 @@ TEST(the_sequence_wraps_and_a_stopped_writer_keeps_it_declining)
 
 TEST(a_segment_that_starts_ahead_slows_to_meet_the_clock)
 {
-	struct timecorr_rates rates = { .anchor.value[TICKS] = 1000, .length_ticks = 4000 };
+	struct rates rates = { .anchor.value[TICKS] = 1000, .length_ticks = 4000 };
 	uint64_t one = UINT64_C(1) << MULT_SHIFT;
-	struct timecorr_segment segment;
+	struct segment segment;
 
 	timecorr_segment_draw(&segment, &rates, 3000, 50000, one, 0);
 	assert_true(segment.ns == 52000 && segment.length_ticks == 2000 && segment.mult == one);

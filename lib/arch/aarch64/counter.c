@@ -9,11 +9,11 @@ static uint64_t firmware_hz(void)
 }
 
 /* PR_SET_TSC makes cntfrq_el0 trap along with the counter. */
-struct timecorr_counter timecorr_arch_describe(bool traps)
+struct counter timecorr_arch_describe(bool traps)
 {
 	if (traps)
-		return (struct timecorr_counter){ .backend = TIMECORR_BACKEND_AARCH64 };
-	return (struct timecorr_counter){
+		return (struct counter){ .backend = TIMECORR_BACKEND_AARCH64 };
+	return (struct counter){
 		.backend = TIMECORR_BACKEND_AARCH64,
 		.instruction = TIMECORR_SOURCE_CNTVCT,
 		.clocksource = "arch_sys_counter",

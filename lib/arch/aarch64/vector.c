@@ -3,7 +3,7 @@
 
 #include "arch/arch.h"
 
-size_t timecorr_arch_convert(const struct timecorr_line *line, const uint64_t *values, size_t count,
+size_t timecorr_arch_convert(const struct line *line, const uint64_t *values, size_t count,
 			     uint64_t *results, bool stream)
 {
 	const uint64x2_t first = vdupq_n_u64(line->first);

@@ -1,7 +1,7 @@
 #include "arch/arch.h"
 
-struct timecorr_counter timecorr_arch_describe(bool traps)
+struct counter timecorr_arch_describe(bool traps)
 {
 	(void)traps;
-	return (struct timecorr_counter){ .backend = TIMECORR_BACKEND_GENERIC };
+	return (struct counter){ .backend = TIMECORR_BACKEND_GENERIC };
 }

@@ -2,7 +2,7 @@
 #include "arch/arch.h"
 
 /* NOLINTBEGIN(readability-non-const-parameter): the contract's signature */
-size_t timecorr_arch_convert(const struct timecorr_line *line, const uint64_t *values, size_t count,
+size_t timecorr_arch_convert(const struct line *line, const uint64_t *values, size_t count,
 			     uint64_t *results, bool stream)
 {
 	(void)line, (void)values, (void)count, (void)results, (void)stream;

@@ -27,10 +27,10 @@ static uint64_t timebase_hz(void)
 	return hz;
 }
 
-struct timecorr_counter timecorr_arch_describe(bool traps)
+struct counter timecorr_arch_describe(bool traps)
 {
 	(void)traps;
-	return (struct timecorr_counter){
+	return (struct counter){
 		.backend = TIMECORR_BACKEND_RISCV,
 		.instruction = TIMECORR_SOURCE_RDTIME,
 		.clocksource = "riscv_clocksource",

@@ -16,18 +16,18 @@
 atomic_bool timecorr_x86_has_xsave;
 
 /* A CPU answers with junk for a leaf above the highest of its range, so that gives zeroes. */
-static struct timecorr_leaf leaf_in(uint32_t range, uint32_t number)
+static struct leaf leaf_in(uint32_t range, uint32_t number)
 {
 	uint32_t highest = timecorr_x86_cpuid(range).eax;
 
 	if (highest < number || highest - range > UINT16_MAX)
-		return (struct timecorr_leaf){ 0 };
+		return (struct leaf){ 0 };
 	return timecorr_x86_cpuid(number);
 }
 
-static void find_stated_rate(struct timecorr_counter *counter, bool virtual_machine)
+static void find_stated_rate(struct counter *counter, bool virtual_machine)
 {
-	struct timecorr_leaf crystal = leaf_in(0, LEAF_CRYSTAL);
+	struct leaf crystal = leaf_in(0, LEAF_CRYSTAL);
 
 	if (crystal.eax != 0) {
 		counter->stated_hz = (uint64_t)crystal.ecx * crystal.ebx / crystal.eax;
@@ -40,12 +40,12 @@ static void find_stated_rate(struct timecorr_counter *counter, bool virtual_mach
 	}
 }
 
-struct timecorr_counter timecorr_arch_describe(bool traps)
+struct counter timecorr_arch_describe(bool traps)
 {
-	struct timecorr_counter counter = { .backend = TIMECORR_BACKEND_X86,
-					    .clocksource = "tsc",
-					    .drives_perf_clock = true };
-	struct timecorr_leaf features;
+	struct counter counter = { .backend = TIMECORR_BACKEND_X86,
+				   .clocksource = "tsc",
+				   .drives_perf_clock = true };
+	struct leaf features;
 
 	if (!timecorr_x86_has_cpuid())
 		return counter;
@@ -62,7 +62,7 @@ struct timecorr_counter timecorr_arch_describe(bool traps)
 /* Under KVM and other hardware hypervisors, QEMU shows their signature and not its own. */
 bool timecorr_arch_is_qemu(void)
 {
-	struct timecorr_leaf leaf;
+	struct leaf leaf;
 
 	if (!timecorr_x86_has_cpuid())
 		return false;

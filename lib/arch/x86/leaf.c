@@ -21,9 +21,9 @@ bool timecorr_x86_has_cpuid(void)
 	return atomic_load_explicit(&works, memory_order_relaxed) > 0;
 }
 
-struct timecorr_leaf timecorr_x86_cpuid(uint32_t number)
+struct leaf timecorr_x86_cpuid(uint32_t number)
 {
-	struct timecorr_leaf leaf;
+	struct leaf leaf;
 
 	__cpuid_count(number, 0, leaf.eax, leaf.ebx, leaf.ecx, leaf.edx);
 	return leaf;

@@ -13,7 +13,7 @@
 /* First use sets this if the system has switched XSAVE on. */
 extern atomic_bool timecorr_x86_has_xsave __attribute__((visibility("hidden")));
 
-struct timecorr_leaf {
+struct leaf {
 	uint32_t eax, ebx, ecx, edx;
 };
 
@@ -21,6 +21,6 @@ struct timecorr_leaf {
 bool timecorr_x86_has_cpuid(void);
 
 /* Reads subleaf 0. In a virtual machine each call is slow, as it exits to the hypervisor. */
-struct timecorr_leaf timecorr_x86_cpuid(uint32_t number);
+struct leaf timecorr_x86_cpuid(uint32_t number);
 
 #endif

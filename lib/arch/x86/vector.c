@@ -46,8 +46,8 @@ AVX2 static __m256i add_carry(__m256i sum, __m256i below)
 	return _mm256_add_epi64(sum, _mm256_srli_epi64(below, 32));
 }
 
-AVX2 static size_t convert_avx2(const struct timecorr_line *line, const uint64_t *values,
-				size_t count, uint64_t *results, bool stream)
+AVX2 static size_t convert_avx2(const struct line *line, const uint64_t *values, size_t count,
+				uint64_t *results, bool stream)
 {
 	const __m256i first = spread(line->first), width = spread(line->last - line->first);
 	const __m256i upper = spread(~(uint64_t)UINT32_MAX);
@@ -91,7 +91,7 @@ __attribute__((target("xsave"))) static bool avx2_works(void)
 	       (_xgetbv(0) & XCR0_SSE_AND_AVX) == XCR0_SSE_AND_AVX;
 }
 
-size_t timecorr_arch_convert(const struct timecorr_line *line, const uint64_t *values, size_t count,
+size_t timecorr_arch_convert(const struct line *line, const uint64_t *values, size_t count,
 			     uint64_t *results, bool stream)
 {
 	static atomic_int usable; /* 1, -1, or 0 before anyone has asked */

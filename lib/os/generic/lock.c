@@ -9,7 +9,7 @@
 /* Most holds are over after a few yields. Only a nap lets a less urgent owner run. */
 #define TRIES_PER_NAP 16
 
-bool timecorr_try_lock(struct timecorr_hold *hold, atomic_uint *lock)
+bool timecorr_try_lock(struct hold *hold, atomic_uint *lock)
 {
 	unsigned expected = 0;
 
@@ -30,14 +30,14 @@ static void wait_after(unsigned tries)
 		timecorr_yield();
 }
 
-void timecorr_lock(struct timecorr_hold *hold, atomic_uint *lock)
+void timecorr_lock(struct hold *hold, atomic_uint *lock)
 {
 	for (unsigned tries = 1; !timecorr_try_lock(hold, lock); tries++)
 		wait_after(tries);
 }
 
 /* On a busy CPU one yield can give away a whole time slice, so the time is checked after each. */
-bool timecorr_lock_soon(struct timecorr_hold *hold, atomic_uint *lock)
+bool timecorr_lock_soon(struct hold *hold, atomic_uint *lock)
 {
 	uint64_t start = timecorr_clock_ns(TIMECORR_MONOTONIC);
 
@@ -50,7 +50,7 @@ bool timecorr_lock_soon(struct timecorr_hold *hold, atomic_uint *lock)
 	return true;
 }
 
-void timecorr_unlock(struct timecorr_hold *hold)
+void timecorr_unlock(struct hold *hold)
 {
 	atomic_store_explicit(hold->lock, 0, memory_order_release);
 	timecorr_signals_restore(&hold->signals);

@@ -11,7 +11,7 @@ bool timecorr_cpuid_traps(void)
 	return false;
 }
 
-enum timecorr_trust timecorr_trust_read(const char *clocksource, bool invariant)
+enum trust timecorr_trust_read(const char *clocksource, bool invariant)
 {
 	(void)clocksource, (void)invariant;
 	return TRUST_UNKNOWN;

@@ -61,9 +61,9 @@ RARE_PATH uint64_t timecorr_clock_ns(int clock)
 	return ns;
 }
 
-struct timecorr_clock_traits timecorr_clock_traits(void)
+struct clock_traits timecorr_clock_traits(void)
 {
-	return (struct timecorr_clock_traits){ 0 };
+	return (struct clock_traits){ 0 };
 }
 
 uint64_t timecorr_clock_jiffy_ns(void)

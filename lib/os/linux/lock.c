@@ -44,7 +44,7 @@ static unsigned own_thread(void)
 	return id > 0 ? (unsigned)id : FUTEX_TID_MASK;
 }
 
-bool timecorr_try_lock(struct timecorr_hold *hold, atomic_uint *lock)
+bool timecorr_try_lock(struct hold *hold, atomic_uint *lock)
 {
 	unsigned expected = 0;
 
@@ -58,7 +58,7 @@ bool timecorr_try_lock(struct timecorr_hold *hold, atomic_uint *lock)
 }
 
 /* The kernel hands the lock over, so signals must be blocked before the wait. */
-static bool lock_by_priority(struct timecorr_hold *hold)
+static bool lock_by_priority(struct hold *hold)
 {
 	long policy = timecorr_sys_call(SYS_sched_getscheduler, 0, 0, 0, 0, 0);
 
@@ -82,7 +82,7 @@ static bool sleep_while_held(atomic_uint *lock, const futex_time *timeout)
 	       futex(&sleepers, FUTEX_WAIT_PRIVATE, 1, timeout) == -ETIMEDOUT;
 }
 
-void timecorr_lock(struct timecorr_hold *hold, atomic_uint *lock)
+void timecorr_lock(struct hold *hold, atomic_uint *lock)
 {
 	/* Another sleeper can set the flag again just after a wake-up, so no sleep is for good. */
 	static const futex_time timeout[2] = { 0, 10000000 };
@@ -91,7 +91,7 @@ void timecorr_lock(struct timecorr_hold *hold, atomic_uint *lock)
 		sleep_while_held(lock, timeout);
 }
 
-bool timecorr_lock_soon(struct timecorr_hold *hold, atomic_uint *lock)
+bool timecorr_lock_soon(struct hold *hold, atomic_uint *lock)
 {
 	static const futex_time timeout[2] = { 0, 1000000 };
 
@@ -104,7 +104,7 @@ bool timecorr_lock_soon(struct timecorr_hold *hold, atomic_uint *lock)
 }
 
 /* It wakes all: a single sleeper could be parked by a signal before it takes its turn. */
-void timecorr_unlock(struct timecorr_hold *hold)
+void timecorr_unlock(struct hold *hold)
 {
 	unsigned expected = hold->owner;
 

@@ -12,17 +12,12 @@
 #define MADV_WIPEONFORK 18
 #endif
 
-static long advise(int advice)
-{
-	return timecorr_sys_call(SYS_madvise, (long)&timecorr_unshared, sizeof(timecorr_unshared),
-				 advice, 0, 0);
-}
-
 /* Emulators accept any advice and ignore it, so nonsense must be refused first. */
-bool timecorr_process_wipe_at_fork(void)
+bool timecorr_process_wipe_at_fork(void *pages, size_t size)
 {
-	return timecorr_sys_page_size() <= sizeof(timecorr_unshared) && advise(-1) == -EINVAL &&
-	       advise(MADV_WIPEONFORK) == 0;
+	return timecorr_sys_page_size() <= TIMECORR_LARGEST_PAGE &&
+	       timecorr_sys_call(SYS_madvise, (long)pages, (long)size, -1, 0, 0) == -EINVAL &&
+	       timecorr_sys_call(SYS_madvise, (long)pages, (long)size, MADV_WIPEONFORK, 0, 0) == 0;
 }
 
 int timecorr_process_id(void)

@@ -13,10 +13,10 @@
 #define MASK_SIZE (_NSIG / 8)
 
 /* Blocking a signal that an instruction raises would kill a host that handles it. */
-void timecorr_signals_block(struct timecorr_signals *previous)
+void timecorr_signals_block(struct signals *previous)
 {
 	static const unsigned synchronous[] = { SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP };
-	struct timecorr_signals blocked;
+	struct signals blocked;
 
 	memset(&blocked, 0xff, sizeof(blocked));
 	for (size_t i = 0; i < sizeof(synchronous) / sizeof(*synchronous); i++) {
@@ -24,12 +24,12 @@ void timecorr_signals_block(struct timecorr_signals *previous)
 
 		blocked.words[bit / WORD_BITS] &= ~(1ul << bit % WORD_BITS);
 	}
-	*previous = (struct timecorr_signals){ 0 };
+	*previous = (struct signals){ 0 };
 	timecorr_sys_call(SYS_rt_sigprocmask, SIG_BLOCK, (long)&blocked, (long)previous, MASK_SIZE,
 			  0);
 }
 
-void timecorr_signals_restore(const struct timecorr_signals *previous)
+void timecorr_signals_restore(const struct signals *previous)
 {
 	timecorr_sys_call(SYS_rt_sigprocmask, SIG_SETMASK, (long)previous, 0, MASK_SIZE, 0);
 }

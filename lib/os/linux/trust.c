@@ -20,7 +20,7 @@ static bool paravirtual(const char *current)
 	       timecorr_text_has_word(current, "hyperv_clocksource_tsc_page");
 }
 
-enum timecorr_trust timecorr_trust_read(const char *clocksource, bool invariant)
+enum trust timecorr_trust_read(const char *clocksource, bool invariant)
 {
 	char text[256];
 

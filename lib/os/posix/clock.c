@@ -72,11 +72,11 @@ static unsigned stated_step_ns(clockid_t id)
 	return (unsigned)step.tv_nsec;
 }
 
-struct timecorr_clock_traits timecorr_clock_traits(void)
+struct clock_traits timecorr_clock_traits(void)
 {
 	unsigned boot = system_id(TIMECORR_BOOTTIME) == MONOTONIC_ID ? 1u << TIMECORR_BOOTTIME : 0;
 
-	return (struct timecorr_clock_traits){
+	return (struct clock_traits){
 		.same_as_monotonic = 1u << TIMECORR_MONOTONIC_RAW | boot,
 		.wall_slewed = MONOTONIC_IS_RAW,
 		.raw_steered = !MONOTONIC_IS_RAW,

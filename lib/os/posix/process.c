@@ -14,8 +14,9 @@
 extern char **environ __attribute__((weak)); /* NOLINT(readability-redundant-declaration) */
 #endif
 
-bool timecorr_process_wipe_at_fork(void)
+bool timecorr_process_wipe_at_fork(void *pages, size_t size)
 {
+	(void)pages, (void)size;
 	return false;
 }
 

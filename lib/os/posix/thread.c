@@ -9,7 +9,7 @@
 #include "math/wide.h"
 #include "os/generic/generic.h"
 
-/* struct timecorr_signals holds the mask, and in its last word the type of cancellation. */
+/* struct signals holds the mask, and in its last word the type of cancellation. */
 #define CANCEL_WORD (SIGNALS_SIZE / sizeof(long) - 1)
 
 _Static_assert(sizeof(sigset_t) <= CANCEL_WORD * sizeof(long), "the mask must fit");
@@ -59,7 +59,7 @@ static void sleep_uncancelled(const struct timespec *time)
  * Blocking a signal that an instruction raises would kill a host that handles it. Cancellation is
  * asynchronous in any handler that interrupts a cancellation point, and would strand a lock.
  */
-void timecorr_signals_block(struct timecorr_signals *previous)
+void timecorr_signals_block(struct signals *previous)
 {
 	static const int synchronous[] = { SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP };
 	sigset_t blocked, mask;
@@ -72,7 +72,7 @@ void timecorr_signals_block(struct timecorr_signals *previous)
 	memcpy(previous->words, &mask, sizeof(mask));
 }
 
-void timecorr_signals_restore(const struct timecorr_signals *previous)
+void timecorr_signals_restore(const struct signals *previous)
 {
 	sigset_t mask;
 
@@ -95,7 +95,7 @@ void timecorr_yield(void)
 /* No handler may jump out while cancellation is switched off. */
 void timecorr_nap(void)
 {
-	struct timecorr_signals signals;
+	struct signals signals;
 	int saved = errno;
 
 	timecorr_signals_block(&signals);

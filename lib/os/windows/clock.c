@@ -65,11 +65,11 @@ RARE_PATH uint64_t timecorr_clock_ns(int clock)
 }
 
 /* The file time is computed from the performance counter, so it moves no more often. */
-struct timecorr_clock_traits timecorr_clock_traits(void)
+struct clock_traits timecorr_clock_traits(void)
 {
 	uint64_t hz = performance_hz(), step_ns = (NS_PER_S + hz - 1) / hz;
 
-	return (struct timecorr_clock_traits){
+	return (struct clock_traits){
 		.same_as_monotonic = 1u << TIMECORR_MONOTONIC_RAW | 1u << TIMECORR_BOOTTIME,
 		.wall_slewed = true,
 		.step_ns = (unsigned)step_ns,

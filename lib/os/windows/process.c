@@ -7,8 +7,9 @@
 #include <windows.h>
 
 /* There is no child that could inherit anything. */
-bool timecorr_process_wipe_at_fork(void)
+bool timecorr_process_wipe_at_fork(void *pages, size_t size)
 {
+	(void)pages, (void)size;
 	return true;
 }
 
@@ -23,12 +24,12 @@ int timecorr_process_at_fork(void (*child)(void))
 	return 0;
 }
 
-void timecorr_signals_block(struct timecorr_signals *previous)
+void timecorr_signals_block(struct signals *previous)
 {
 	(void)previous;
 }
 
-void timecorr_signals_restore(const struct timecorr_signals *previous)
+void timecorr_signals_restore(const struct signals *previous)
 {
 	(void)previous;
 }

@@ -189,7 +189,7 @@ void end_walk(const struct walk *ended)
 
 bool branch(bool as_child)
 {
-	struct timecorr_unshared page = timecorr_unshared;
+	struct unshared page = timecorr_unshared;
 	sigset_t none;
 	int status = 0;
 	pid_t copy = raw_clone();

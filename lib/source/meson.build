@@ -1,2 +1,0 @@
-fast_sources += files('observe.c')
-small_sources += files('calibrate.c', 'source.c')

@@ -1,0 +1,214 @@
+/* Adding a sample: whether it squares with its run, and which samples it makes useless. */
+#include "timeline/history/series.h"
+
+/* A new sample looks no further back than this for slow ones, which bounds its cost. */
+#define MOST_SLOW_SAMPLES 4096
+
+/* The doubt in the time between two samples. Each may be early or late in its steps. */
+static uint64_t pair_errors(const struct limits *limits, const struct sample *a,
+			    const struct sample *b)
+{
+	return SUM(a->half_ticks, b->half_ticks, limits->steps_ticks);
+}
+
+/* The most ticks that can lie between two samples. */
+static uint64_t longest_gap(const struct limits *limits, const struct sample *a,
+			    const struct sample *b)
+{
+	return subtract_capped(add_capped(b->at[ON_TICKS], pair_errors(limits, a, b)),
+			       a->at[ON_TICKS]);
+}
+
+static uint64_t gap_bend(const struct limits *limits, const struct sample *a,
+			 const struct sample *b)
+{
+	return multiply_wide(longest_gap(limits, a, b), limits->bend).high + 1;
+}
+
+/*
+ * The line between the two true points is nowhere further from ours than at an end, and the clock
+ * is within the bend of that line.
+ */
+uint64_t timecorr_gap_error(const struct limits *limits, const struct sample *a,
+			    const struct sample *b)
+{
+	return add_capped(max_u64(a->half_ticks, b->half_ticks), gap_bend(limits, a, b));
+}
+
+uint64_t timecorr_gap_reach(const struct limits *limits, const struct sample *a,
+			    const struct sample *b, int axis)
+{
+	uint64_t ticks = longest_gap(limits, a, b), awake_ns = distance_u64(a->raw_ns, b->raw_ns);
+
+	/*
+	 * Across a counter break only the raw clock tells how long the machine was awake. A raw
+	 * time is that of a bracket's end, so the whole of the first bracket counts.
+	 */
+	if (a->counter_generation != b->counter_generation) {
+		awake_ns =
+			add_capped(awake_ns, DRIFT_OVER(awake_ns, LEAST_JUMP_PPB) + SLEEP_SKEW_NS);
+		ticks = SUM(timecorr_muldiv(awake_ns, limits->tick_hz, NS_PER_S), a->half_ticks,
+			    pair_errors(limits, a, b));
+	}
+	if (axis == ON_TICKS)
+		return ticks;
+	ticks = timecorr_muldiv(ticks, limits->fastest, UNIT_RATE);
+	return add_capped(timecorr_muldiv(ticks, limits->hz, limits->tick_hz), 1);
+}
+
+/* Samples compete by their half-width plus the drift from them to the end of the run. */
+size_t timecorr_run_edge(const struct limits *limits, const struct series *series, size_t last,
+			 enum side side)
+{
+	const struct sample *samples = series->samples;
+	size_t first = samples[last].run_start, end = side == LATER ? last : first, edge = end;
+	struct rates_seen seen = samples[last].seen;
+	uint64_t slowest = seen.at_least - limits->band, least = samples[end].half_ticks;
+	struct scale drift =
+		timecorr_scale_of((seen.at_least + seen.at_most) / 2 - slowest, slowest);
+
+	for (size_t passed = 1; passed <= min_u64(last - first, MOST_NEIGHBOURS); passed++) {
+		size_t i = side == LATER ? end - passed : end + passed;
+		uint64_t distance =
+			distance_u64(samples[i].at[ON_TICKS], samples[end].at[ON_TICKS]);
+		uint64_t drifted = scale_apply(drift, distance).high;
+
+		if (drifted >= least)
+			break;
+		if (samples[i].half_ticks < least - drifted) {
+			least = samples[i].half_ticks + drifted;
+			edge = i;
+		}
+	}
+	return edge;
+}
+
+size_t timecorr_series_search(const struct series *series, const struct sample *sample)
+{
+	size_t low = 0;
+
+	for (size_t high = series->count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (sample_precedes(&series->samples[middle], sample))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/*
+ * Two samples give a lowest and a highest mean rate between them, which narrow `seen`. They square
+ * with the run if one band can still hold all that was seen.
+ */
+static bool squares(const struct limits *limits, struct rates_seen *seen,
+		    const struct sample *earlier, const struct sample *later)
+{
+	/* Where two brackets overlap, the values tell the order. */
+	bool swapped = later->at[ON_VALUES] < earlier->at[ON_VALUES];
+	const struct sample *a = swapped ? later : earlier, *b = swapped ? earlier : later;
+	uint64_t counted =
+		timecorr_muldiv(b->at[ON_VALUES] - a->at[ON_VALUES], limits->tick_hz, limits->hz);
+	uint64_t shortest = subtract_capped(b->at[ON_TICKS],
+					    add_capped(a->at[ON_TICKS], pair_errors(limits, a, b)));
+
+	seen->at_least = max_u64(seen->at_least,
+				 timecorr_muldiv(counted, UNIT_RATE, longest_gap(limits, a, b)));
+	seen->at_most = min_u64(
+		seen->at_most,
+		add_capped(timecorr_muldiv(add_capped(counted, 1), UNIT_RATE, shortest), 1));
+	return seen->at_least <= seen->at_most + limits->band;
+}
+
+/*
+ * The earliest sample after which a new one may make others useless: the last that is as quick as
+ * the new one, or one so far back that the bend outweighs what the new one is quicker by.
+ */
+static size_t last_quick(const struct limits *limits, const struct series *series,
+			 const struct sample *sample)
+{
+	const struct sample *samples = series->samples;
+	size_t i = series->count - 1;
+	uint64_t first = max_u64(samples[i].run_start, subtract_capped(i, MOST_SLOW_SAMPLES));
+
+	for (uint64_t slowest = 0; i > first && samples[i].half_ticks > sample->half_ticks; i--) {
+		slowest = max_u64(slowest, samples[i].half_ticks);
+		if (slowest - sample->half_ticks <= gap_bend(limits, &samples[i], sample))
+			break;
+	}
+	return i;
+}
+
+static void start_run(const struct limits *limits, struct series *series, size_t i,
+		      struct sample *sample)
+{
+	sample->run_start = (uint32_t)i;
+	sample->seen = limits->stated;
+	series->samples[i] = *sample;
+	series->count = i + 1;
+}
+
+/* Adds a sample that squares with the last run, and drops those that it makes useless. */
+static void extend_run(const struct limits *limits, struct series *series, size_t quick,
+		       struct sample *sample)
+{
+	struct sample *samples = series->samples;
+	size_t end = series->count, kept;
+	uint64_t error = UINT64_MAX;
+
+	sample->run_start = samples[end - 1].run_start;
+	/* Of two samples that do not rise on both axes, only the quicker stays. */
+	for (; end > sample->run_start && (samples[end - 1].at[ON_TICKS] >= sample->at[ON_TICKS] ||
+					   samples[end - 1].at[ON_VALUES] >= sample->at[ON_VALUES]);
+	     end--) {
+		if (samples[end - 1].half_ticks <= sample->half_ticks)
+			return;
+		sample->broke = samples[end - 1].broke;
+	}
+	/* A sample goes if the line from an earlier one to the new one has less error than it. */
+	kept = (size_t)min_u64(quick, end);
+	for (size_t i = kept; i < end; i++) {
+		if (samples[i].half_ticks > error)
+			continue;
+		error = min_u64(error, timecorr_gap_error(limits, &samples[i], sample));
+		samples[kept++] = samples[i];
+	}
+	samples[kept] = *sample;
+	series->count = kept + 1;
+}
+
+bool timecorr_series_push(const struct limits *limits, struct series *series, struct sample sample)
+{
+	const struct sample *samples = series->samples, *last;
+	size_t end = series->count, quick, oldest;
+	bool known = sample.broke; /* it is being pushed again, and a break stays one */
+
+	if (end == 0 || samples[end - 1].counter_generation != sample.counter_generation) {
+		start_run(limits, series, end, &sample);
+		return end > 0;
+	}
+	last = &samples[end - 1];
+	if (last->at[ON_TICKS] == sample.at[ON_TICKS] &&
+	    last->at[ON_VALUES] == sample.at[ON_VALUES] && last->half_ticks <= sample.half_ticks)
+		return false;
+	/* The nearest samples show a step best, and the oldest tells the rate best. */
+	quick = last_quick(limits, series, &sample);
+	oldest = timecorr_run_edge(limits, series, end - 1, EARLIER);
+	sample.seen = last->seen;
+	if (!known && squares(limits, &sample.seen, last, &sample) &&
+	    squares(limits, &sample.seen, &samples[quick], &sample) &&
+	    squares(limits, &sample.seen, &samples[oldest], &sample)) {
+		extend_run(limits, series, quick, &sample);
+		return false;
+	}
+	/* A slow sample that squares with both sides may be of either, so it goes. */
+	for (; end - 1 > quick; end--) {
+		sample.seen = samples[end - 1].seen;
+		if (!squares(limits, &sample.seen, &samples[end - 1], &sample))
+			break;
+	}
+	sample.broke = true;
+	start_run(limits, series, end, &sample);
+	return !known;
+}

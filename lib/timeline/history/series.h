@@ -1,0 +1,156 @@
+/*
+ * A series is the samples of one added clock, in the order of time. A run is those between two
+ * breaks, and within one both ticks and values rise. A gap is the time between two samples. A
+ * sample is quick or slow by its half-width: half of the time between its two tick reads. The bend
+ * is how far a clock whose rate stays in its band can leave the straight line across a gap.
+ */
+#ifndef TIMECORR_TIMELINE_SERIES_H
+#define TIMECORR_TIMELINE_SERIES_H
+
+#include "timeline/history/history.h"
+
+#define MOST_ADDED (TIMECORR_ADDED_LAST - TIMECORR_ADDED_FIRST + 1)
+/* A search for a quicker sample passes no more than this many. */
+#define MOST_NEIGHBOURS 64
+
+/* Rates are against ticks, and this one is the nominal rate. */
+#define UNIT_RATE (UINT64_C(1) << 40)
+
+/* The two ends of a conversion. */
+enum axis {
+	ON_TICKS,
+	ON_VALUES,
+	AXES
+};
+
+/*
+ * What samples prove: at some time the rate was at least the first of these, and at some time at
+ * most the second. The first is the greater once the rate has been seen to wander.
+ */
+struct rates_seen {
+	uint64_t at_least, at_most;
+};
+
+struct sample {
+	uint64_t at[AXES];   /* the middle of the two tick reads, and the value */
+	uint64_t half_ticks; /* from that middle to either read */
+	uint64_t raw_ns;     /* of the second read, and never 0; it tells a reader the generation */
+	uint64_t revision;   /* as an entry's on the live timeline; it rises along a series */
+	unsigned counter_generation : 31;
+	unsigned broke : 1; /* it was found not to square with those before it */
+
+	/* These two are of its run, up to itself. */
+	uint32_t run_start;
+	struct rates_seen seen;
+};
+
+/* The range of each axis over runs that had to be dropped, of which the first began at `raw_ns`. */
+struct dropped {
+	uint64_t raw_ns; /* 0 if there are none */
+	uint64_t low[AXES], high[AXES];
+	uint64_t revision; /* the highest of their samples on the live timeline; it is not saved */
+};
+
+struct series {
+	struct timecorr_clock_spec spec;
+	struct dropped dropped;
+	size_t count, capacity;
+	size_t waiting; /* an append has put this many more after them, in no order */
+	struct sample samples[];
+};
+
+/* What a clock's spec comes to against one timeline's ticks. */
+struct limits {
+	uint64_t hz, tick_hz;
+	uint64_t band;                  /* with the raw clock's own against the ticks */
+	struct rates_seen stated;       /* what the spec alone tells */
+	uint64_t slowest, fastest;      /* of any rate that the spec allows */
+	uint64_t bend;                  /* for each tick of a gap, in units of 2^-64 */
+	uint64_t steps_ns, steps_ticks; /* one step of the clock, and one of the counter */
+};
+
+/*
+ * A route names each of its clocks by a place: a built-in clock's column, or COLUMNS plus an added
+ * clock's index. An unknown clock's is negative.
+ */
+static inline int place_of(enum timecorr_clock clock)
+{
+	unsigned added = (unsigned)clock - TIMECORR_ADDED_FIRST;
+
+	return added < MOST_ADDED ? COLUMNS + (int)added : column_of(clock);
+}
+
+static inline bool is_added(int place)
+{
+	return place >= COLUMNS;
+}
+
+static inline enum timecorr_clock clock_at(int place)
+{
+	return is_added(place) ? (enum timecorr_clock)(TIMECORR_ADDED_FIRST + place - COLUMNS)
+			       : clock_of(place);
+}
+
+static inline size_t added_count(const struct timecorr_timeline *timeline)
+{
+	return __atomic_load_n(&timeline->added_count, __ATOMIC_ACQUIRE);
+}
+
+/* NULL if the timeline has no such added clock. */
+static inline struct series *series_at(const struct timecorr_timeline *timeline, int place)
+{
+	size_t index = (size_t)(place - COLUMNS);
+
+	return index < timeline->added_count ? timeline->added[index] : NULL;
+}
+
+static inline size_t series_size(size_t capacity)
+{
+	return sizeof(struct series) + capacity * sizeof(struct sample);
+}
+
+static inline bool sample_precedes(const struct sample *a, const struct sample *b)
+{
+	return a->counter_generation != b->counter_generation
+		       ? a->counter_generation < b->counter_generation
+		       : a->at[ON_TICKS] < b->at[ON_TICKS];
+}
+
+/* spec.c */
+
+/* Copies a spec with zeroes after its name, or fails: -EINVAL; -EEXIST for a built-in name. */
+int timecorr_spec_copy(struct timecorr_clock_spec *copy, const struct timecorr_clock_spec *spec);
+bool timecorr_spec_is_named(const struct timecorr_clock_spec *spec, const char *name);
+bool timecorr_specs_agree(const struct timecorr_clock_spec *a, const struct timecorr_clock_spec *b);
+
+/* The place of a built-in or added clock, or -1. */
+int timecorr_place_named(const struct timecorr_timeline *timeline, const char *name);
+struct timecorr_clock_spec timecorr_column_spec(int column, uint64_t tick_hz);
+
+struct limits timecorr_limits_of(const struct timecorr_timeline *timeline,
+				 const struct timecorr_clock_spec *spec);
+
+/* series.c */
+
+/* How many ticks the clock can be from the line between two samples of a run, steps aside. */
+uint64_t timecorr_gap_error(const struct limits *limits, const struct sample *a,
+			    const struct sample *b);
+
+/* How far one axis can have moved between two neighbouring samples, on either side of a break. */
+uint64_t timecorr_gap_reach(const struct limits *limits, const struct sample *a,
+			    const struct sample *b, int axis);
+
+/*
+ * An edge of the run that ends with sample `last`: the sample from which an extrapolation beyond
+ * one end has the least bound. It is that end itself, unless a much quicker sample is near.
+ */
+size_t timecorr_run_edge(const struct limits *limits, const struct series *series, size_t last,
+			 enum side side);
+
+/* How many samples precede this one. */
+size_t timecorr_series_search(const struct series *series, const struct sample *sample);
+
+/* Adds a sample that precedes none, and returns whether it shows a new break. It needs room. */
+bool timecorr_series_push(const struct limits *limits, struct series *series, struct sample sample);
+
+#endif

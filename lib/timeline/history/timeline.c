@@ -1,0 +1,131 @@
+#include "timeline/history/history.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct entry *timecorr_timeline_push(struct timecorr_timeline *timeline,
+				     const struct anchor *anchor)
+{
+	size_t at = timeline->count++;
+	uint32_t generation = at > 0 ? entry_at(timeline, at - 1)->counter_generation : 0;
+
+	if (at == timeline->used)
+		timeline->order[at] = (uint32_t)timeline->used++;
+	if (anchor->flags & BREAKS)
+		timeline->breaks[timeline->break_count++] = (uint32_t)at;
+	*entry_at(timeline, at) = (struct entry){
+		.anchor = *anchor,
+		.revision = ++timeline->revision,
+		.counter_generation = generation + !!(anchor->flags & BREAK_COUNTER),
+	};
+	return entry_at(timeline, at);
+}
+
+void timecorr_timeline_drop(struct timecorr_timeline *timeline, size_t first, size_t count)
+{
+	uint32_t *order = timeline->order;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		uint32_t spare = order[first];
+
+		timeline->count--;
+		memmove(order + first, order + first + 1,
+			(timeline->count - first) * sizeof(*order));
+		order[timeline->count] = spare;
+	}
+	for (size_t i = 0; i < timeline->break_count; i++) {
+		size_t at = timeline->breaks[i];
+
+		if (at < first)
+			timeline->breaks[kept++] = (uint32_t)at;
+		else if (at > first + count || (at == first + count && first > 0))
+			timeline->breaks[kept++] = (uint32_t)(at - count);
+	}
+	timeline->break_count = kept;
+	if (timeline->count > 0)
+		anchor_at(timeline, 0)->flags &= ~(uint64_t)BREAKS;
+}
+
+void timecorr_timeline_restart(struct timecorr_timeline *timeline)
+{
+	timeline->count = timeline->used = timeline->break_count = 0;
+	timeline->has_perf = timeline->has_forgotten = timeline->provisional = false;
+	timeline->perf_fresh_raw_ns = timeline->steering_seen_ns = 0;
+}
+
+size_t timecorr_timeline_search(const struct timecorr_timeline *timeline, size_t low, size_t high,
+				int column, uint64_t value)
+{
+	for (high++; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (anchor_at(timeline, middle)->value[column] < value)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+size_t timecorr_timeline_after_revision(const struct timecorr_timeline *timeline, uint64_t revision)
+{
+	size_t first = timeline->count;
+
+	for (size_t step = MOST_ANCHORS; step > 0; step /= 2)
+		if (step <= first && entry_at(timeline, first - step)->revision > revision)
+			first -= step;
+	return first;
+}
+
+void timecorr_timeline_revise(struct timecorr_timeline *timeline, size_t first)
+{
+	for (size_t i = first; i < timeline->count; i++)
+		entry_at(timeline, i)->revision = ++timeline->revision;
+}
+
+int timecorr_timeline_reserve(struct timecorr_timeline *timeline, size_t anchors)
+{
+	struct entry *entries;
+	uint32_t *order, *breaks;
+
+	if (anchors <= timeline->capacity)
+		return 0;
+	/* Growing by a half keeps the cost of many small appends in proportion to their sum. */
+	anchors = (size_t)max_u64(anchors, timeline->capacity + timeline->capacity / 2);
+	if (anchors > PTRDIFF_MAX / sizeof(*entries))
+		return -ENOMEM;
+	entries = realloc(timeline->entries, anchors * sizeof(*entries));
+	timeline->entries = entries ? entries : timeline->entries;
+	order = realloc(timeline->order, anchors * sizeof(*order));
+	timeline->order = order ? order : timeline->order;
+	breaks = realloc(timeline->breaks, anchors * sizeof(*breaks));
+	timeline->breaks = breaks ? breaks : timeline->breaks;
+	if (!entries || !order || !breaks)
+		return -ENOMEM;
+	timeline->capacity = anchors;
+	return 0;
+}
+
+void timecorr_timeline_release(struct timecorr_timeline *timeline)
+{
+	free(timeline->entries);
+	free(timeline->order);
+	free(timeline->breaks);
+	free(timeline->cache.slots);
+}
+
+void timecorr_timeline_describe(const struct timecorr_timeline *timeline,
+				struct timecorr_info *info)
+{
+	*info = timeline->info;
+	info->flags &= ~INFO_LACKS_ANY;
+	info->anchors = timeline->count;
+	info->first_raw_ns = anchor_at(timeline, 0)->value[RAW];
+	info->last_raw_ns = last_anchor(timeline)->value[RAW];
+	for (int clock = 0; clock <= TIMECORR_PERF; clock++)
+		if (column_of((enum timecorr_clock)clock) >= 0 &&
+		    holds_clock(timeline, column_of((enum timecorr_clock)clock)))
+			info->clocks[info->clock_count++] = (uint8_t)clock;
+}

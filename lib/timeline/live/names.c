@@ -1,0 +1,48 @@
+/* The calls that find a clock by its name, and describe it. */
+#include <errno.h>
+
+#include "timeline/live/live.h"
+
+static int check_column(const struct timecorr_timeline *timeline, int column)
+{
+	return timecorr_route_check(
+		&(struct route){ .timeline = timeline, .from = column, .to = column });
+}
+
+int timecorr_clock_find(const struct timecorr_timeline *timeline, const char *name,
+			enum timecorr_clock *clock)
+{
+	struct hold hold;
+	int place;
+
+	if (!timeline || !name || !clock)
+		return -EINVAL;
+	lock_if_live(timeline, &hold);
+	place = timecorr_place_named(timeline, name);
+	unlock_if_live(timeline, &hold);
+	if (place < 0 || (!is_added(place) && check_column(timeline, place) < 0))
+		return -ENODATA;
+	*clock = clock_at(place);
+	return 0;
+}
+
+int timecorr_clock_describe(const struct timecorr_timeline *timeline, enum timecorr_clock clock,
+			    struct timecorr_clock_spec *spec)
+{
+	int place = place_of(clock), result = 0;
+	struct hold hold;
+
+	if (!timeline || !spec || place < 0)
+		return -EINVAL;
+	if (!is_added(place) && check_column(timeline, place) < 0)
+		return -ENODATA;
+	lock_if_live(timeline, &hold);
+	if (!is_added(place))
+		*spec = timecorr_column_spec(place, timeline->info.frequency_hz);
+	else if (series_at(timeline, place))
+		*spec = series_at(timeline, place)->spec;
+	else
+		result = -ENODATA;
+	unlock_if_live(timeline, &hold);
+	return result;
+}

@@ -1,0 +1,115 @@
+/* Getting the line of a route, on the live timeline or a loaded one. */
+#include <errno.h>
+
+#include "timeline/live/live.h"
+
+/* The live timeline can always try for the perf clock. */
+static bool holds_columns(const struct route *route)
+{
+	struct route part = anchored_part(route);
+
+	if (is_live(route->timeline))
+		return !(timecorr_source()->refused & (1u << part.from | 1u << part.to));
+	return holds_clock(route->timeline, part.from) && holds_clock(route->timeline, part.to);
+}
+
+int timecorr_route_check(const struct route *route)
+{
+	struct hold hold;
+	int result = holds_columns(route) ? 0 : -ENODATA;
+
+	if (result == 0 && has_added_clock(route)) {
+		lock_if_live(route->timeline, &hold);
+		result = timecorr_added_check(route);
+		unlock_if_live(route->timeline, &hold);
+	}
+	return result;
+}
+
+/* The latest ticks at which a route's added clock can have shown a value. */
+static uint64_t latest_ticks(const struct route *route, uint64_t value)
+{
+	const struct timecorr_timeline *timeline = route->timeline;
+	struct line line =
+		timecorr_series_line(timeline, series_at(timeline, route->from), ON_VALUES, value);
+
+	return add_capped(line_at(&line, value).high,
+			  column_distance(timeline, TICKS, add_capped(line.error_ns, 2)));
+}
+
+int timecorr_route_open(const struct route *route, uint64_t value, struct hold *hold)
+{
+	struct route part = anchored_part(route);
+	int result = 0;
+
+	if (!holds_columns(route))
+		return -ENODATA;
+	if (is_live(route->timeline) && has_added_clock(route))
+		timecorr_anchor_if_due();
+	lock_if_live(route->timeline, hold);
+	if (is_live(route->timeline) && part.from != part.to && timecorr_added_check(route) == 0)
+		result = timecorr_live_update(
+			&part, is_added(route->from) ? latest_ticks(route, value) : value, hold);
+	/* Catching up may have started the timeline again, without its samples. */
+	if (result < 0 || timecorr_added_check(route) == 0)
+		return result;
+	unlock_if_live(route->timeline, hold);
+	return -ENODATA;
+}
+
+static void remember(const struct route *route, uint64_t value, const struct line *line)
+{
+	uint64_t edge = last_anchor(route->timeline)->value[route->from];
+
+	if (!is_live(route->timeline) || value <= add_capped(edge, route->lookahead))
+		timecorr_cache_put(route->timeline, route->from, route->to, value, line);
+	/* A cursor that has just caused an anchor will soon pass it, and need not come back. */
+	if (route->lookahead != 0 && line->last == edge && edge < UINT64_MAX) {
+		struct line ahead = timecorr_line_find(route, edge + 1);
+
+		timecorr_cache_put(route->timeline, route->from, route->to, edge + 1, &ahead);
+		timecorr_cache_put(route->timeline, route->from, route->to, ahead.last, &ahead);
+	}
+}
+
+__attribute__((noinline)) static int find_anew(const struct route *route, uint64_t value,
+					       struct line *line)
+{
+	struct hold hold;
+	int result = timecorr_route_open(route, value, &hold);
+
+	if (result < 0)
+		return result;
+	*line = has_added_clock(route) ? timecorr_added_line_find(route, value)
+				       : timecorr_line_find(route, value);
+	/* After a failed renewal the next call should come here too, to try again. */
+	if (result == 0 && !has_added_clock(route))
+		remember(route, value, line);
+	unlock_if_live(route->timeline, &hold);
+	return 0;
+}
+
+static inline bool find_cached(const struct route *route, uint64_t value, struct line *line)
+{
+	const struct cache *cache = &route->timeline->cache;
+	struct summary summary;
+
+	if (!is_live(route->timeline))
+		return cache_get(cache, cache->tag, route->from, route->to, value, line);
+	LATCH_READ(&timecorr_live_summary, &summary);
+	return summary.generation == timecorr_fork_generation() &&
+	       value <= add_capped(summary.value[route->from], route->lookahead) &&
+	       cache_get(cache, summary.cache_tag, route->from, route->to, value, line) &&
+	       timecorr_still_unbroken(&summary, route->from, value);
+}
+
+int timecorr_route_line(const struct route *route, uint64_t value, struct line *line)
+{
+	if (route->from == route->to) {
+		*line = (struct line){ .last = UINT64_MAX, .scale.whole = 1 };
+		return timecorr_route_check(route);
+	}
+	return !has_added_clock(route) && find_cached(route, value, line)
+		       ? 0
+		       : find_anew(route, value, line);
+}

@@ -1,0 +1,212 @@
+/* The calls that describe, save, drain, load, append to and free a timeline. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "timeline/live/live.h"
+
+/* The struct's size in version 1.0, below which no caller's can be. */
+#define FIRST_INFO_SIZE 112
+
+_Static_assert(sizeof(struct timecorr_info) >= FIRST_INFO_SIZE, "it only grows");
+
+/* With the lock held: brings what the timeline's info says of the machine up to date. */
+static void update_info(struct timecorr_timeline *timeline)
+{
+	static const uint8_t unknown[sizeof(timeline->info.boot_id)];
+	const struct source *source = timecorr_source();
+
+	if (memcmp(timeline->info.boot_id, unknown, sizeof(unknown)) == 0)
+		timecorr_boot_id_read(timeline->info.boot_id);
+	if (uses_counter(source) && timecorr_source_trust(source) == TRUST_NONE)
+		timeline->info.flags |= TIMECORR_INFO_DISTRUSTED;
+}
+
+static struct timecorr_timeline *open_informed(struct hold *hold)
+{
+	struct timecorr_timeline *timeline;
+
+	timecorr_source_recheck(timecorr_source());
+	timeline = timecorr_live_open(hold);
+	update_info(timeline);
+	return timeline;
+}
+
+int timecorr_timeline_info(const struct timecorr_timeline *timeline, struct timecorr_info *info,
+			   size_t size)
+{
+	struct timecorr_info known;
+	struct hold hold;
+
+	if (!timeline || !info || size < FIRST_INFO_SIZE)
+		return -EINVAL;
+	if (is_live(timeline)) {
+		timecorr_timeline_describe(open_informed(&hold), &known);
+		timecorr_unlock(&hold);
+	} else {
+		timecorr_timeline_describe(timeline, &known);
+	}
+	memset(info, 0, size);
+	memcpy(info, &known, (size_t)min_u64(size, sizeof(known)));
+	return 0;
+}
+
+/* A block that is being saved. Clocks that are added after its room was found are left out. */
+struct saving {
+	uint8_t *block;
+	size_t size, clocks;
+	struct series *scratch;
+};
+
+static void write_all(const struct timecorr_timeline *timeline, struct saving *saving)
+{
+	saving->size = timecorr_added_write(timeline, saving->clocks, saving->block,
+					    timecorr_format_write(timeline, saving->block),
+					    saving->scratch);
+}
+
+static void write_live(struct saving *saving)
+{
+	struct timecorr_timeline *timeline;
+	struct anchor anchor;
+	struct hold hold;
+	bool renewed = timecorr_perf_in_use() && timecorr_perf_renew() == 0;
+
+	timeline = open_informed(&hold);
+	if (!renewed)
+		timecorr_live_anchor(&anchor);
+	write_all(timeline, saving);
+	timecorr_unlock(&hold);
+}
+
+static int save_block(const struct timecorr_timeline *timeline, void **data, size_t *size)
+{
+	bool live = is_live(timeline);
+	struct saving saving = { .clocks = added_count(timeline) };
+	uint8_t *fitted;
+
+	/* The live timeline's size is known only under its lock, where malloc must not run. */
+	saving.block = malloc(timecorr_format_size(live ? MOST_ANCHORS : timeline->count) +
+			      (saving.clocks > 0 ? MOST_ADDED_SIZE : 0));
+	if (saving.block && saving.clocks > 0)
+		saving.scratch = malloc(series_size(MOST_SAVED_SAMPLES / saving.clocks));
+	if (!saving.block || (saving.clocks > 0 && !saving.scratch)) {
+		free(saving.block);
+		return -ENOMEM;
+	}
+	if (live)
+		write_live(&saving);
+	else
+		write_all(timeline, &saving);
+	free(saving.scratch);
+	timecorr_format_seal(saving.block, saving.size);
+	fitted = realloc(saving.block, saving.size);
+	*data = fitted ? fitted : saving.block;
+	*size = saving.size;
+	return 0;
+}
+
+/* A merged timeline can hold more than a block can. */
+static int save_any(const struct timecorr_timeline *timeline, void **data, size_t *size)
+{
+	struct timecorr_timeline copy = { 0 };
+	int result;
+
+	if (is_live(timeline) ||
+	    (timeline->count <= MOST_ANCHORS && timeline->break_count <= MOST_BREAKS))
+		return save_block(timeline, data, size);
+	result = timecorr_timeline_copy_compacted(&copy, timeline);
+	copy.added = timeline->added;
+	copy.added_count = timeline->added_count;
+	if (result == 0)
+		result = save_block(&copy, data, size);
+	timecorr_timeline_release(&copy);
+	return result;
+}
+
+int timecorr_timeline_save(const struct timecorr_timeline *timeline, void **data, size_t *size)
+{
+	int saved = errno;
+	int result = timeline && data && size ? save_any(timeline, data, size) : -EINVAL;
+
+	errno = saved;
+	return result;
+}
+
+int timecorr_timeline_drain(uint64_t *position, void *buffer, size_t *size)
+{
+	struct timecorr_timeline *timeline;
+	struct anchor anchor;
+	struct hold hold;
+	int result;
+
+	if (!position || !buffer || !size)
+		return -EINVAL;
+	timeline = timecorr_live_open_soon(&hold);
+	if (!timeline)
+		return -EAGAIN;
+	timecorr_live_anchor(&anchor);
+	update_info(timeline);
+	timecorr_drain_review(timeline);
+	result = timecorr_added_drain(timeline, position, buffer, size);
+	timecorr_unlock(&hold);
+	if (result >= 0)
+		timecorr_format_seal(buffer, *size);
+	return result;
+}
+
+static int load_block(struct timecorr_timeline **timeline, const uint8_t *block, size_t room)
+{
+	struct timecorr_timeline *loaded;
+	size_t size = 0;
+	int result = timecorr_format_check(block, room, &size);
+
+	if (result != 0)
+		return result < 0 ? result : -EBADMSG;
+	loaded = calloc(1, sizeof(*loaded));
+	result = loaded ? timecorr_format_read(loaded, block, size) : -ENOMEM;
+	if (result == 0)
+		result = timecorr_cache_reserve(&loaded->cache, loaded->count);
+	if (result == 0)
+		result = timecorr_added_reserve(loaded, block, size);
+	if (result < 0) {
+		timecorr_timeline_free(loaded);
+		return result;
+	}
+	timecorr_added_merge(loaded, block, size);
+	timecorr_cache_invalidate(loaded);
+	*timeline = loaded;
+	return 0;
+}
+
+int timecorr_timeline_load(struct timecorr_timeline **timeline, const void *data, size_t size)
+{
+	int saved = errno;
+	int result = timeline && data ? load_block(timeline, data, size) : -EINVAL;
+
+	errno = saved;
+	return result;
+}
+
+int timecorr_timeline_append(struct timecorr_timeline *timeline, const void *data, size_t size)
+{
+	int saved = errno;
+	int result = timeline && !is_live(timeline) && data
+			     ? timecorr_append_blocks(timeline, data, size)
+			     : -EINVAL;
+
+	errno = saved;
+	return result;
+}
+
+void timecorr_timeline_free(struct timecorr_timeline *timeline)
+{
+	int saved = errno;
+
+	if (timeline && !is_live(timeline)) {
+		timecorr_added_release(timeline);
+		timecorr_timeline_release(timeline);
+		free(timeline);
+	}
+	errno = saved;
+}
