@@ -567,7 +567,8 @@ struct timecorr_clock_spec {
 	uint64_t hz;          /* the nominal rate, good to 1000 ppm */
 	uint64_t step;        /* the counts by which it moves at a time; 0 is 1 */
 	uint64_t band_ppb;    /* all its rates against MONOTONIC_RAW lie in a band this wide */
-	uint64_t reserved[5]; /* 0 */
+	uint64_t bits;        /* the width of a counter that wraps; 0 is 64. Since 1.3. */
+	uint64_t reserved[4]; /* 0 */
 };
 
 /**
@@ -580,7 +581,7 @@ struct timecorr_clock_spec {
 #define TIMECORR_ADDED_LAST 127
 
 /**
- * Adds a clock to the live timeline for good, and allocates all that it will need: 513 KiB. A child
+ * Adds a clock to the live timeline for good, and allocates all that it will need: 705 KiB. A child
  * of fork inherits it. The same spec again gives the same clock. Since 1.2.
  *
  * From then on the whole process saves and drains format version 2, which releases before 1.2

@@ -70,7 +70,10 @@ FIELD(clock_spec, name, 0, 32);
 FIELD(clock_spec, hz, 32, 8);
 FIELD(clock_spec, step, 40, 8);
 FIELD(clock_spec, band_ppb, 48, 8);
-FIELD(clock_spec, reserved, 56, 40);
+#ifndef RELEASED_HEADER
+FIELD(clock_spec, bits, 56, 8);
+FIELD(clock_spec, reserved, 64, 32);
+#endif
 VALUE(ADDED_FIRST, 96);
 VALUE(ADDED_LAST, 127);
 #endif

@@ -27,7 +27,8 @@ CHILD_TEST(a_bad_spec_is_refused_and_changes_nothing)
 		{ .name = "caf\xc3\xa9", .hz = 1 },
 		{ .name = "gpu" },
 		{ .name = "gpu", .hz = 1, .band_ppb = 500000001 },
-		{ .name = "gpu", .hz = 1, .reserved[4] = 1 },
+		{ .name = "gpu", .hz = 1, .reserved[3] = 1 },
+		{ .name = "gpu", .hz = 1, .bits = 65 },
 	};
 	struct timecorr_clock_spec spec = { .hz = 1 };
 	enum timecorr_clock clock = TIMECORR_TAI;
@@ -58,8 +59,8 @@ CHILD_TEST(a_bad_spec_is_refused_and_changes_nothing)
 
 CHILD_TEST(a_name_has_one_spec_and_a_process_sixteen_names)
 {
-	struct timecorr_clock_spec spec = { "Gpu-0.a_b", 19200000, 0, 2000, { 0 } }, described;
-	struct timecorr_clock_spec other = { "gpu-0.A_B\0junk", 19200000, 1, 2000, { 0 } };
+	struct timecorr_clock_spec spec = { "Gpu-0.a_b", 19200000, 0, 2000, 0, { 0 } }, described;
+	struct timecorr_clock_spec other = { "gpu-0.A_B\0junk", 19200000, 1, 2000, 0, { 0 } };
 	enum timecorr_clock clock = TIMECORR_TAI, again = TIMECORR_TAI;
 	uint64_t *fields[] = { &other.hz, &other.step, &other.band_ppb };
 

@@ -59,7 +59,7 @@ static struct device *start(void)
 	chosen.first_tick = 5000 * chosen.hz;
 	machine_boot(chosen, test_seed());
 	assert_int_equal(timecorr_init(TIMECORR_INIT_COUNTER), 0);
-	return device_add(0, (struct timecorr_clock_spec){ "device", NS_PER_S, 0, 2000, { 0 } },
+	return device_add(0, (struct timecorr_clock_spec){ "device", NS_PER_S, 0, 2000, 0, { 0 } },
 			  1000 * NS_PER_S);
 }
 

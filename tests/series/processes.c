@@ -308,7 +308,7 @@ CHILD_TEST(a_million_samples_stay_within_the_stated_cap)
 	size_t before = allocated;
 
 	twin = add_twin("twin", 2000);
-	assert_in_range(allocated - before, 1, 513 * 1024);
+	assert_in_range(allocated - before, 1, 705 * 1024);
 	before = allocated;
 	start = timecorr_ticks();
 	sample_twin(twin, start, 0, CONVERSIONS);

@@ -15,7 +15,7 @@ static struct device *start_on(struct machine chosen, uint64_t hz, uint64_t step
 {
 	machine_boot(chosen, test_seed());
 	assert_int_equal(timecorr_init(TIMECORR_INIT_COUNTER), 0);
-	return device_add(0, (struct timecorr_clock_spec){ "device", hz, step, band_ppb, { 0 } },
+	return device_add(0, (struct timecorr_clock_spec){ "device", hz, step, band_ppb, 0, { 0 } },
 			  100000 * hz);
 }
 
@@ -211,7 +211,7 @@ static void pass_a_whole_run_within_the_doubt(const void *argument)
 	uint64_t back = ahead + random_between(&seed, 4, 16);
 	struct device *coarse = start(NS_PER_S, 80 * NS_PER_MS, 0);
 	struct device *other =
-		device_add(1, (struct timecorr_clock_spec){ "other", NS_PER_S, 0, 0, { 0 } }, 0);
+		device_add(1, (struct timecorr_clock_spec){ "other", NS_PER_S, 0, 0, 0, { 0 } }, 0);
 	bool jumps = random_next(&seed) % 2;
 	struct moment moments[240];
 
@@ -526,7 +526,7 @@ CHILD_TEST(a_cursor_keeps_its_order_though_another_clock_has_broken)
 {
 	struct device *device = start(NS_PER_S, 0, 1000000);
 	struct device *other =
-		device_add(1, (struct timecorr_clock_spec){ "other", NS_PER_S, 0, 0, { 0 } }, 0);
+		device_add(1, (struct timecorr_clock_spec){ "other", NS_PER_S, 0, 0, 0, { 0 } }, 0);
 	struct timecorr_cursor cursor;
 	uint64_t value, first = 0, second = 0;
 
@@ -554,7 +554,8 @@ static void compare_with_quick_samples_alone(const void *argument)
 	struct device *all = start(NS_PER_S, 0, band_ppb), *quick;
 	struct moment moments[SAMPLES];
 
-	quick = device_add(1, (struct timecorr_clock_spec){ "quick", NS_PER_S, 0, band_ppb, { 0 } },
+	quick = device_add(1,
+			   (struct timecorr_clock_spec){ "quick", NS_PER_S, 0, band_ppb, 0, { 0 } },
 			   all->first_value);
 	*quick =
 		(struct device){ quick->spec, quick->clock, all->first_value, 0, all->since_ns, 0 };

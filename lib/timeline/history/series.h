@@ -38,6 +38,7 @@ struct sample {
 	uint64_t revision;   /* as an entry's on the live timeline; it rises along a series */
 	unsigned counter_generation : 31;
 	unsigned broke : 1; /* it was found not to square with those before it */
+	uint32_t holes;     /* how many stretches that no block covers lie before it */
 
 	/* These two are of its run, up to itself. */
 	uint32_t run_start;
@@ -121,6 +122,9 @@ static inline bool sample_precedes(const struct sample *a, const struct sample *
 /* Copies a spec with zeroes after its name, or fails: -EINVAL; -EEXIST for a built-in name. */
 int timecorr_spec_copy(struct timecorr_clock_spec *copy, const struct timecorr_clock_spec *spec);
 bool timecorr_spec_is_named(const struct timecorr_clock_spec *spec, const char *name);
+
+/* Joins the hints that two callers gave for one name, and returns whether `held` has changed. */
+bool timecorr_spec_join(struct timecorr_clock_spec *held, const struct timecorr_clock_spec *other);
 bool timecorr_specs_agree(const struct timecorr_clock_spec *a, const struct timecorr_clock_spec *b);
 
 /* The place of a built-in or added clock, or -1. */

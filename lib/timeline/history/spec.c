@@ -22,6 +22,19 @@ bool timecorr_spec_is_named(const struct timecorr_clock_spec *spec, const char *
 	return !name[i] && !spec->name[i];
 }
 
+/* A 0 says nothing. Of two steps or bands the larger is the safe one, and samples correct `hz`. */
+bool timecorr_spec_join(struct timecorr_clock_spec *held, const struct timecorr_clock_spec *other)
+{
+	struct timecorr_clock_spec before = *held;
+
+	held->hz = max_u64(held->hz, other->hz);
+	held->step = max_u64(held->step, other->step);
+	held->band_ppb = max_u64(held->band_ppb, other->band_ppb);
+	if (held->bits == 0 || (other->bits != 0 && other->bits < held->bits))
+		held->bits = other->bits;
+	return memcmp(held, &before, sizeof(before)) != 0;
+}
+
 bool timecorr_specs_agree(const struct timecorr_clock_spec *a, const struct timecorr_clock_spec *b)
 {
 	return a->hz == b->hz && max_u64(a->step, 1) == max_u64(b->step, 1) &&
@@ -64,16 +77,16 @@ int timecorr_spec_copy(struct timecorr_clock_spec *copy, const struct timecorr_c
 	static const char allowed[] = "abcdefghijklmnopqrstuvwxyz0123456789_.-";
 	size_t length = 0;
 
-	*copy = (struct timecorr_clock_spec){ .hz = spec->hz,
-					      .step = spec->step,
-					      .band_ppb = spec->band_ppb };
+	*copy = (struct timecorr_clock_spec){
+		.hz = spec->hz, .step = spec->step, .band_ppb = spec->band_ppb, .bits = spec->bits
+	};
 	for (; length < sizeof(spec->name) - 1; length++) {
 		if (!memchr(allowed, lower_case(spec->name[length]), sizeof(allowed) - 1))
 			break;
 		copy->name[length] = spec->name[length];
 	}
 	if (length == 0 || spec->name[length] || spec->hz == 0 || spec->band_ppb > MOST_BAND_PPB ||
-	    memcmp(spec->reserved, copy->reserved, sizeof(copy->reserved)) != 0)
+	    spec->bits > 64 || memcmp(spec->reserved, copy->reserved, sizeof(copy->reserved)) != 0)
 		return -EINVAL;
 	return column_named(copy->name) < 0 ? 0 : -EEXIST;
 }

@@ -17,7 +17,7 @@ static struct series *in_use[MOST_LIVE_ADDED], *pairs[MOST_LIVE_ADDED];
 /* The two series of a clock start with this many samples in common, which need no copying. */
 static size_t in_common[MOST_LIVE_ADDED];
 
-_Static_assert(sizeof(struct sample) <= 64, "the stated cap is 513 KiB for a clock");
+_Static_assert(sizeof(struct sample) <= 88, "the stated cap is 705 KiB for a clock");
 
 static struct series *second_of(struct series *pair)
 {
