@@ -35,11 +35,13 @@
  */
 #define RARE_PATH __attribute__((hot))
 
-/* A hardened build fills locals, with vector registers. Code that must keep those marks its own. */
-#if __has_attribute(uninitialized)
-#define UNFILLED __attribute__((uninitialized))
+/* A reference to such a function does not make the linker take its file from an archive. */
+#ifdef __ELF__
+#define IF_LINKED __attribute__((weak, visibility("hidden")))
+#define is_linked(function) ((function) != NULL)
 #else
-#define UNFILLED
+#define IF_LINKED
+#define is_linked(function) true
 #endif
 
 /* clang takes malloc to leave errno alone, and would drop code that restores a plain one. */

@@ -1,9 +1,7 @@
-/* The calls that concern the whole library. */
+/* The calls that span parts. timecorr_release() has its own file, or these would link `thread`. */
 #include <errno.h>
-#include <timecorr.h>
 
-#include "clock/clock.h"
-#include "timeline/live/live.h"
+#include "perf/perf.h"
 
 #define SOURCE_FLAGS (TIMECORR_INIT_SYSTEM | TIMECORR_INIT_COUNTER)
 
@@ -17,22 +15,24 @@ const char *timecorr_version(void)
 
 int timecorr_init(unsigned flags)
 {
-	struct hold hold;
 	int result, perf_result = 0;
 
 	if (flags & ~(SOURCE_FLAGS | TIMECORR_INIT_PERF) || (flags & SOURCE_FLAGS) == SOURCE_FLAGS)
 		return -EINVAL;
 	result = timecorr_source_request(flags);
+	timecorr_process_watch_forks();
 	timecorr_ticks_slow();
-	timecorr_live_open(&hold);
-	timecorr_unlock(&hold);
 	if (flags & TIMECORR_INIT_PERF)
 		perf_result = timecorr_perf_clock(&(uint64_t){ 0 });
 	return result == 0 && perf_result < 0 ? perf_result : result;
 }
 
-void timecorr_release(void)
+RARE_PATH uint64_t timecorr_now(enum timecorr_clock clock)
 {
-	timecorr_perf_release();
-	timecorr_thread_release();
+	return clock == TIMECORR_PERF ? timecorr_perf_now(false) : timecorr_clock_now(clock);
+}
+
+RARE_PATH uint64_t timecorr_now_ordered(enum timecorr_clock clock)
+{
+	return clock == TIMECORR_PERF ? timecorr_perf_now(true) : timecorr_clock_now_ordered(clock);
 }

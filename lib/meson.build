@@ -13,8 +13,8 @@ elif backend not in [native_backend, 'generic']
 endif
 
 # The files that do most of a read or a conversion are compiled for speed, and the rest for size.
-fast_sources = files()
-small_sources = files('init.c')
+fast_sources = files('init.c')
+small_sources = files(system == 'linux' ? 'release.c' : [])
 
 # Each part uses only those before it.
 foreach part : ['math', 'os', 'arch', 'clock', 'perf', 'thread', 'timeline', 'probe']

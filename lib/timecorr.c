@@ -20,10 +20,10 @@
 #include "math/line.c"
 #include "math/wide.c"
 
-#include "os/fork.c"
 #include "os/latch.c"
 
 #include "arch/common.c"
+#include "arch/generic/vector.c"
 #include "arch/registers.c"
 #if defined(BACKEND_X86)
 #include "arch/x86/counter.c"
@@ -35,20 +35,19 @@
 #include "arch/aarch64/save.c"
 #include "arch/aarch64/vector.c"
 #elif defined(BACKEND_RISCV)
-#include "arch/generic/vector.c"
 #include "arch/riscv/counter.c"
 #elif defined(BACKEND_ARM)
 #include "arch/arm/counter.c"
-#include "arch/generic/vector.c"
 #else
 #include "arch/generic/counter.c"
-#include "arch/generic/vector.c"
 #endif
 
 #include "clock/bracket.c"
 #include "clock/calibrate.c"
 #include "clock/chain.c"
 #include "clock/fit.c"
+#include "clock/forecast.c"
+#include "clock/fork.c"
 #include "clock/granularity.c"
 #include "clock/now.c"
 #include "clock/queue.c"
@@ -56,10 +55,13 @@
 #include "clock/segment.c"
 #include "clock/source.c"
 #include "clock/stamp.c"
+#include "clock/thin.c"
 #include "clock/ticks.c"
+#include "clock/trust.c"
 
 #include "perf/conv.c"
 #include "perf/conv_record.c"
+#include "perf/follow.c"
 #include "perf/model.c"
 #include "perf/read.c"
 #include "perf/renew.c"
@@ -104,6 +106,7 @@
 #include "timeline/live/dating.c"
 #include "timeline/live/live.c"
 #include "timeline/live/names.c"
+#include "timeline/live/open.c"
 #include "timeline/live/route.c"
 #include "timeline/live/saved.c"
 #include "timeline/live/sync.c"
@@ -144,6 +147,8 @@
 #include "probe/probe.c"
 #include "probe/refusal.c"
 #include "probe/sources.c"
+
+#include "release.c"
 #else
 #include "os/generic/environment.c"
 #include "os/generic/lock.c"

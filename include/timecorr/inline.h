@@ -28,10 +28,27 @@ struct timecorr_view_clock {
 	uint64_t mult;
 };
 
+/*
+ * While a system clock is read rarely, a call reads the kernel's clock. It is the library's turn
+ * after `reads_left` such reads, or once the clock is `span_ns` past `first_ns`.
+ */
+struct timecorr_view_direct {
+	uint32_t gate;       /* odd while direct reads are allowed; each update changes it */
+	uint32_t reads_left; /* UINT32_MAX if they are not counted */
+	uint64_t first_ns, span_ns;
+};
+
+struct timespec;
+
 struct timecorr_view {
-	uint32_t use_counter; /* not 0 once ticks are known to be the counter */
+	/* This is not 0 once ticks are known to be the counter, and has bit 1 once `read` is set.
+	 */
+	uint32_t use_counter;
 	uint32_t reserved[15];
 	struct timecorr_view_clock clocks[TIMECORR_PERF + 1];
+	/* Libraries before 1.3 end here. */
+	int (*read)(int clock, struct timespec *time); /* the C library's clock_gettime() */
+	struct timecorr_view_direct direct[TIMECORR_TAI + 1];
 };
 
 /* A constant pointer, so that a copy relocation cannot part a program from the library's data. */
@@ -45,6 +62,16 @@ TIMECORR_API extern const struct timecorr_view *const timecorr_view_1;
  */
 #define TIMECORR_INLINE static __inline__ __attribute__((__no_instrument_function__, __unused__))
 #include "counter.h"
+
+/* A hardened build fills locals, with vector registers. Code that must keep those marks its own. */
+#ifdef __has_attribute
+#if __has_attribute(__uninitialized__)
+#define TIMECORR_UNFILLED __attribute__((__uninitialized__))
+#endif
+#endif
+#ifndef TIMECORR_UNFILLED
+#define TIMECORR_UNFILLED
+#endif
 
 /* The upper half of a * b + addend. */
 TIMECORR_INLINE uint64_t timecorr_multiply_high(uint64_t a, uint64_t b, uint64_t addend)
@@ -71,6 +98,35 @@ TIMECORR_INLINE uint64_t timecorr_cursor_at(const struct timecorr_cursor *cursor
 	       timecorr_multiply_high(distance, cursor->scale_fraction, cursor->start_fraction);
 }
 
+/* A torn read is caught or harmless, so a 32-bit CPU need not pay for a 64-bit atomic one. */
+TIMECORR_INLINE uint64_t timecorr_view_load(const uint64_t *field)
+{
+#if __SIZEOF_POINTER__ >= 8
+	return __atomic_load_n(field, __ATOMIC_RELAXED);
+#else
+	const volatile uint64_t *halves = field;
+
+	return *halves;
+#endif
+}
+
+/*
+ * Counts a direct read that gave `ns`, unless it is the library's turn. Threads may lose each
+ * other's counts.
+ */
+TIMECORR_INLINE bool timecorr_view_count(struct timecorr_view_direct *direct, uint64_t ns)
+{
+	uint32_t left = __atomic_load_n(&direct->reads_left, __ATOMIC_RELAXED);
+
+	if (__builtin_expect(left == 0 || ns - timecorr_view_load(&direct->first_ns) >=
+						  timecorr_view_load(&direct->span_ns),
+			     0))
+		return false;
+	if (left != UINT32_MAX)
+		__atomic_store_n(&direct->reads_left, left - 1, __ATOMIC_RELAXED);
+	return true;
+}
+
 #ifndef TIMECORR_NO_INLINE
 
 TIMECORR_INLINE int timecorr_inline_cursor_convert(struct timecorr_cursor *cursor, uint64_t value,
@@ -95,18 +151,6 @@ TIMECORR_INLINE int timecorr_inline_cursor_convert(struct timecorr_cursor *curso
 TIMECORR_INLINE bool timecorr_view_has_counter(const struct timecorr_view *view)
 {
 	return __builtin_expect(__atomic_load_n(&view->use_counter, __ATOMIC_RELAXED) != 0, 1);
-}
-
-/* The sequence catches a torn read, so a 32-bit CPU need not pay for a 64-bit atomic one. */
-TIMECORR_INLINE uint64_t timecorr_view_load(const uint64_t *field)
-{
-#if __SIZEOF_POINTER__ >= 8
-	return __atomic_load_n(field, __ATOMIC_RELAXED);
-#else
-	const volatile uint64_t *halves = field;
-
-	return *halves;
-#endif
 }
 
 /*
@@ -139,14 +183,15 @@ TIMECORR_INLINE bool timecorr_view_read(const struct timecorr_view *view, enum t
 }
 
 /* A torn read of the span only moves an anchor a little, so this needs no sequence. */
-TIMECORR_INLINE bool timecorr_view_anchored(const struct timecorr_view *view, uint64_t *ticks)
+TIMECORR_INLINE bool timecorr_view_anchored(const struct timecorr_view *view, bool ordered,
+					    uint64_t *ticks)
 {
 	const struct timecorr_view_clock *line = &view->clocks[TIMECORR_TICKS];
 	uint64_t span = __atomic_load_n(&line->span_ticks, __ATOMIC_RELAXED);
 
 	if (__builtin_expect(span == 0, 0))
 		return false;
-	*ticks = timecorr_counter_read();
+	*ticks = ordered ? timecorr_counter_read_ordered() : timecorr_counter_read();
 	return __builtin_expect(*ticks - timecorr_view_load(&line->base_ticks) < span, 1);
 }
 
@@ -164,37 +209,65 @@ TIMECORR_INLINE uint64_t timecorr_inline_ticks_ordered(void)
 							  : timecorr_ticks_ordered();
 }
 
-TIMECORR_INLINE uint64_t timecorr_inline_now(enum timecorr_clock clock)
-{
-	uint64_t ns;
-
-	if (clock == TIMECORR_TICKS)
-		return timecorr_inline_ticks();
-	return timecorr_view_read(timecorr_view_1, clock, false, &ns) ? ns : timecorr_now(clock);
-}
-
-TIMECORR_INLINE uint64_t timecorr_inline_now_ordered(enum timecorr_clock clock)
-{
-	uint64_t ns;
-
-	if (clock == TIMECORR_TICKS)
-		return timecorr_inline_ticks_ordered();
-	return timecorr_view_read(timecorr_view_1, clock, true, &ns) ? ns
-								     : timecorr_now_ordered(clock);
-}
-
 TIMECORR_INLINE uint64_t timecorr_inline_ticks_anchored(void)
 {
 	uint64_t ticks;
 
-	return timecorr_view_anchored(timecorr_view_1, &ticks) ? ticks : timecorr_ticks_anchored();
+	return timecorr_view_anchored(timecorr_view_1, false, &ticks) ? ticks
+								      : timecorr_ticks_anchored();
+}
+
+/*
+ * A rare call pays for each cold page that it touches, so it reads the kernel's clock from the
+ * caller's own code. It is out of line, so that dense calls need no stack frame for it.
+ */
+static __attribute__((__noinline__, __no_instrument_function__, __unused__)) uint64_t
+timecorr_inline_rare(enum timecorr_clock clock, bool ordered)
+{
+#if defined(__linux__) && defined(__LP64__)
+	union {
+		const struct timecorr_view *constant;
+		struct timecorr_view *view;
+	} shared = { timecorr_view_1 };
+
+	if (clock >= TIMECORR_REALTIME && clock <= TIMECORR_TAI &&
+	    __atomic_load_n(&shared.view->use_counter, __ATOMIC_ACQUIRE) & 2) {
+		struct timecorr_view_direct *direct = &shared.view->direct[clock];
+		uint32_t gate = __atomic_load_n(&direct->gate, __ATOMIC_ACQUIRE);
+		uint64_t time[2] TIMECORR_UNFILLED;
+		union {
+			uint64_t *words;
+			struct timespec *fields;
+		} room = { time };
+
+		if (gate & 1 && __atomic_load_n(&shared.view->read,
+						__ATOMIC_RELAXED)(clock, room.fields) == 0) {
+			uint64_t ns = time[0] * 1000000000 + time[1];
+
+			if (__atomic_load_n(&direct->gate, __ATOMIC_SEQ_CST) == gate &&
+			    timecorr_view_count(direct, ns))
+				return ns;
+		}
+	}
+#endif
+	return ordered ? timecorr_now_ordered(clock) : timecorr_now(clock);
+}
+
+TIMECORR_INLINE uint64_t timecorr_inline_now(enum timecorr_clock clock, bool ordered)
+{
+	uint64_t value;
+
+	if (clock == TIMECORR_TICKS ? timecorr_view_anchored(timecorr_view_1, ordered, &value)
+				    : timecorr_view_read(timecorr_view_1, clock, ordered, &value))
+		return value;
+	return timecorr_inline_rare(clock, ordered);
 }
 
 #define timecorr_ticks() timecorr_inline_ticks()
 #define timecorr_ticks_ordered() timecorr_inline_ticks_ordered()
 #define timecorr_ticks_anchored() timecorr_inline_ticks_anchored()
-#define timecorr_now(clock) timecorr_inline_now(clock)
-#define timecorr_now_ordered(clock) timecorr_inline_now_ordered(clock)
+#define timecorr_now(clock) timecorr_inline_now(clock, false)
+#define timecorr_now_ordered(clock) timecorr_inline_now(clock, true)
 
 #endif
 #endif

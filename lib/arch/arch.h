@@ -28,8 +28,8 @@ uint64_t timecorr_arch_read(void);
 
 /*
  * Calls a function, and puts back the vector and floating-point registers afterwards, on x86-64 and
- * aarch64. Compilers and the C library's memcpy use them at will, so no flag can keep code off
- * them.
+ * aarch64. Compilers and the C library's memcpy use them at will, so a stamp runs all but its
+ * loads, comparisons and stores this way. tests/registers/disassembly.py checks the rest.
  */
 uint64_t timecorr_arch_keep_vectors(uint64_t (*function)(int), int argument);
 

@@ -18,12 +18,12 @@ static atomic_uint areas_taken;
 __attribute__((noinline, cold)) static uint64_t save_on_stack(uint64_t (*function)(int),
 							      int argument)
 {
-	struct save_area area UNFILLED;
+	struct save_area area TIMECORR_UNFILLED;
 
 	return timecorr_arch_call_saving(area.words, function, argument);
 }
 
-uint64_t timecorr_arch_keep_vectors(uint64_t (*function)(int), int argument)
+RARE_PATH uint64_t timecorr_arch_keep_vectors(uint64_t (*function)(int), int argument)
 {
 	unsigned taken = atomic_load_explicit(&areas_taken, memory_order_relaxed), area;
 	uint64_t result;

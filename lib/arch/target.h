@@ -42,6 +42,12 @@
 #define BACKEND_GENERIC 1
 #endif
 
+/* -mgeneral-regs-only leaves arrays without their vector path. */
+#if (defined(BACKEND_X86) && !defined(_SOFT_FLOAT) && (defined(__i386__) || defined(__SSE2__))) || \
+	(defined(BACKEND_AARCH64) && defined(__ARM_NEON))
+#define HAS_VECTOR_PATH 1
+#endif
+
 #if !defined(SYSTEM_LINUX)
 #define TIMECORR_LARGEST_PAGE 64 /* only Linux is asked to zero a page at fork */
 #elif defined(__ANDROID__) && defined(__x86_64__)

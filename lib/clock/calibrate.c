@@ -4,11 +4,11 @@
  */
 #include "clock/clock.h"
 
-/* A fit is tried again if it is this unsure, as when the counter jumps half way through. */
-#define MOST_ERROR 0.005
+/* A fit is tried again if it is unsure by a part in this, as when the counter jumps half way. */
+#define LEAST_PRECISION 200
 #define ATTEMPTS 3
-#define LEAST_HZ 1e4
-#define MOST_HZ 2e10
+#define LEAST_HZ 10000
+#define MOST_HZ (20 * NS_PER_S)
 /* Ends any loop that waits for a clock that has stopped. */
 #define MOST_READS 20000
 #define STEP_SAMPLES 96
@@ -65,7 +65,7 @@ struct sampler {
 	uint64_t widest;
 };
 
-/* Averages the narrow brackets of a short while: ticks (y) against ns (x). */
+/* Averages the narrow brackets of a short while: ticks against ns. */
 static bool sample_point(const struct sampler *sampler, struct point *point)
 {
 	uint64_t start = read_clock(RAW), before = timecorr_arch_read();
@@ -85,8 +85,10 @@ static bool sample_point(const struct sampler *sampler, struct point *point)
 	}
 	if (count == 0 || ns == start)
 		return false;
-	point->x = (double)sum_ns / (double)count;
-	point->y = (double)(int64_t)sum_ticks / (double)(2 * count);
+	/* A counter that has jumped by over a day wraps here, and still makes a wild point. */
+	point->ns = (int64_t)(sum_ns * POINT_PARTS / count);
+	point->ticks = (int64_t)(sum_ticks * POINT_PARTS) / (int64_t)(2 * count);
+	point->ticks %= INT64_MAX / 8;
 	return true;
 }
 
@@ -104,8 +106,8 @@ static bool fit_rate(uint64_t step, struct fit *fit)
 		else /* the CPU may have slowed down */
 			sampler.widest += sampler.widest / 2;
 	}
-	return timecorr_fit_line(points, count, fit) && fit->slope >= LEAST_HZ / 1e9 &&
-	       fit->slope <= MOST_HZ / 1e9 && fit->error <= fit->slope * MOST_ERROR;
+	return timecorr_fit_line(points, count, fit) && fit->hz >= LEAST_HZ && fit->hz <= MOST_HZ &&
+	       fit->error_hz <= fit->hz / LEAST_PRECISION;
 }
 
 bool timecorr_measure_rate(uint64_t step, uint64_t *hz, uint64_t *error_ppb)
@@ -114,8 +116,8 @@ bool timecorr_measure_rate(uint64_t step, uint64_t *hz, uint64_t *error_ppb)
 
 	for (int i = 0; i < ATTEMPTS; i++) {
 		if (fit_rate(step, &fit)) {
-			*hz = (uint64_t)(fit.slope * 1e9);
-			*error_ppb = (uint64_t)(fit.error / fit.slope * 1e9) + NS_PER_S / *hz + 1;
+			*hz = fit.hz;
+			*error_ppb = (fit.error_hz + 2) * NS_PER_S / fit.hz + 1;
 			return true;
 		}
 	}

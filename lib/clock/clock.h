@@ -1,4 +1,14 @@
-/* The clock part: ticks, the system clocks, and the anchors that reading them leaves behind. */
+/*
+ * The clock part: ticks, the system clocks, and the anchors that reading them leaves in a queue.
+ * All of it is signal-safe unless it says not. After first use only trust.c and
+ * timecorr_fork_generation() make system calls, and no stamp calls those.
+ *
+ *   ticks.c, now.c   the calls; what inline code declines comes here
+ *   chain.c          when a clock follows a segment (segment.c), drawn from the rates (rates.c)
+ *   stamp.c          when an anchor is due; it is read by bracket.c
+ *   queue.c          where anchors wait for the timeline, and are thinned by thin.c
+ *   source.c         first use: which counter (trust.c), and how fast (calibrate.c)
+ */
 #ifndef TIMECORR_CLOCK_H
 #define TIMECORR_CLOCK_H
 
@@ -7,143 +17,72 @@
 #include "os/latch.h"
 #include "os/os.h"
 
-/* bracket.c: the readings that make an anchor. The clocks are read in nested pairs around the
- * counter, so each pair holds its clock's value at the instant of the ticks, whatever the rate. A
- * step inside the bracket shows as a pair that is far apart or out of order.  A stamp runs this
- * with no vector register saved. So all of it is signal-safe and in integers, and the readings are
- * volatile or atomic, which keeps compilers from copying them as vectors. */
+/* fork.c */
 
-/* The readings in their order. Up to OUT_REAL, reading i pairs with reading OUT_REAL - i. */
-enum {
-	IN_REAL,
-	IN_TAI,
-	IN_BOOT,
-	IN_RAW,
-	IN_MONO,
-	AT_TICKS,
-	OUT_REAL = 2 * AT_TICKS,
-	COARSE_BEFORE,
-	COARSE_WALL,
-	COARSE_AFTER,
-	READINGS
-};
+/* What a child must not inherit. Linux zeroes this page even after a raw clone. */
+extern struct unshared {
+	_Alignas(TIMECORR_LARGEST_PAGE) struct timecorr_view view;
+	atomic_uint generation;        /* 0 for good where the kernel cannot zero the page */
+	atomic_uint anchored_period;   /* when the last anchor was taken, */
+	uint64_t anchored_ns;          /* and its raw time */
+	_Alignas(64) atomic_uint lock; /* see process_lock() */
+} timecorr_unshared __attribute__((visibility("hidden")));
 
-struct bracket {
-	uint64_t readings[READINGS]; /* 0 for a clock that was refused or left out */
-};
+unsigned timecorr_find_fork_generation(bool by_process_id);
 
-/* This many tries may be made to reach the usual width. */
-#define USUAL_TRIES 3
-/* This many may be made to get below FAR_TOO_WIDE times that, as after a preemption. */
-#define MOST_TRIES 8
-#define FAR_TOO_WIDE 3
-/* The innermost pair matters most, so it counts this many times. */
-#define INNER_WEIGHT 8
-
-static inline int clock_read_at(int i)
+/* The generation if the kernel keeps it up to date, or else 0. */
+static inline unsigned known_fork_generation(void)
 {
-	static const uint8_t clocks[READINGS] = {
-		TIMECORR_REALTIME,  TIMECORR_TAI,     TIMECORR_BOOTTIME,  TIMECORR_MONOTONIC_RAW,
-		TIMECORR_MONOTONIC, TIMECORR_TICKS,   TIMECORR_MONOTONIC, TIMECORR_MONOTONIC_RAW,
-		TIMECORR_BOOTTIME,  TIMECORR_TAI,     TIMECORR_REALTIME,  COARSE_MONOTONIC,
-		COARSE_REALTIME,    COARSE_MONOTONIC,
-	};
-
-	return clocks[i];
+	return atomic_load_explicit(&timecorr_unshared.generation, memory_order_acquire);
 }
 
-/* It takes every reading once, in their order. */
-typedef void (*bracket_reader)(unsigned context, volatile uint64_t readings[READINGS]);
-
-__attribute__((always_inline)) static inline uint64_t
-bracket_width(const volatile uint64_t readings[READINGS])
+/* A number that is not 0, and is higher in a process than in any of its ancestors. */
+static inline unsigned timecorr_fork_generation(void)
 {
-	uint64_t widest = 0;
+	unsigned generation = known_fork_generation();
 
-#pragma GCC unroll 5
-	for (int i = 0; i < AT_TICKS; i++)
-		widest = max_u64(widest, readings[OUT_REAL - i] - readings[i]);
-	return min_u64(widest, UINT32_MAX) +
-	       INNER_WEIGHT * min_u64(readings[OUT_REAL - IN_MONO] - readings[IN_MONO], UINT32_MAX);
+	return __builtin_expect(generation != 0, 1) ? generation
+						    : timecorr_find_fork_generation(true);
 }
 
 /*
- * Keeps the narrowest of a few tries. It returns false if reading the clocks has suddenly become
- * much slower, as on another clocksource. The usual width is a running mean, and only a guide, so
- * threads may overwrite each other's.
+ * The same, with no system call. Where the kernel cannot zero the page, a child may still get its
+ * parent's number. Its clocks then count as its parent's, as they are but for a time namespace.
  */
-__attribute__((always_inline)) static inline bool
-read_bracket(bracket_reader read_all, unsigned context, struct bracket *best)
+static inline unsigned stamp_generation(void)
 {
-	uint64_t usual = atomic_load_explicit(&timecorr_unshared.usual_width, memory_order_relaxed);
-	uint64_t least = UINT64_MAX;
-	int tries = 0;
+	unsigned generation = known_fork_generation();
 
-	do {
-		volatile uint64_t readings[READINGS] UNFILLED;
-		uint64_t width;
-
-		read_all(context, readings);
-		width = bracket_width(readings);
-		if (width < least) {
-#pragma GCC unroll 14
-			for (int i = 0; i < READINGS; i++)
-				store_racy(&best->readings[i], readings[i]);
-			least = width;
-		}
-	} while (++tries < MOST_TRIES &&
-		 least > (tries < USUAL_TRIES ? usual + usual / 4 : usual * FAR_TOO_WIDE));
-	least = min_u64(least, UINT32_MAX);
-	atomic_store_explicit(
-		&timecorr_unshared.usual_width,
-		(unsigned)(least <= usual * FAR_TOO_WIDE ? (7 * usual + least + 7) / 8 : least),
-		memory_order_relaxed);
-	return least <= usual * FAR_TOO_WIDE || usual == 0;
+	return __builtin_expect(generation != 0, 1) ? generation
+						    : timecorr_find_fork_generation(false);
 }
 
-/* bracket.c: reading all the system clocks at one instant. Signal-safe. */
-
-/* A refused clock is 0. RAW and MONO carry the rest, so each stands in for the other. */
-static inline uint64_t read_clock(int column)
+/* A lock that is free in a new child, whichever thread of the parent held it. */
+static inline atomic_uint *process_lock(void)
 {
-	uint64_t ns = timecorr_clock_ns((int)clock_of(column));
-
-	if (ns == 0 && column < CURVES)
-		ns = timecorr_clock_ns(column == RAW ? TIMECORR_MONOTONIC : TIMECORR_MONOTONIC_RAW);
-	return ns;
+	timecorr_fork_generation();
+	return &timecorr_unshared.lock;
 }
 
-/* An ordered read of the counter, or of the raw clock where that stands in for it. */
-static inline uint64_t read_ticks(bool counter)
-{
-	return counter ? timecorr_arch_read() : read_clock(RAW);
-}
+/* It adds a fork handler where the system cannot zero the page itself. Not signal-safe. */
+void timecorr_process_watch_forks(void);
 
-/* As read_bracket(), for any machine. Without `counter`, ticks are the raw clock. */
-bool timecorr_bracket_read(bool counter, const struct clock_traits *traits,
-			   struct bracket *bracket);
-
-/* Sets every column of an anchor but PERF, and no flags but SYSTEM_FLAGS. */
-void timecorr_bracket_resolve(bool counter, const struct clock_traits *traits,
-			      const struct bracket *bracket, struct anchor *anchor);
-
-/* fit.c: a straight line through points of which a few may be wild. */
+/* fit.c and granularity.c */
 
 #define FIT_MOST_POINTS 24
+/* A point is a mean, so both of its values count in parts of this. */
+#define POINT_PARTS 256
 
 struct point {
-	double x, y;
+	int64_t ns, ticks;
 };
 
 struct fit {
-	double slope;
-	double error; /* about four standard errors */
+	uint64_t hz, error_hz; /* the error is about four standard errors */
 };
 
-/* Takes points in rising x, and overwrites them. False if most lie on no common line. */
+/* Takes points in rising time, and overwrites them. False if most lie on no common line. */
 bool timecorr_fit_line(struct point *points, size_t count, struct fit *fit);
-
-/* granularity.c */
 
 /*
  * The step in which a counter moves, from differences between its reads, which it sorts. A scaled
@@ -151,7 +90,7 @@ bool timecorr_fit_line(struct point *points, size_t count, struct fit *fit);
  */
 uint32_t timecorr_granularity(uint32_t *differences, size_t count);
 
-/* calibrate.c: measuring a counter. Signal-safe: it spins, and never sleeps. */
+/* calibrate.c */
 
 /* How long a measurement takes, and so how far apart the first two anchors are. */
 #define CALIBRATION_NS (360 * NS_PER_US)
@@ -165,7 +104,7 @@ uint64_t timecorr_measure_step(bool counter);
 /* The counter's rate against the raw clock. False if it has no believable one. */
 bool timecorr_measure_rate(uint64_t step, uint64_t *hz, uint64_t *error_ppb);
 
-/* source.c: the process's tick source and its frequency, chosen once. Signal-safe. */
+/* source.c */
 
 /* Why ticks are what they are. The first three mean the counter. */
 enum verdict {
@@ -187,6 +126,7 @@ struct source {
 	enum timecorr_frequency_origin origin;
 	enum trust trust; /* at the time of the choice */
 	bool invariant, drives_perf_clock;
+	bool is_plain; /* the vDSO is safe, and no clock was refused at first use */
 	struct clock_traits traits;
 
 	const char *clocksource; /* the kernel's name for the counter */
@@ -203,92 +143,156 @@ const struct source *timecorr_source(void);
 /* As timecorr_init() for its source flags. */
 int timecorr_source_request(unsigned flags);
 
+static inline bool uses_counter(const struct source *source)
+{
+	return source->instruction != TIMECORR_SOURCE_SYSTEM;
+}
+
+/* bracket.c */
+
+/* A refused clock is 0. RAW and MONO carry the rest, so each stands in for the other. */
+static inline uint64_t read_clock(int column)
+{
+	uint64_t ns = timecorr_clock_ns((int)clock_of(column));
+
+	if (ns == 0 && column < CURVES)
+		ns = timecorr_clock_ns(column == RAW ? TIMECORR_MONOTONIC : TIMECORR_MONOTONIC_RAW);
+	return ns;
+}
+
+/* An ordered read of the counter, or of the raw clock where that stands in for it. */
+static inline uint64_t read_ticks(bool counter)
+{
+	return counter ? timecorr_arch_read() : read_clock(RAW);
+}
+
+/*
+ * Sets every column of an anchor but PERF, as if the counter drove the clocks. A `hasty` caller
+ * lets a clock that the kernel has only just begun to refuse change errno, to spare three cold
+ * pages.
+ */
+void timecorr_bracket_read(const struct source *source, bool hasty, struct anchor *anchor);
+
+/* The raw time since which the clocks have been much slower to read than before, or 0. */
+uint64_t timecorr_bracket_slow_since(void);
+
+/* Takes the clocks' present speed as their usual one. */
+void timecorr_bracket_accept_speed(void);
+
+/* trust.c */
+
 /* The kernel's trust as last seen. It never rises again. */
 enum trust timecorr_source_trust(const struct source *source);
 
 /* Asks the kernel again. */
 void timecorr_source_recheck(const struct source *source);
 
-/* Asks again after a sign of trouble, but not more than ten times a second. */
-void timecorr_source_suspect(const struct source *source, uint64_t raw_ns);
+/* A change to a clocksource that is as fast leaves no sign, so the kernel is asked this often. */
+#define TRUST_CHECK_NS NS_PER_S
 
-static inline bool uses_counter(const struct source *source)
-{
-	return source->instruction != TIMECORR_SOURCE_SYSTEM;
-}
+/* Asks again if the clocks have become slow to read, or the last answer is `age_ns` old. */
+void timecorr_source_check(const struct source *source, uint64_t raw_ns, uint64_t age_ns);
 
-/* Whether the counter is no longer fit to tell the time, at some trust and at the present one. */
-static inline bool is_lost(const struct source *source, enum trust trust)
-{
-	return uses_counter(source) && source->verdict != VERDICT_FORCED && trust == TRUST_NONE;
-}
+/* Gives an anchor the flags and errors for the kernel's trust at its time, as now known. */
+void timecorr_source_qualify(const struct source *source, struct anchor *anchor);
 
+/* Whether the kernel has said that the counter is no longer fit to tell the time. */
 static inline bool counter_lost(const struct source *source)
 {
-	return is_lost(source, timecorr_source_trust(source));
+	return uses_counter(source) && source->verdict != VERDICT_FORCED &&
+	       timecorr_source_trust(source) == TRUST_NONE;
 }
 
-/* Makes an anchor of readings that may be some time old, with the kernel's trust as it was then. */
-void timecorr_source_resolve(const struct source *source, const struct bracket *bracket,
-			     enum trust trust, struct anchor *anchor);
+/* Whether it may be about to say so: the clocksources that replace a counter are slow to read. */
+static inline bool counter_doubted(const struct source *source)
+{
+	return uses_counter(source) && source->verdict != VERDICT_FORCED &&
+	       timecorr_bracket_slow_since() != 0;
+}
 
 /* Takes an anchor on the source's ticks, without the perf clock. */
-void timecorr_source_anchor(const struct source *source, struct anchor *anchor);
+static inline void take_anchor(const struct source *source, struct anchor *anchor)
+{
+	timecorr_bracket_read(source, false, anchor);
+	timecorr_source_qualify(source, anchor);
+}
 
-/* queue.c: the brackets that reading calls take, on their way to the timeline. Only the holder of
- * its lock may change that, and the queue spares them the lock and the work. Signal-safe. */
+/* queue.c and thin.c */
 
-#define QUEUE_PLACES 128
-/* One bit of a word stands for each place. */
-#define QUEUE_WORDS (QUEUE_PLACES / 32)
+/* This many anchors can wait before any is thinned. */
+#define QUEUED_ANCHORS 4096
 
+/* An anchor with ANCHOR_PERF_MEASURED brings a correlation in its PERF column. */
 struct queued {
-	struct bracket bracket;
-	uint64_t generation; /* of the process that took it, or 0 if it is of no use */
-	uint64_t trust;
+	struct anchor anchor;
+	uint32_t generation;            /* of the process that took it */
+	uint32_t perf_mult, perf_shift; /* of the kernel's formula, if that gave the correlation */
 };
 
-extern struct queue {
-	atomic_uint taken[QUEUE_WORDS], ready[QUEUE_WORDS];
-	atomic_uint emptyings; /* rises before any place is freed */
-	_Alignas(64) struct queued places[QUEUE_PLACES];
-} timecorr_queue __attribute__((visibility("hidden")));
+/* The clocks whose bends thinning follows, each against an axis. */
+enum bend {
+	BEND_RAW,     /* the raw clock, against ticks */
+	BEND_STEERED, /* the steered clock, against the raw one */
+	BEND_PERF,    /* correlations, against the raw clock */
+	BENDS
+};
 
-/*
- * Returns a place to fill, or QUEUE_PLACES if there is none. Places are taken from the lowest up,
- * and freed together, so they are in the order of time, but for one that was being filled
- * meanwhile.
- */
-static inline unsigned queue_take(void)
-{
-	for (unsigned word = 0; word < QUEUE_WORDS; word++) {
-		unsigned taken = atomic_load(&timecorr_queue.taken[word]);
+/* What the anchors that were dropped just before a queued one have shown. */
+struct thinned {
+	uint64_t start_raw_ns;    /* of the anchor before them; 0 if there may be a break instead */
+	uint64_t error[BENDS];    /* how far each clock lay from the line across them all */
+	uint64_t longest_ns;      /* of their intervals */
+	uint64_t largest_gain_ns; /* of the steered clock in one of those, beyond its noise */
+};
 
-		while (taken != UINT32_MAX)
-			if (atomic_compare_exchange_weak(&timecorr_queue.taken[word], &taken,
-							 taken | (taken + 1))) {
-				atomic_thread_fence(memory_order_release);
-				return 32 * word + (unsigned)__builtin_ctz(~taken);
-			}
-	}
-	return QUEUE_PLACES;
-}
+/* The values that each clock had in a time of which no anchor is left. */
+struct lost_history {
+	uint64_t low[COLUMNS], high[COLUMNS];
+};
 
-static inline void queue_commit(unsigned place, unsigned generation)
-{
-	store_racy(&timecorr_queue.places[place].trust, atomic_load(&timecorr_unshared.trust));
-	store_racy(&timecorr_queue.places[place].generation, generation);
-	atomic_fetch_or(&timecorr_queue.ready[place / 32], 1u << place % 32);
-}
+/* Only timecorr_queue_take() links the queue, so a program that cannot convert has none. */
+IF_LINKED void timecorr_queue_put(const struct queued *queued);
 
-/* With the lock held: hands over the brackets that are waiting, oldest first. */
-void timecorr_queue_empty(void (*take)(const struct queued *queued));
+/* Removes the oldest anchor, for one caller at a time. False if there is none. */
+bool timecorr_queue_take(struct queued *queued, struct thinned *thinned);
 
-/* Copies the newest bracket that is waiting, if it has these ticks. It needs no lock. */
-bool timecorr_queue_peek(uint64_t ticks, struct queued *copy);
+/* True once for each time that the queue has overflowed, which takes some 900 breaks. */
+bool timecorr_queue_take_lost(struct lost_history *lost);
 
-/* rates.c: the newest anchor and the clocks' present rates, from which timecorr_now() draws its
- * lines. */
+/* Copies the newest anchor if it is still waiting, and returns its number, or else 0. */
+unsigned timecorr_queue_peek(struct queued *queued);
+
+/* thin.c sees one level of the queue as a window on consecutive anchors. */
+#define LONGEST_RUN 8
+#define WINDOW_MARGIN 2
+
+struct window {
+	/* The run starts at WINDOW_MARGIN. An anchor that is missing is NULL. */
+	const struct queued *anchors[LONGEST_RUN + 2 * WINDOW_MARGIN];
+	const struct thinned *thinned[LONGEST_RUN + 2 * WINDOW_MARGIN]; /* NULL for fresh ones */
+};
+
+/* Makes one interval of those at the start of a window, and returns how many they were. */
+unsigned timecorr_thin(const struct window *window, struct queued *kept, struct thinned *merged);
+
+/* stamp.c */
+
+/* The reading calls count time in periods of about a millisecond, which needs no division. */
+#define PERIOD_SHIFT 20
+
+/* Notes that an anchor has been taken, so that the next is not due for some 100 ms. */
+void timecorr_anchor_note(uint64_t raw_ns);
+
+/* The same, and it leaves the anchor in the queue. */
+void timecorr_anchor_put(struct queued *queued);
+
+/* Whether an anchor is due, which then is the caller's to take. */
+bool timecorr_anchor_claim(uint64_t raw_ns);
+
+/* Takes an anchor if one is due, and returns the ns until the next is. */
+uint64_t timecorr_anchor_if_due(void);
+
+/* rates.c */
 
 /* Rates are in ns per tick, shifted left by this. The inline code knows it too. */
 #define MULT_SHIFT 32
@@ -301,43 +305,42 @@ struct mark {
 /* Every member is 64 bits wide, so that a latch can hold it. */
 struct rates {
 	struct anchor anchor;
-	uint64_t
-		length_ticks; /* how long after the anchor the rates may be relied on; 0 at first */
-	uint64_t mult[2];     /* of RAW and the steered curve */
+	uint64_t length_ticks;       /* for how long after the anchor they hold; 0 at first */
+	uint64_t mult[2];            /* of RAW and the steered curve */
 	uint64_t measured_ticks;     /* the length over which they were measured */
 	struct mark base, next_base; /* where that length starts, now and next */
 	uint64_t generation;         /* of the process that took the anchor */
-	uint64_t doubtful;   /* the rates changed in a long gap, and are only its averages */
-	uint64_t on_raw;     /* its ticks are the raw clock */
-	uint64_t unreported; /* the timeline was locked at the last change */
+	uint64_t doubtful;      /* the rates changed in a long gap, and are only its averages */
+	uint64_t on_raw;        /* its ticks are the raw clock */
+	uint64_t counter_jumps; /* how often the counter has parted from the raw clock */
 };
 
-enum change {
-	CHANGE_NONE,
-	CHANGE_CLOCK,  /* a clock was stepped or changed its rate */
-	CHANGE_COUNTER /* the counter parted from the raw clock */
-};
+/* Gives the rates with a new anchor. */
+void timecorr_rates_renew(struct rates *rates);
 
-/* Takes in a later anchor. An empty estimate starts at the rate `hz`. */
-enum change timecorr_rates_update(struct rates *rates, const struct anchor *anchor, uint64_t hz);
+/*
+ * Gives rates whose anchor has at least `least_ns` in `column`, or else is new. It returns ticks
+ * within their length that are no earlier than the call.
+ */
+uint64_t timecorr_rates_find(struct rates *rates, int column, uint64_t least_ns);
 
-/* segment.c: one clock as a straight line over a few milliseconds of ticks, and its copy in the
- * view. */
+/* segment.c */
 
 /* chain.c describes these states. A direct segment is no line: it has only `ns`, as a floor. */
 enum segment_kind {
 	SEGMENT_DIRECT,
 	SEGMENT_CLOSING,
 	SEGMENT_ON_COUNTER,
-	SEGMENT_ON_RAW
+	SEGMENT_ON_RAW /* for the perf clock, where there is no counter */
 };
 
 /* Every member is 64 bits wide, so that a latch can hold it. */
 struct segment {
 	uint64_t kind;
 	uint64_t base_ticks, length_ticks, ns, mult;
-	uint64_t kernel_ns; /* a value that the kernel's clock had before the segment began */
-	uint64_t generation, model_generation; /* of the process, and of the perf model */
+	/* A system clock's value before the segment began, or the perf model's generation. */
+	uint64_t origin;
+	uint64_t generation; /* of the process */
 };
 
 static inline uint64_t segment_at(const struct segment *segment, uint64_t distance)
@@ -352,17 +355,39 @@ void timecorr_segment_draw(struct segment *segment, const struct rates *rates, u
 /* Copies a segment into the view, or empties that, unless another is writing there. Signal-safe. */
 void timecorr_segment_show(const struct segment *segment, struct timecorr_view_clock *view);
 
-/* now.c: the parts of the reading calls that run when the view declines. They are ordered and
- * signal-safe. Simulations enter here, because the view's readers run the real instruction. */
+/* The ticks that have passed in a segment. A child cannot use its parent's, so that has run out. */
+uint64_t timecorr_segment_distance(const struct segment *segment);
 
+/* The most that a segment can have given out. */
+uint64_t timecorr_segment_end(const struct segment *segment);
+
+/* With no slot of a latch free for this many tries, a value is returned without its segment. */
+#define MOST_BUSY_TRIES 1000
+
+/* chain.c */
+
+/* Reads a system clock through its chain, and says whether that was a direct read. */
+uint64_t timecorr_chain_read(int column, bool *direct);
+
+/* Whether a system clock's direct reads can end, as the counter can take over. */
+bool timecorr_chain_can_close(void);
+void timecorr_chain_close(enum timecorr_clock clock);
+
+/* now.c and ticks.c */
+
+/* As timecorr_now() and timecorr_now_ordered(), for any clock but perf. */
+uint64_t timecorr_clock_now(enum timecorr_clock clock);
+uint64_t timecorr_clock_now_ordered(enum timecorr_clock clock);
+
+/*
+ * What the calls do when the view declines, which is always ordered. Simulations enter here,
+ * because the view's readers run the real instruction.
+ */
 uint64_t timecorr_ticks_slow(void);
 uint64_t timecorr_ticks_anchored_slow(void);
 uint64_t timecorr_now_slow(enum timecorr_clock clock);
 
-/* Reads a column other than TICKS through its chain, and gives the segment that it read. */
-uint64_t timecorr_chain_read(int column, struct segment *segment);
-
-/* Ends a system clock's direct reads, if the counter can take over. */
-void timecorr_chain_close(enum timecorr_clock clock);
+/* Tells inline code that ticks are the counter. */
+void timecorr_view_enable(void);
 
 #endif

@@ -1,3 +1,4 @@
+/* Finding the step in which a counter moves. */
 #include "clock/clock.h"
 
 static void sort(uint32_t *values, size_t count)

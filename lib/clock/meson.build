@@ -1,2 +1,3 @@
-fast_sources += files('bracket.c', 'chain.c', 'now.c', 'queue.c', 'segment.c', 'stamp.c', 'ticks.c')
-small_sources += files('calibrate.c', 'fit.c', 'granularity.c', 'rates.c', 'source.c')
+fast_sources += files('bracket.c', 'chain.c', 'forecast.c', 'now.c', 'queue.c', 'segment.c',
+                      'source.c', 'stamp.c', 'thin.c', 'ticks.c', 'trust.c')
+small_sources += files('calibrate.c', 'fit.c', 'fork.c', 'granularity.c', 'rates.c')

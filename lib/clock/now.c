@@ -1,11 +1,9 @@
 /*
  * timecorr_now() and its two quick paths: the view for dense calls, and the kernel's clock for rare
- * ones. chain.c has the rest, and says why the two keep each other's order. Both paths use integers
- * alone, and reach all other code through timecorr_arch_keep_vectors().
+ * ones. chain.c has the rest, and says why the two keep each other's order. Both paths only load,
+ * compare and store, and reach all other code through timecorr_arch_keep_vectors().
  */
 #include "clock/clock.h"
-
-#include "timeline/live/live.h"
 
 /* This many direct reads in one period, about a millisecond, make segments the cheaper way. */
 #define DENSE_READS 32
@@ -16,56 +14,46 @@ static uint64_t close_chain(int clock)
 	return 0;
 }
 
-/* No segment runs out during direct reads, so their values say when an anchor may be due. */
-RARE_PATH __attribute__((noinline)) static void check_anchor(struct direct *direct, unsigned period)
+/* The library's turn among direct reads: they may have become dense, or an anchor may be due. */
+RARE_PATH __attribute__((noinline)) static void review_direct(enum timecorr_clock clock,
+							      uint64_t ns)
 {
-	unsigned periods = timecorr_anchor_if_due();
+	struct timecorr_view_direct *direct = &timecorr_unshared.view.direct[clock];
+	uint64_t passed_ns = ns - load_racy(&direct->first_ns),
+		 span_ns = load_racy(&direct->span_ns);
+	bool dense = __atomic_load_n(&direct->reads_left, __ATOMIC_RELAXED) == 0 &&
+		     passed_ns >> PERIOD_SHIFT == 0;
+	bool can_close;
 
-	atomic_store_explicit(&direct->checked_period, period, memory_order_relaxed);
-	atomic_store_explicit(&direct->periods_to_anchor, periods, memory_order_relaxed);
-}
-
-/* Counts a direct read, and returns true for the one at which they have become dense. */
-__attribute__((always_inline)) static inline bool count_read(struct direct *direct, uint64_t ns)
-{
-	unsigned period = period_of(ns),
-		 reads = atomic_load_explicit(&direct->reads, memory_order_relaxed);
-
-	reads = atomic_load_explicit(&direct->period, memory_order_relaxed) == period ? reads : 0;
-	/* Without a counter all reads are direct, and must not go on writing here. */
-	if (__builtin_expect(reads >= DENSE_READS, 0))
-		return false;
-	atomic_store_explicit(&direct->period, period, memory_order_relaxed);
-	atomic_store_explicit(&direct->reads, reads + 1, memory_order_relaxed);
-	if (__builtin_expect(
-		    period - atomic_load_explicit(&direct->checked_period, memory_order_relaxed) >=
-			    atomic_load_explicit(&direct->periods_to_anchor, memory_order_relaxed),
-		    0))
-		check_anchor(direct, period);
-	return reads + 1 == DENSE_READS;
+	store_racy(&direct->span_ns,
+		   passed_ns < span_ns ? span_ns - passed_ns : timecorr_anchor_if_due());
+	store_racy(&direct->first_ns, ns);
+	/* Where all reads are direct, threads must not go on writing one count. */
+	can_close = timecorr_chain_can_close();
+	__atomic_store_n(&direct->reads_left, can_close ? DENSE_READS - 1 : UINT32_MAX,
+			 __ATOMIC_RELAXED);
+	if (dense && can_close)
+		timecorr_arch_keep_vectors(close_chain, (int)clock);
 }
 
 static uint64_t read_chain(int clock)
 {
-	struct segment segment = { 0 };
-	uint64_t ns = timecorr_chain_read(column_of((enum timecorr_clock)clock), &segment);
+	bool direct;
+	uint64_t ns = timecorr_chain_read(column_of((enum timecorr_clock)clock), &direct);
 
-	if (clock != TIMECORR_PERF && segment.kind == SEGMENT_DIRECT && ns != 0 &&
-	    count_read(&timecorr_unshared.direct[clock], ns))
-		close_chain(clock);
+	if (direct && ns != 0 && !timecorr_view_count(&timecorr_unshared.view.direct[clock], ns))
+		review_direct((enum timecorr_clock)clock, ns);
 	return ns;
 }
 
 /* This is out of line, so that the quick paths stay short. */
 __attribute__((noinline)) static uint64_t now_in_full(enum timecorr_clock clock)
 {
-	int column = column_of(clock);
-
-	if (column <= TICKS)
-		return column == TICKS ? timecorr_ticks_slow() : 0;
-	if (column == PERF && !timecorr_live_ever_correlated())
-		return 0;
-	timecorr_source(); /* First use is deep enough without the saved registers under it. */
+	timecorr_source(); /* First use is deep enough without another frame under it. */
+	if (clock == TIMECORR_TICKS)
+		return timecorr_ticks_anchored_slow();
+	if (column_of(clock) < 0)
+		return timecorr_clock_reader() ? timecorr_clock_ns((int)clock) : 0;
 	return timecorr_arch_keep_vectors(read_chain, (int)clock);
 }
 
@@ -73,21 +61,21 @@ __attribute__((noinline)) static uint64_t now_in_full(enum timecorr_clock clock)
 __attribute__((always_inline)) static inline uint64_t
 read_directly(enum timecorr_clock clock, uint64_t (*otherwise)(enum timecorr_clock clock))
 {
-	struct direct *direct;
-	unsigned gate;
+	struct timecorr_view_direct *direct;
+	uint32_t gate;
 	uint64_t ns;
 
 	if (__builtin_expect((unsigned)clock > TIMECORR_TAI, 0))
 		return otherwise(clock);
-	direct = &timecorr_unshared.direct[clock];
-	gate = atomic_load_explicit(&direct->gate, memory_order_acquire);
-	if (__builtin_expect(!(gate & GATE_OPEN), 0))
+	direct = &timecorr_unshared.view.direct[clock];
+	gate = __atomic_load_n(&direct->gate, __ATOMIC_ACQUIRE);
+	if (__builtin_expect(!(gate & 1), 0))
 		return otherwise(clock);
 	ns = timecorr_clock_again_ns((int)clock);
-	if (__builtin_expect(atomic_load(&direct->gate) != gate, 0))
+	if (__builtin_expect(__atomic_load_n(&direct->gate, __ATOMIC_SEQ_CST) != gate, 0))
 		return now_in_full(clock);
-	if (__builtin_expect(count_read(direct, ns), 0))
-		timecorr_arch_keep_vectors(close_chain, (int)clock);
+	if (__builtin_expect(!timecorr_view_count(direct, ns), 0))
+		review_direct(clock, ns);
 	return ns;
 }
 
@@ -100,12 +88,12 @@ __attribute__((always_inline)) static inline uint64_t read_view(enum timecorr_cl
 								bool ordered)
 {
 #ifdef TIMECORR_HAVE_COUNTER
-	uint64_t ns;
+	uint64_t value;
 
-	if (timecorr_view_read(&timecorr_unshared.view, clock, ordered, &ns))
-		return ns;
-	if (clock == TIMECORR_TICKS && timecorr_view_has_counter(&timecorr_unshared.view))
-		return ordered ? timecorr_counter_read_ordered() : timecorr_counter_read();
+	if (clock == TIMECORR_TICKS
+		    ? timecorr_view_anchored(&timecorr_unshared.view, ordered, &value)
+		    : timecorr_view_read(&timecorr_unshared.view, clock, ordered, &value))
+		return value;
 #else
 	(void)ordered;
 #endif
@@ -123,12 +111,12 @@ __attribute__((noinline)) static uint64_t read_ordered(enum timecorr_clock clock
 	return read_view(clock, true);
 }
 
-RARE_PATH uint64_t timecorr_now(enum timecorr_clock clock)
+RARE_PATH uint64_t timecorr_clock_now(enum timecorr_clock clock)
 {
 	return read_directly(clock, read_plain);
 }
 
-RARE_PATH uint64_t timecorr_now_ordered(enum timecorr_clock clock)
+RARE_PATH uint64_t timecorr_clock_now_ordered(enum timecorr_clock clock)
 {
 	return read_directly(clock, read_ordered);
 }

@@ -1,44 +1,227 @@
+/*
+ * Where anchors wait until the timeline takes them. Any thread or handler may put one in, and
+ * none waits for another, so a caller that is stopped at any point costs at most its own slot.
+ *
+ *   put -> [ 4096 fresh anchors ] -> [ 256, each for 8 ] -> [ 256, each for 64 ] ... -> lost
+ *                level 0                   level 1                level 2
+ *
+ * A level is a ring whose anchors are numbered from 1. Once it is full, its oldest run of up to 8
+ * intervals becomes one interval of the next level, so spacing grows with age. A break is in no
+ * run, and moves on as it is. Taking starts at the highest level, which has the oldest anchors.
+ */
 #include "clock/clock.h"
 
-struct queue timecorr_queue;
+/* With an anchor every 100 ms, these last for over a year. */
+#define LEVELS 8
+#define THINNED_ANCHORS 256
+/* A ring has room besides for what arrives between two thinnings, and for a window's margin. */
+#define SPARE_SLOTS 32
+#define FRESH_SLOTS (QUEUED_ANCHORS + SPARE_SLOTS)
+#define THINNED_SLOTS (THINNED_ANCHORS + SPARE_SLOTS)
 
-/* The places stay ready until the end, so that a child that is forked meanwhile can free them. */
-void timecorr_queue_empty(void (*take)(const struct queued *queued))
+/* The number of a slot that is being written. */
+#define BUSY UINT32_MAX
+/* A writer tries this many slots, as one whose last writer never resumed stays busy. */
+#define PUT_TRIES 4
+
+struct place {
+	atomic_uint number;
+	struct queued queued;
+};
+
+/* The anchors of a level from `taken` + 1 to `put` are waiting. */
+static struct level {
+	atomic_uint put, taken;
+} levels[LEVELS];
+
+static struct place places[FRESH_SLOTS + (LEVELS - 1) * THINNED_SLOTS];
+static struct thinned summaries[(LEVELS - 1) * THINNED_SLOTS];
+
+/* This only widens. `overflows` rises after it has. */
+static struct lost_history overflow;
+static atomic_uint overflows;
+
+static inline unsigned slots_of(unsigned level)
 {
-	unsigned ready[QUEUE_WORDS], any = 0;
-
-	for (unsigned word = 0; word < QUEUE_WORDS; word++) {
-		ready[word] = atomic_load(&timecorr_queue.ready[word]);
-		any |= ready[word];
-		for (unsigned left = ready[word]; left != 0; left &= left - 1)
-			take(&timecorr_queue.places[32 * word + (unsigned)__builtin_ctz(left)]);
-	}
-	if (!any)
-		return;
-	for (unsigned word = 0; word < QUEUE_WORDS; word++)
-		atomic_fetch_and(&timecorr_queue.ready[word], ~ready[word]);
-	atomic_fetch_add(&timecorr_queue.emptyings, 1);
-	for (unsigned word = 0; word < QUEUE_WORDS; word++)
-		atomic_fetch_and(&timecorr_queue.taken[word], ~ready[word]);
+	return level == 0 ? FRESH_SLOTS : THINNED_SLOTS;
 }
 
-/* A place that was ready is written again only after it has been freed, which the count shows. */
-RARE_PATH bool timecorr_queue_peek(uint64_t ticks, struct queued *copy)
+static inline struct place *place_at(unsigned level, unsigned number)
 {
-	unsigned emptyings = atomic_load(&timecorr_queue.emptyings), word = QUEUE_WORDS, ready = 0;
-	const struct queued *newest;
+	return level == 0 ? &places[number % FRESH_SLOTS]
+			  : &places[FRESH_SLOTS + (level - 1) * THINNED_SLOTS +
+				    number % THINNED_SLOTS];
+}
 
-	while (word > 0 && ready == 0)
-		ready = atomic_load(&timecorr_queue.ready[--word]);
-	if (ready == 0)
-		return false;
-	newest = &timecorr_queue.places[32 * word + 31 - (unsigned)__builtin_clz(ready)];
-	if (load_racy(&newest->bracket.readings[AT_TICKS]) != ticks)
-		return false;
-	for (int place = 0; place < READINGS; place++)
-		copy->bracket.readings[place] = load_racy(&newest->bracket.readings[place]);
-	copy->generation = load_racy(&newest->generation);
-	copy->trust = load_racy(&newest->trust);
+static inline struct thinned *summary_of(const struct place *place)
+{
+	return place < places + FRESH_SLOTS ? NULL : &summaries[place - places - FRESH_SLOTS];
+}
+
+/* Asked again after a slot has been read, this also tells that no writer has had it meanwhile. */
+static inline bool holds_number(const struct place *place, unsigned number)
+{
 	atomic_thread_fence(memory_order_acquire);
-	return atomic_load_explicit(&timecorr_queue.emptyings, memory_order_relaxed) == emptyings;
+	return number != 0 && number != BUSY && atomic_load(&place->number) == number;
+}
+
+/* It returns the anchor's number, or 0 if it found no slot. */
+static inline unsigned put_at(unsigned level, const struct queued *queued,
+			      const struct thinned *thinned)
+{
+	for (int tries = 0; tries < PUT_TRIES; tries++) {
+		unsigned number = atomic_fetch_add(&levels[level].put, 1) + 1;
+		struct place *place = place_at(level, number);
+
+		/* The load orders this write after the reads of whoever took the slot's last
+		 * anchor. */
+		if (number == atomic_load(&levels[level].taken) || number == 0 || number == BUSY ||
+		    atomic_exchange(&place->number, BUSY) == BUSY)
+			continue;
+		atomic_thread_fence(memory_order_release);
+		place->queued = *queued;
+		if (thinned)
+			*summary_of(place) = *thinned;
+		atomic_store_explicit(&place->number, number, memory_order_release);
+		return number;
+	}
+	return 0;
+}
+
+/* Before a step back, a clock may have gone on past both ends of its interval. */
+static void lose_interval(const struct anchor *a, const struct anchor *b, bool may_break)
+{
+	uint64_t margin_ns = may_break ? 2 * magnitude_of(advance(a, b, RAW)) : 0;
+	bool first = atomic_load(&overflows) == 0;
+
+	for (int column = 0; column < COLUMNS; column++) {
+		uint64_t margin = column == TICKS ? timecorr_muldiv(margin_ns,
+								    timecorr_source()->hz, NS_PER_S)
+						  : margin_ns;
+		uint64_t low = subtract_capped(min_u64(a->value[column], b->value[column]), margin);
+		uint64_t high = add_capped(max_u64(a->value[column], b->value[column]), margin);
+
+		store_racy(&overflow.low[column],
+			   first ? low : min_u64(low, load_racy(&overflow.low[column])));
+		store_racy(&overflow.high[column],
+			   max_u64(high, load_racy(&overflow.high[column])));
+	}
+	atomic_fetch_add(&overflows, 1);
+}
+
+/*
+ * Moves the oldest run of a level on. The next level gets it before this one gives it up, so a
+ * race or a stop can leave an anchor there twice, which the timeline ignores, but loses none.
+ */
+static void thin_level(unsigned level, unsigned taken)
+{
+	struct window window = { 0 };
+	const struct queued *start, *end;
+	struct thinned merged;
+	unsigned count = 1;
+
+	for (unsigned i = 0; i < LONGEST_RUN + 2 * WINDOW_MARGIN; i++) {
+		const struct place *place = place_at(level, taken + i - WINDOW_MARGIN);
+
+		if (holds_number(place, taken + i - WINDOW_MARGIN)) {
+			window.anchors[i] = &place->queued;
+			window.thinned[i] = summary_of(place);
+		}
+	}
+	start = window.anchors[WINDOW_MARGIN];
+	end = window.anchors[WINDOW_MARGIN + 1];
+	if (end && level == LEVELS - 1) {
+		lose_interval(&(start ? start : end)->anchor, &end->anchor,
+			      window.thinned[WINDOW_MARGIN + 1]->start_raw_ns == 0);
+	} else if (end) {
+		struct queued kept;
+
+		count = timecorr_thin(&window, &kept, &merged);
+		/* Slots are written again only after so long a stop that others have done this. */
+		atomic_thread_fence(memory_order_acquire);
+		if (atomic_load(&levels[level].taken) != taken ||
+		    !put_at(level + 1, &kept, &merged))
+			return;
+	}
+	atomic_compare_exchange_strong(&levels[level].taken, &taken, taken + count);
+}
+
+/* Each anchor looks after one level, in turn, so that no stamp does much more than another. */
+RARE_PATH void timecorr_queue_put(const struct queued *queued)
+{
+	unsigned level = put_at(0, queued, NULL) % LEVELS;
+
+	for (int runs = 0; runs < 2 * LONGEST_RUN; runs++) {
+		unsigned taken = atomic_load(&levels[level].taken);
+
+		if (atomic_load(&levels[level].put) - taken <
+		    slots_of(level) - SPARE_SLOTS + LONGEST_RUN)
+			return;
+		thin_level(level, taken);
+	}
+}
+
+/* The number of the first whole anchor after `taken`, or 0. A slot that is busy is passed over. */
+static unsigned first_waiting(unsigned level, unsigned taken)
+{
+	unsigned put = atomic_load(&levels[level].put);
+
+	for (unsigned left = (unsigned)min_u64(put - taken, slots_of(level)); left > 0; left--)
+		if (holds_number(place_at(level, put - left + 1), put - left + 1))
+			return put - left + 1;
+	return 0;
+}
+
+/* The search goes upwards, as runs do, so a run that moves meanwhile is seen on one level. */
+bool timecorr_queue_take(struct queued *queued, struct thinned *thinned)
+{
+	for (;;) {
+		unsigned oldest = 0, number = 0, taken = 0;
+		const struct place *place;
+
+		for (unsigned level = 0; level < LEVELS; level++) {
+			unsigned own = atomic_load(&levels[level].taken),
+				 first = first_waiting(level, own);
+
+			if (first != 0) {
+				oldest = level;
+				number = first;
+				taken = own;
+			}
+		}
+		if (number == 0)
+			return false;
+		place = place_at(oldest, number);
+		*queued = place->queued;
+		*thinned = oldest > 0 ? *summary_of(place) : (struct thinned){ 0 };
+		if (holds_number(place, number) &&
+		    atomic_compare_exchange_strong(&levels[oldest].taken, &taken, number))
+			return true;
+	}
+}
+
+bool timecorr_queue_take_lost(struct lost_history *lost)
+{
+	static unsigned told;
+	unsigned count = atomic_load(&overflows);
+
+	if (count == told)
+		return false;
+	told = count;
+	for (int column = 0; column < COLUMNS; column++) {
+		lost->low[column] = load_racy(&overflow.low[column]);
+		lost->high[column] = load_racy(&overflow.high[column]);
+	}
+	return true;
+}
+
+RARE_PATH unsigned timecorr_queue_peek(struct queued *queued)
+{
+	unsigned number = atomic_load(&levels[0].put);
+	const struct place *place = place_at(0, number);
+
+	if (number == atomic_load(&levels[0].taken) || !holds_number(place, number))
+		return 0;
+	*queued = place->queued;
+	return holds_number(place, number) ? number : 0;
 }

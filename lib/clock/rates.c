@@ -1,4 +1,6 @@
 /*
+ * The newest anchor and the clocks' present rates, from which segments are drawn.
+ *
  * A rate is relied on for no longer than it has been measured, so the error of a line stays near
  * that of an anchor. After a surprise the measurement starts again, and segments grow from short.
  */
@@ -15,6 +17,8 @@
 #define MOST_REACH 8
 /* An advance this many times off the nominal rate was a jump, and tells of no rate. */
 #define BELIEVABLE_FACTOR 8
+
+static LATCH_OF(struct rates) shared_rates;
 
 static struct mark mark_of(const struct anchor *anchor)
 {
@@ -58,23 +62,24 @@ static bool surprises(const struct rates *rates, const struct anchor *next, int 
 			      DRIFT_OVER(elapsed, UNSTEERED_BAND_PPB);
 }
 
-static enum change compare(const struct rates *rates, const struct anchor *next, bool *rate_held)
+/* Returns whether any clock was stepped or has changed its rate. */
+static bool compare(struct rates *rates, const struct anchor *next, bool *rate_held)
 {
 	bool counter = surprises(rates, next, RAW, rate_held);
 	bool clock = surprises(rates, next, steered_curve(next), rate_held);
 
 	for (int column = CURVES; column < COLUMNS; column++)
 		clock |= offset_changed(&rates->anchor, next, column, MONO);
-	if (counter)
-		return CHANGE_COUNTER;
-	return clock ? CHANGE_CLOCK : CHANGE_NONE;
+	rates->counter_jumps += counter;
+	return counter || clock;
 }
 
-enum change timecorr_rates_update(struct rates *rates, const struct anchor *anchor, uint64_t hz)
+/* Takes in a later anchor, and returns what compare() does. Empty rates start at `hz`. */
+static bool update_rates(struct rates *rates, const struct anchor *anchor, uint64_t hz)
 {
 	struct mark last = mark_of(&rates->anchor), mark = mark_of(anchor);
 	bool rate_held = rates->length_ticks != 0;
-	enum change change = rate_held ? compare(rates, anchor, &rate_held) : CHANGE_NONE;
+	bool changed = rate_held && compare(rates, anchor, &rate_held);
 	uint64_t length_ns = max_u64(SHORTEST_SEGMENT_NS,
 				     ERRORS_PER_SEGMENT * anchor->error[steered_curve(anchor)]);
 
@@ -96,5 +101,50 @@ enum change timecorr_rates_update(struct rates *rates, const struct anchor *anch
 	rates->anchor = *anchor;
 	/* By the measured rate, since a restored snapshot may have another than `hz`. */
 	rates->length_ticks = max_u64((length_ns << MULT_SHIFT) / rates->mult[0], 1);
-	return change;
+	return changed;
+}
+
+/* Once the counter is of no use, the raw clock stands in for it. */
+static bool update_on_raw(struct rates *rates, struct anchor anchor)
+{
+	if (!rates->on_raw)
+		rates->length_ticks = 0;
+	rates->on_raw = 1;
+	anchor.value[TICKS] = anchor.value[RAW];
+	return update_rates(rates, &anchor, NS_PER_S);
+}
+
+void timecorr_rates_renew(struct rates *rates)
+{
+	const struct source *source = timecorr_source();
+	unsigned long version = LATCH_READ(&shared_rates, rates);
+	struct queued earlier = { rates->anchor, .generation = (uint32_t)rates->generation };
+	struct queued fresh = { .generation = stamp_generation() };
+	bool had_real_ticks = rates->on_raw == !uses_counter(source), changed;
+
+	take_anchor(source, &fresh.anchor);
+	changed = uses_counter(source) && !counter_lost(source)
+			  ? update_rates(rates, &fresh.anchor, source->hz)
+			  : update_on_raw(rates, fresh.anchor);
+	rates->generation = fresh.generation;
+	LATCH_REPLACE(&shared_rates, version, rates); /* A racing thread's would do as well. */
+	/* The anchor from before a change dates it, unless a later one has been queued. */
+	if (changed && had_real_ticks &&
+	    earlier.anchor.value[RAW] > load_racy(&timecorr_unshared.anchored_ns))
+		timecorr_anchor_put(&earlier);
+	if (changed || timecorr_anchor_claim(fresh.anchor.value[RAW]))
+		timecorr_anchor_put(&fresh);
+}
+
+uint64_t timecorr_rates_find(struct rates *rates, int column, uint64_t least_ns)
+{
+	LATCH_READ(&shared_rates, rates);
+	if (rates->generation == stamp_generation() && rates->anchor.value[column] >= least_ns) {
+		uint64_t ticks = read_ticks(!rates->on_raw);
+
+		if (ticks - rates->anchor.value[TICKS] < rates->length_ticks)
+			return ticks;
+	}
+	timecorr_rates_renew(rates);
+	return rates->anchor.value[TICKS];
 }

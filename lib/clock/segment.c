@@ -1,3 +1,4 @@
+/* One clock as a straight line over a few milliseconds of ticks, and its copy in the view. */
 #include "clock/clock.h"
 
 #include "os/latch.h"
@@ -8,6 +9,8 @@ void timecorr_segment_draw(struct segment *segment, const struct rates *rates, u
 	uint64_t late = ticks - rates->anchor.value[TICKS];
 	uint64_t end = value + (rates->length_ticks * mult >> MULT_SHIFT);
 
+	segment->kind = rates->on_raw ? SEGMENT_ON_RAW : SEGMENT_ON_COUNTER;
+	segment->generation = rates->generation;
 	segment->base_ticks = ticks;
 	segment->length_ticks = rates->length_ticks - late;
 	segment->ns = value + (late * mult >> MULT_SHIFT);
@@ -17,6 +20,27 @@ void timecorr_segment_draw(struct segment *segment, const struct rates *rates, u
 		segment->ns = floor;
 		segment->mult = (subtract_capped(end, floor) << MULT_SHIFT) / segment->length_ticks;
 	}
+}
+
+uint64_t timecorr_segment_distance(const struct segment *segment)
+{
+	uint64_t distance;
+
+	if (segment->length_ticks == 0 || segment->generation != stamp_generation())
+		return UINT64_MAX;
+	distance = read_ticks(segment->kind == SEGMENT_ON_COUNTER) - segment->base_ticks;
+	return -distance <= timecorr_source()->hz / (NS_PER_S / COUNTER_SKEW_NS) ? 0 : distance;
+}
+
+/* No thread of a child reads its parent's segment, so there the segment ends now. */
+uint64_t timecorr_segment_end(const struct segment *segment)
+{
+	uint64_t distance = segment->length_ticks;
+
+	if (distance != 0 && segment->generation != stamp_generation())
+		distance = min_u64(distance, read_ticks(segment->kind == SEGMENT_ON_COUNTER) -
+						     segment->base_ticks);
+	return segment_at(segment, distance);
 }
 
 /* The two low bits of the view's sequence. Inline code knows only that an odd one is whole. */

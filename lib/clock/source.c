@@ -1,3 +1,4 @@
+/* First use: choosing the source of ticks, and measuring it. */
 #include "clock/clock.h"
 
 #include <errno.h>
@@ -10,12 +11,10 @@
 #define SLOTS 8
 /* A stated rate may be this far outside the measurement's error: the kernel rounds it to kHz. */
 #define STATED_TOLERANCE_PPB 1000
-#define SUSPICION_PERIOD_NS (100 * NS_PER_MS)
 
 static struct source slots[SLOTS];
 static atomic_uint slots_taken;
 static _Atomic(const struct source *) chosen;
-static atomic_uint worst_trust;
 
 static unsigned flags_from_environment(void)
 {
@@ -37,38 +36,14 @@ static enum verdict judge(enum trust trust, bool invariant, unsigned flags)
 	return invariant ? VERDICT_INVARIANT : VERDICT_UNPROVEN;
 }
 
-/* An anchor as observed says nothing yet of how the ticks and the clocks are related. */
-static inline void qualify(const struct source *source, enum trust trust, struct anchor *anchor)
-{
-	if (!uses_counter(source) ||
-	    (trust == TRUST_DRIVES_CLOCKS && !source->traits.raw_steered)) {
-		anchor->flags |= ANCHOR_DRIVES_CLOCKS;
-		return;
-	}
-	/* Clocks from another source move on while a tick lasts. */
-	anchor->error[RAW] += source->resolution_ns;
-	anchor->error[MONO] += source->resolution_ns;
-	anchor->error[REAL] = add_capped(anchor->error[REAL],
-					 source->traits.wall_slewed ? source->resolution_ns : 0);
-	anchor->flags |= is_lost(source, trust) ? ANCHOR_DISTRUSTED : 0;
-}
-
-static void observe_first(const struct source *source, bool counter, struct anchor *anchor)
-{
-	struct bracket bracket;
-
-	timecorr_bracket_read(counter, &source->traits, &bracket);
-	timecorr_bracket_resolve(counter, &source->traits, &bracket, anchor);
-}
-
 static bool adopt_counter(struct source *source, const struct counter *counter)
 {
 	uint64_t step = timecorr_measure_step(true), off_ppb;
 
-	observe_first(source, true, &source->first_anchors[0]);
+	source->instruction = counter->instruction;
+	timecorr_bracket_read(source, false, &source->first_anchors[0]);
 	if (!timecorr_measure_rate(step, &source->hz, &source->error_ppb))
 		return false;
-	source->instruction = counter->instruction;
 	source->origin = TIMECORR_ORIGIN_MEASURED;
 	off_ppb =
 		timecorr_muldiv(distance_u64(counter->stated_hz, source->hz), NS_PER_S, source->hz);
@@ -83,7 +58,8 @@ static bool adopt_counter(struct source *source, const struct counter *counter)
 
 static void adopt_system_clock(struct source *source)
 {
-	observe_first(source, false, &source->first_anchors[0]);
+	source->instruction = TIMECORR_SOURCE_SYSTEM;
+	timecorr_bracket_read(source, false, &source->first_anchors[0]);
 	source->hz = NS_PER_S;
 	source->resolution_ns = timecorr_measure_step(false);
 	/* The first two anchors are all that tells the steered clocks' first rate. */
@@ -116,47 +92,50 @@ static void choose(struct source *source, unsigned flags)
 	if (source->verdict <= VERDICT_FORCED &&
 	    (source->refused & 1u << RAW || !adopt_counter(source, &counter)))
 		source->verdict = VERDICT_ERRATIC;
-	if (!uses_counter(source))
+	if (source->verdict > VERDICT_FORCED)
 		adopt_system_clock(source);
 	source->ns_per_tick = timecorr_scale_of(NS_PER_S, source->hz);
-	observe_first(source, uses_counter(source), &source->first_anchors[1]);
-	qualify(source, source->trust, &source->first_anchors[0]);
-	qualify(source, source->trust, &source->first_anchors[1]);
+	source->is_plain = !traps && source->refused == 0;
+	take_anchor(source, &source->first_anchors[1]);
+	timecorr_source_qualify(source, &source->first_anchors[0]);
 }
 
-/* Out of line, so that later calls do not pay for its frame. */
-__attribute__((noinline, cold)) static const struct source *first_use(unsigned flags)
+/* Without flags it asks the environment. */
+__attribute__((cold)) static uint64_t first_use(int flags)
 {
-	const struct source *winner = NULL;
+	const struct source *none = NULL;
 	struct source source = { 0 };
 	unsigned slot;
 
-	choose(&source, flags);
+	choose(&source, flags ? (unsigned)flags : flags_from_environment());
 	/* With every slot taken, one of their holders is a copy away from publishing. */
 	slot = atomic_load(&chosen) ? SLOTS : atomic_fetch_add(&slots_taken, 1);
 	if (slot < SLOTS) {
 		slots[slot] = source;
-		atomic_compare_exchange_strong(&chosen, &winner, &slots[slot]);
+		atomic_compare_exchange_strong(&chosen, &none, &slots[slot]);
 	}
-	while (!(winner = atomic_load(&chosen)))
+	while (!atomic_load(&chosen))
 		continue;
-	return winner;
+	return 0;
+}
+
+static inline const struct source *source_for(unsigned flags)
+{
+	if (__builtin_expect(!atomic_load_explicit(&chosen, memory_order_relaxed), 0))
+		timecorr_arch_keep_vectors(first_use, (int)flags);
+	return atomic_load_explicit(&chosen, memory_order_acquire);
 }
 
 RARE_PATH const struct source *timecorr_source(void)
 {
-	const struct source *source = atomic_load_explicit(&chosen, memory_order_acquire);
-
-	return source ? source : first_use(flags_from_environment());
+	return source_for(0);
 }
 
 int timecorr_source_request(unsigned flags)
 {
-	const struct source *source = atomic_load_explicit(&chosen, memory_order_acquire);
+	const struct source *source =
+		source_for(flags & (TIMECORR_INIT_SYSTEM | TIMECORR_INIT_COUNTER));
 
-	flags &= TIMECORR_INIT_SYSTEM | TIMECORR_INIT_COUNTER;
-	if (!source)
-		source = first_use(flags ? flags : flags_from_environment());
 	if (uses_counter(source))
 		return flags & TIMECORR_INIT_SYSTEM ? -EBUSY : 0;
 	if (!(flags & TIMECORR_INIT_COUNTER))
@@ -165,47 +144,4 @@ int timecorr_source_request(unsigned flags)
 			       source->verdict == VERDICT_ERRATIC
 		       ? -ENODEV
 		       : -EBUSY;
-}
-
-enum trust timecorr_source_trust(const struct source *source)
-{
-	return (enum trust)max_u64(source->trust,
-				   atomic_load_explicit(&worst_trust, memory_order_relaxed));
-}
-
-void timecorr_source_recheck(const struct source *source)
-{
-	unsigned worst = atomic_load(&worst_trust), trust = TRUST_UNKNOWN;
-
-	if (uses_counter(source) && worst != TRUST_NONE)
-		trust = timecorr_trust_read(source->clocksource, source->invariant);
-	while (trust != TRUST_UNKNOWN && trust > worst &&
-	       !atomic_compare_exchange_weak(&worst_trust, &worst, trust))
-		continue;
-	atomic_store(&timecorr_unshared.trust, timecorr_source_trust(source));
-}
-
-void timecorr_source_suspect(const struct source *source, uint64_t raw_ns)
-{
-	static atomic_uint last_period;
-	unsigned period = (unsigned)(raw_ns / SUSPICION_PERIOD_NS) + 1;
-
-	if (atomic_exchange(&last_period, period) != period)
-		timecorr_source_recheck(source);
-}
-
-RARE_PATH void timecorr_source_resolve(const struct source *source, const struct bracket *bracket,
-				       enum trust trust, struct anchor *anchor)
-{
-	timecorr_bracket_resolve(uses_counter(source), &source->traits, bracket, anchor);
-	qualify(source, trust, anchor);
-}
-
-void timecorr_source_anchor(const struct source *source, struct anchor *anchor)
-{
-	struct bracket bracket;
-
-	if (!timecorr_bracket_read(uses_counter(source), &source->traits, &bracket))
-		timecorr_source_recheck(source);
-	timecorr_source_resolve(source, &bracket, timecorr_source_trust(source), anchor);
 }

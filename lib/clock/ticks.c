@@ -3,16 +3,21 @@
 
 const struct timecorr_view *const timecorr_view_1 = &timecorr_unshared.view;
 
+void timecorr_view_enable(void)
+{
+	struct timecorr_view *view = &timecorr_unshared.view;
+
+	if (__atomic_load_n(&view->use_counter, __ATOMIC_RELAXED))
+		return;
+	__atomic_store_n(&view->read, timecorr_clock_reader(), __ATOMIC_RELAXED);
+	__atomic_store_n(&view->use_counter, timecorr_clock_reader() ? 3 : 1, __ATOMIC_RELEASE);
+}
+
 uint64_t timecorr_ticks_slow(void)
 {
-	uint32_t *use_counter = &timecorr_unshared.view.use_counter;
-
 	if (!uses_counter(timecorr_source()))
 		return read_clock(RAW);
-	if (!__atomic_load_n(use_counter, __ATOMIC_RELAXED)) {
-		timecorr_fork_generation();
-		__atomic_store_n(use_counter, 1, __ATOMIC_RELAXED);
-	}
+	timecorr_view_enable();
 	return timecorr_arch_read();
 }
 

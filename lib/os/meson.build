@@ -1,5 +1,5 @@
 fast_sources += files('latch.c', system / 'clock.c')
-small_sources += files('fork.c', system / 'process.c')
+small_sources += files( system / 'process.c')
 if system == 'linux'
   small_sources += files('linux/file.c', 'linux/identity.c', 'linux/lock.c', 'linux/signals.c',
                          'linux/sys.c', 'linux/trust.c')

@@ -6,7 +6,8 @@
 #ifndef TIMECORR_OS_H
 #define TIMECORR_OS_H
 
-#include "os/unshared.h"
+#include <stdatomic.h>
+#include <timecorr.h>
 
 /* Clocks */
 
@@ -25,6 +26,10 @@ uint64_t timecorr_clock_ns(int clock);
  * fails, so it does not save errno, which is three more pages for a rare caller to touch.
  */
 uint64_t timecorr_clock_again_ns(int clock);
+
+/* It returns clock_gettime() if that takes our clocks' numbers, and otherwise NULL. */
+typedef int (*clock_reader)(int clock, struct timespec *time);
+clock_reader timecorr_clock_reader(void);
 
 /*
  * How the system's clocks differ from Linux's, for which all of this is 0. At most one of the two
@@ -67,30 +72,21 @@ bool timecorr_try_lock(struct hold *hold, atomic_uint *lock);
 bool timecorr_lock_soon(struct hold *hold, atomic_uint *lock);
 void timecorr_unlock(struct hold *hold);
 
-/* Fork detection */
+/* Forks */
 
 /*
- * It zeroes timecorr_unshared in a new child. It may keep its result there, to be called no more.
+ * Asks the system to zero these pages in every child, even of a raw clone, and returns whether it
+ * will. They are aligned to TIMECORR_LARGEST_PAGE.
  */
-unsigned timecorr_find_fork_generation(void);
+bool timecorr_process_wipe_at_fork(void *pages, size_t size);
 
-/* The generation if it is known without a system call, or else 0. */
-static inline unsigned known_fork_generation(void)
-{
-	return atomic_load_explicit(&timecorr_unshared.generation, memory_order_relaxed);
-}
+int timecorr_process_id(void);
 
-/* It is not 0, and differs from every ancestor's. Call it before touching timecorr_unshared. */
-static inline unsigned timecorr_fork_generation(void)
-{
-	unsigned generation =
-		atomic_load_explicit(&timecorr_unshared.generation, memory_order_acquire);
-
-	return __builtin_expect(generation != 0, 1) ? generation : timecorr_find_fork_generation();
-}
-
-/* It adds a fork handler where the system cannot zero that memory itself. Not signal-safe. */
-void timecorr_process_watch_forks(void);
+/*
+ * Has `child` run in each child of fork, and returns 0 or a positive errno. On Android before 6.0
+ * it does nothing, so a child there is like that of a raw clone. Not signal-safe.
+ */
+int timecorr_process_at_fork(void (*child)(void));
 
 /* Trust in the counter */
 

@@ -6,24 +6,37 @@
 
 /*
  * The first perf event on a machine waits some 10 ms for an RCU grace period. One that stays open
- * spares every later renewal that wait.
+ * spares every later renewal that wait. A child inherits no perf page, so the page's address has
+ * its process's generation in the bits below a page.
  */
+#define GENERATION_MASK ((uintptr_t)0xfff)
+static atomic_uintptr_t kept_page;
+
+static struct perf_event_mmap_page *own_page(uintptr_t tagged)
+{
+	bool own = ((tagged ^ timecorr_fork_generation()) & GENERATION_MASK) == 0;
+
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): one word, so that one swap changes both */
+	return (struct perf_event_mmap_page *)(own ? tagged & ~GENERATION_MASK : 0);
+}
+
 static void keep_an_event_open(void)
 {
+	uintptr_t held = atomic_load(&kept_page),
+		  tag = timecorr_fork_generation() & GENERATION_MASK;
 	struct perf_event_mmap_page *page;
-	void *none = NULL;
 
-	if (!atomic_load(&timecorr_unshared.perf_keeper) && timecorr_page_map(&page) == 0 &&
-	    !atomic_compare_exchange_strong(&timecorr_unshared.perf_keeper, &none, page))
+	if (!own_page(held) && timecorr_page_map(&page) == 0 &&
+	    !atomic_compare_exchange_strong(&kept_page, &held, (uintptr_t)page | tag))
 		timecorr_event_unmap(page, 0);
 }
 
 void timecorr_perf_close(void)
 {
-	void *keeper = atomic_exchange(&timecorr_unshared.perf_keeper, NULL);
+	struct perf_event_mmap_page *page = own_page(atomic_exchange(&kept_page, 0));
 
-	if (keeper)
-		timecorr_event_unmap(keeper, 0);
+	if (page)
+		timecorr_event_unmap(page, 0);
 }
 
 /* -EOPNOTSUPP without a system call after the first, as a kernel never starts to publish. */

@@ -1,4 +1,4 @@
-fast_sources += files('read.c')
+fast_sources += files('follow.c', 'read.c')
 small_sources += files('conv.c', 'conv_record.c', 'model.c', 'renew.c', 'tsc_conv.c')
 if system == 'linux'
   fast_sources += files('page.c')

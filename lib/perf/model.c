@@ -1,3 +1,4 @@
+/* What the correlations so far say of the perf clock: an offset from the raw clock, and a drift. */
 #include "perf/perf.h"
 
 #include "clock/clock.h"
@@ -35,13 +36,27 @@ uint64_t timecorr_perf_model_predict(const struct perf_model *model, uint64_t ra
 	return raw_ns < model->last.raw_ns ? subtract_capped(then, moved) : then + moved;
 }
 
-uint64_t timecorr_perf_model_error(const struct perf_model *model, uint64_t raw_ns)
+static uint64_t drift_error_over(const struct perf_model *model, uint64_t ns)
 {
 	uint64_t rate =
 		model->known ? model->drift_error + DRIVEN_BAND_PPB * PPB : MOST_DRIFT_PPB * PPB;
 
-	return model->last.error_ns + 1 +
-	       timecorr_muldiv(distance_u64(raw_ns, model->last.raw_ns), rate, DRIFT_ONE);
+	return timecorr_muldiv(ns, rate, DRIFT_ONE) + 1;
+}
+
+uint64_t timecorr_perf_model_error(const struct perf_model *model, uint64_t raw_ns)
+{
+	return model->last.error_ns +
+	       drift_error_over(model, distance_u64(raw_ns, model->last.raw_ns));
+}
+
+uint64_t timecorr_perf_model_age(const struct perf_model *model,
+				 const struct correlation *correlation, uint64_t raw_ns)
+{
+	uint64_t elapsed = distance_u64(raw_ns, correlation->raw_ns);
+
+	return correlation->error_ns + drift_error_over(model, elapsed) +
+	       distance_u64(timecorr_perf_model_scale(model, elapsed), elapsed);
 }
 
 /* The kernel's formula is used unless the raw clock shows that the counter has jumped since. */
@@ -110,7 +125,6 @@ void timecorr_perf_model_learn(struct perf_model *model, const struct correlatio
 		refine_drift(model, correlation);
 	}
 	model->known = 1;
-	model->failed = 0;
 	model->surprised = surprised;
 	model->last = *correlation;
 	model->due_raw_ns = correlation->raw_ns + model->interval_ns;

@@ -1,6 +1,7 @@
 /*
- * All that the portable code needs of perf, which only Linux has. The rest of this folder, thread/
- * and probe/ are built only there, and are otherwise entered by their public calls alone.
+ * The perf part: the kernel's perf clock. Each measurement of it goes into a model (model.c), from
+ * which the calls read, and into the clock part's queue with an anchor. Only Linux has perf events,
+ * and elsewhere absent.c stands in for the files that open them. All of it is signal-safe.
  */
 #ifndef TIMECORR_PERF_H
 #define TIMECORR_PERF_H
@@ -13,8 +14,20 @@ struct perf_event_header;
 struct correlation {
 	uint64_t offset_ns; /* the perf clock less the raw clock, modulo 2^64 */
 	uint64_t error_ns;
-	uint64_t raw_ns; /* the raw clock just before the measurement */
+	uint64_t raw_ns; /* the raw clock at the time */
 };
+
+/* The one that a queued anchor brings. */
+static inline struct correlation correlation_of(const struct anchor *anchor)
+{
+	return (struct correlation){ anchor->value[PERF] - anchor->value[RAW], anchor->error[PERF],
+				     anchor->value[RAW] };
+}
+
+/* The kernel's formula rounds down. */
+#define FORMULA_ERROR_NS 1
+
+/* measure.c */
 
 /*
  * Returns 1 with the kernel's conversion, if that is published and `on_counter` says that it is of
@@ -29,9 +42,8 @@ int timecorr_perf_measure(bool on_counter, const char *driver, struct timecorr_t
  */
 int timecorr_page_read(const struct perf_event_mmap_page *page, struct timecorr_tsc_conv *conv);
 
-/* These close what measuring keeps open, and the calling thread's counter and CPU clock. */
+/* Closes what measuring keeps open. */
 void timecorr_perf_close(void);
-void timecorr_thread_release(void);
 
 /* conv.c: the kernel's conversion between the counter and the perf clock. */
 
@@ -94,13 +106,11 @@ struct perf_model {
 	uint64_t known;      /* there has been a correlation, and the rest is set */
 	uint64_t generation; /* rises when earlier values turn out to be of no use */
 	struct correlation last;
-	struct correlation base;               /* the drift is being measured from this one */
-	uint64_t slept_ns, counter_generation; /* BOOT less MONO, and the generation, at `last` */
+	struct correlation base; /* the drift is being measured from this one */
 	int64_t drift;
 	uint64_t drift_error;
 	uint64_t surprised; /* the last correlation was not where it had been predicted */
 	uint64_t interval_ns, due_raw_ns;
-	uint64_t failed;               /* the last renewal failed */
 	struct timecorr_tsc_conv conv; /* the kernel's formula, while time_mult is not 0 */
 };
 
@@ -120,11 +130,49 @@ uint64_t timecorr_perf_model_error(const struct perf_model *model, uint64_t raw_
 /* What the perf clock moves by while the raw clock moves by `raw`, in any unit. */
 uint64_t timecorr_perf_model_scale(const struct perf_model *model, uint64_t raw);
 
-static inline bool perf_renewal_due(const struct perf_model *model, uint64_t raw_ns)
-{
-	return !model->known || raw_ns >= model->due_raw_ns;
-}
+/* The error of a correlation's offset at another raw time, by which it may have drifted. */
+uint64_t timecorr_perf_model_age(const struct perf_model *model,
+				 const struct correlation *correlation, uint64_t raw_ns);
 
 void timecorr_perf_model_learn(struct perf_model *model, const struct correlation *correlation);
+
+/* renew.c */
+
+/* What this process knows of the perf clock. Every member is 64 bits wide, for a latch. */
+struct perf_state {
+	struct perf_model model;
+	struct anchor anchor;   /* of the last renewal, whether or not it worked */
+	uint64_t counter_jumps; /* that the rates had seen by then */
+	int64_t error;          /* of that renewal, or 0 */
+	/* The counter has not jumped since this anchor's ticks, raw time and its error. */
+	uint64_t steady_ticks, steady_raw_ns, steady_error_ns;
+};
+
+void timecorr_perf_state(struct perf_state *state);
+
+/* Whether a renewal is due at a raw time, as far as can be told without an anchor. */
+bool timecorr_perf_is_due(const struct perf_state *state, uint64_t raw_ns);
+
+/*
+ * Measures the perf clock now. It returns TIMECORR_ESTIMATED if that fails but an earlier
+ * correlation can be extrapolated, and the error if there is none.
+ */
+int timecorr_perf_renew(void);
+
+/* The same if that is due, or the clocks have broken. It gives the state as it then stands. */
+int timecorr_perf_renew_if_due(struct perf_state *state);
+
+/* Whether this process has asked for the perf clock, and not released it since. */
+bool timecorr_perf_in_use(void);
+void timecorr_perf_release(void);
+
+/* follow.c */
+
+/* The perf clock along segments that never go back, or 0. It gives the segment that it read. */
+uint64_t timecorr_perf_follow(struct segment *segment);
+
+/* As timecorr_now() or timecorr_now_ordered(), and what they do when the view declines. */
+uint64_t timecorr_perf_now(bool ordered);
+uint64_t timecorr_perf_now_slow(void);
 
 #endif

@@ -1,8 +1,10 @@
 /* Reading the perf clock. The full path leaves a line that serves the next few milliseconds. */
 #include <errno.h>
 
-#include "clock/clock.h"
-#include "timeline/live/live.h"
+#include "perf/perf.h"
+
+/* A suspend changes the formula, and must show within 10 ms. */
+#define FORMULA_SHORTCUT_NS (4 * NS_PER_MS)
 
 /* The clock is ns + ((fraction + (ticks - base_ticks) * mult) >> 32), for length_ticks. */
 struct shortcut {
@@ -24,9 +26,9 @@ static struct shortcut along_formula(const struct timecorr_tsc_conv *conv, uint6
 static uint64_t smoothed(const struct perf_model *model, uint64_t raw_ns, uint64_t best,
 			 struct shortcut *shortcut)
 {
-	struct segment segment = { 0 };
+	struct segment segment;
 	uint64_t error = timecorr_perf_model_error(model, raw_ns);
-	uint64_t smooth = timecorr_chain_read(PERF, &segment);
+	uint64_t smooth = timecorr_perf_follow(&segment);
 
 	/* The thread may only have been preempted. */
 	if (smooth > best + error)
@@ -42,27 +44,24 @@ static uint64_t smoothed(const struct perf_model *model, uint64_t raw_ns, uint64
 __attribute__((noinline)) static int read_in_full(uint64_t *ns)
 {
 	unsigned long version = atomic_load(&shortcuts.latch.version);
-	struct segment segment = { 0 };
 	struct shortcut shortcut = { 0 };
-	struct perf_model model;
+	struct perf_state state;
 	struct perf_time best;
 	struct anchor now;
 	int result;
 
 	timecorr_source();
-	/* This notices a suspend, on any source of ticks. */
-	if (timecorr_live_ever_correlated())
-		timecorr_chain_read(PERF, &segment);
-	result = timecorr_perf_renew_if_due(read_clock(RAW), &model);
+	result = timecorr_perf_renew_if_due(&state);
 	if (result < 0)
 		return result;
 	now.value[RAW] = read_clock(RAW);
 	now.value[TICKS] = timecorr_ticks_slow();
-	best = timecorr_perf_model_at(&model, &now);
-	if (best.by_formula && segment.kind == SEGMENT_ON_COUNTER)
-		shortcut =
-			along_formula(&model.conv, now.value[TICKS], best.ns, segment.length_ticks);
-	*ns = best.by_formula ? best.ns : smoothed(&model, now.value[RAW], best.ns, &shortcut);
+	best = timecorr_perf_model_at(&state.model, &now);
+	if (best.by_formula)
+		shortcut = along_formula(&state.model.conv, now.value[TICKS], best.ns,
+					 timecorr_source()->hz / (NS_PER_S / FORMULA_SHORTCUT_NS));
+	*ns = best.by_formula ? best.ns
+			      : smoothed(&state.model, now.value[RAW], best.ns, &shortcut);
 	if (result == 0 && shortcut.length_ticks != 0)
 		LATCH_REPLACE(&shortcuts, version, &shortcut);
 	return result;

@@ -2,36 +2,50 @@
 #include <errno.h>
 
 #include "perf/perf.h"
-#include "timeline/history/history.h"
-#include "timeline/live/live.h"
 
 /* For how long either side of the call derived fields keep their bound, as the header says. */
 #define CONV_HORIZON_NS (10 * NS_PER_MS)
+/* Over a shorter span than this, the rate at first use is the better one. */
+#define TELLING_SPAN_NS (NS_PER_S / 2)
+
+/* The counter's rate, and by how much its error and wander can move a result within the horizon. */
+static uint64_t counter_rate(const struct perf_state *state, uint64_t *error_ns)
+{
+	const struct source *source = timecorr_source();
+	const struct anchor *last = &state->anchor;
+	struct anchor far = source->first_anchors[0];
+
+	/* The rates were not watching before the first renewal, so the counter may have jumped. */
+	if (state->counter_jumps > 0 || offset_changed(&far, last, BOOT, MONO) ||
+	    distance_u64(timecorr_ticks_to_ns(advance(&far, last, TICKS)),
+			 advance(&far, last, RAW)) >
+		    far.error[RAW] + last->error[RAW] +
+			    least_jump(last, advance(&far, last, RAW))) {
+		far.value[TICKS] = state->steady_ticks;
+		far.value[RAW] = state->steady_raw_ns;
+		far.error[RAW] = state->steady_error_ns;
+	} else if (advance(&far, last, RAW) < TELLING_SPAN_NS) {
+		*error_ns = CONV_HORIZON_NS * (2 * source->error_ppb + 1) / NS_PER_S;
+		return source->hz;
+	}
+	*error_ns = timecorr_forecast(&far, last, RAW, TICKS, CONV_HORIZON_NS).noise_ns +
+		    DRIFT_OVER(CONV_HORIZON_NS, UNSTEERED_BAND_PPB);
+	return max_u64(timecorr_forecast(&far, last, RAW, TICKS, NS_PER_S).advance, 1);
+}
 
 /* The bound sums the errors of the model, the anchor, the counter's step, the rate and rounding. */
-static struct timecorr_tsc_conv derive_conv(const struct timecorr_timeline *timeline,
-					    const struct perf_model *model)
+static struct timecorr_tsc_conv derive_conv(const struct perf_state *state)
 {
-	const struct anchor *last = last_anchor(timeline);
-	const struct anchor *far =
-		anchor_at(timeline, timecorr_span_end(timeline, timeline->count - 1, EARLIER,
-						      NS_PER_S, TICKS));
-	const struct timecorr_info *info = &timeline->info;
-	uint64_t hz = info->frequency_hz;
-	uint64_t rate_error_ns = CONV_HORIZON_NS * (2 * info->frequency_error_ppb + 1) / NS_PER_S;
+	const struct perf_model *model = &state->model;
+	const struct anchor *last = &state->anchor;
+	uint64_t rate_error_ns, hz = counter_rate(state, &rate_error_ns);
 	struct timecorr_tsc_conv conv;
 
-	/* The rate at first use is best until anchors span a while, or the counter breaks. */
-	if (advance(far, last, RAW) >= NS_PER_S / 2 ||
-	    (entry_at(timeline, timeline->count - 1)->counter_generation > 0 && far != last)) {
-		hz = max_u64(timecorr_forecast(far, last, RAW, TICKS, NS_PER_S).advance, 1);
-		rate_error_ns = timecorr_forecast(far, last, RAW, TICKS, CONV_HORIZON_NS).noise_ns;
-	}
 	conv = timecorr_conv_through(last->value[TICKS],
 				     timecorr_perf_model_predict(model, last->value[RAW]), hz,
 				     timecorr_perf_model_scale(model, NS_PER_S));
 	conv.error_ns = timecorr_perf_model_error(model, last->value[RAW] + CONV_HORIZON_NS) +
-			last->error[RAW] + info->resolution_ns + rate_error_ns +
+			last->error[RAW] + timecorr_source()->resolution_ns + rate_error_ns +
 			(timecorr_muldiv(CONV_HORIZON_NS, hz, NS_PER_S) >> conv.time_shift) +
 			3; /* what three divisions drop */
 	if (last->flags & ANCHOR_DISTRUSTED)
@@ -41,9 +55,7 @@ static struct timecorr_tsc_conv derive_conv(const struct timecorr_timeline *time
 
 int timecorr_tsc_conv_read(struct timecorr_tsc_conv *conv, const struct perf_event_mmap_page *page)
 {
-	struct timecorr_timeline *timeline;
-	struct perf_model model;
-	struct hold hold;
+	struct perf_state state;
 	int result;
 
 	if (!conv)
@@ -53,14 +65,11 @@ int timecorr_tsc_conv_read(struct timecorr_tsc_conv *conv, const struct perf_eve
 	result = timecorr_perf_renew();
 	if (result < 0)
 		return result;
-	timeline = timecorr_live_open(&hold);
-	timecorr_live_perf_model(&model);
-	if (result == 0 && model.conv.time_mult != 0) {
-		*conv = model.conv;
-	} else {
-		*conv = derive_conv(timeline, &model);
-		result = TIMECORR_ESTIMATED;
+	timecorr_perf_state(&state);
+	if (result == 0 && state.model.conv.time_mult != 0) {
+		*conv = state.model.conv;
+		return 0;
 	}
-	timecorr_unlock(&hold);
-	return result;
+	*conv = derive_conv(&state);
+	return TIMECORR_ESTIMATED;
 }

@@ -3,7 +3,8 @@
 
 #include "perf/perf.h"
 
-void timecorr_thread_release(void)
+/* Without perf nothing is ever held open. */
+void timecorr_release(void)
 {
 }
 

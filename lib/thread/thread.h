@@ -7,6 +7,9 @@
 #include "arch/pmu.h"
 #include "perf/perf.h"
 
+/* Closes the calling thread's counter and CPU clock, and those of threads that have ended. */
+void timecorr_thread_release(void);
+
 /* cores.c: the PMUs of a machine's core types, from sysfs. Signal-safe. */
 
 #define PMU_DIRECTORY "/sys/bus/event_source/devices"

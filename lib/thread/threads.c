@@ -6,8 +6,6 @@
 #include <sys/mman.h>
 
 #include "os/linux/sys.h"
-#include "os/process.h"
-
 /* This many fill 16 KiB. */
 #define THREADS_PER_BLOCK 25
 /* A thread is gone this long after its destructor, and its id may have come round again. */

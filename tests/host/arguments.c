@@ -57,9 +57,11 @@ TEST(unknown_clocks_are_refused_everywhere)
 		enum timecorr_clock bad = (enum timecorr_clock)unknown_clocks[i];
 		enum timecorr_clock good = TIMECORR_MONOTONIC, pair[] = { good, bad };
 
-		assert_int_equal(timecorr_now(bad), 0);
-		assert_int_equal((timecorr_now)(bad), 0);
-		assert_int_equal(timecorr_now_ordered(bad), 0);
+		if (!read_kernel_clock((int)bad, &(uint64_t){ 0 })) {
+			assert_int_equal(timecorr_now(bad), 0);
+			assert_int_equal((timecorr_now)(bad), 0);
+			assert_int_equal(timecorr_now_ordered(bad), 0);
+		}
 		REFUSED(EINVAL, timecorr_cursor_init(&out.cursor, self, bad, good));
 		REFUSED(EINVAL, timecorr_cursor_init(&out.cursor, self, good, bad));
 		REFUSED(EINVAL, timecorr_sync(pair, out.values, 2));

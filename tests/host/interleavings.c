@@ -240,9 +240,9 @@ CHILD_TEST(reads_that_go_back_to_segments)
 {
 	settle(2);
 	read_for(3 * EXPIRY_NS, EXPIRY_NS);
-	/* The count of direct reads starts again with each 2^20 ns. */
-	machine_wait((2 << 20) - machine_monotonic() % (1 << 20));
-	for (int i = 1; i < DENSE_READS; i++)
+	/* The count of direct reads starts again when an anchor is due. */
+	machine_wait(100 * MS);
+	for (int i = 0; i < DENSE_READS; i++)
 		read_now();
 	explore(call_now_until_dense, interfere);
 }
@@ -261,7 +261,7 @@ static void overtake(const struct boundary *boundary)
 /* The thread that marked the segment as closing has stopped, and left the gate open. */
 CHILD_TEST(a_direct_read_while_a_third_thread_draws_the_first_segment)
 {
-	atomic_uint *gate = &timecorr_unshared.direct[TIMECORR_MONOTONIC].gate;
+	uint32_t *gate = &timecorr_unshared.view.direct[TIMECORR_MONOTONIC].gate;
 	struct walk walk;
 	unsigned open;
 
@@ -272,7 +272,7 @@ CHILD_TEST(a_direct_read_while_a_third_thread_draws_the_first_segment)
 	timecorr_chain_close(TIMECORR_MONOTONIC);
 	*gate = open;
 	start_walk(&walk, overtake);
-	timecorr_chain_read(MONO, &(struct segment){ 0 });
+	timecorr_chain_read(MONO, &(bool){ false });
 	end_walk(&walk);
 	assert_true(timecorr_now(TIMECORR_MONOTONIC) >= highest);
 	if (in_copy)

@@ -24,6 +24,12 @@ foreach name : ['namespaces', 'resources', 'sandboxes']
        suite: 'no-sanitizer', timeout: 600)
 endforeach
 
+if host_machine.cpu_family() in ['x86_64', 'aarch64']
+  test('host-pure', executable('pure', 'pure.c', link_args: [test_link_args, '-Wl,--wrap=clock_gettime'],
+                               dependencies: [host_support, test_support, libtimecorr_static_dep]),
+       suite: 'no-sanitizer', timeout: 600)
+endif
+
 # Without optimisation nothing is inlined, which is the harder case for a hook.
 foreach level : sanitized ? [] : ['0', '2']
   test('host-hooks-O' + level,

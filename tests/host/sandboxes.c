@@ -44,7 +44,7 @@ static void use_all_but_perf(void)
 	struct timecorr_info info;
 
 	assert_int_equal(timecorr_init(0), 0);
-	timecorr_now(TIMECORR_PERF);
+	leave_perf_alone();
 	assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
 	assert_int_equal(timecorr_timeline_info(timecorr_timeline_self(), &info, sizeof(info)), 0);
 	check_without_perf();

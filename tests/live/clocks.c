@@ -145,13 +145,54 @@ CHILD_TEST(now_follows_each_clock_and_never_goes_back)
 	}
 }
 
-CHILD_TEST(unknown_clocks_and_an_uncorrelated_perf_clock_are_zero)
+CHILD_TEST(unknown_clocks_are_zero)
 {
-	static const int clocks[] = { -1, 2, 5, 12, 63, TIMECORR_PERF, 66, INT32_MAX };
+	static const int clocks[] = { 10, 12, 63, 66, TIMECORR_ADDED_FIRST, INT32_MAX };
 
 	assert_true(timecorr_now(TIMECORR_MONOTONIC) > 0);
 	for (size_t i = 0; i < COUNT_OF(clocks); i++)
 		assert_int_equal(timecorr_now((enum timecorr_clock)clocks[i]), 0);
+}
+
+/* These are Linux's numbers for the process's and the thread's CPU time, and the coarse clocks. */
+CHILD_TEST(only_linux_is_asked_for_its_other_clocks)
+{
+	static const int clocks[] = { 2, 3, 5, 6 };
+
+	for (size_t i = 0; i < 2 * COUNT_OF(clocks); i++) {
+		enum timecorr_clock clock = (enum timecorr_clock)clocks[i / 2];
+		uint64_t before = 0, after = 0, ns;
+
+		if (ON_LINUX)
+			read_kernel_clock((int)clock, &before);
+		ns = i % 2 ? timecorr_now_ordered(clock) : timecorr_now(clock);
+		if (ON_LINUX)
+			read_kernel_clock((int)clock, &after);
+		assert_in_range(ns, before, after);
+	}
+}
+
+static uint64_t now_ticks(void)
+{
+	return timecorr_now(TIMECORR_TICKS);
+}
+
+static uint64_t ordered_now_ticks(void)
+{
+	return timecorr_now_ordered(TIMECORR_TICKS);
+}
+
+CHILD_TEST(both_now_calls_anchor_for_ticks)
+{
+	for (int i = 0; i < 4; i++) {
+		uint64_t anchors = info().anchors, before, ticks;
+
+		sleep_ns(110000000);
+		before = timecorr_ticks_ordered();
+		ticks = i % 2 ? ordered_now_ticks() : now_ticks();
+		assert_in_range(ticks, before, timecorr_ticks_ordered());
+		assert_int_equal(info().anchors, anchors + 1);
+	}
 }
 
 static void check_fallback(void)
@@ -216,7 +257,9 @@ int main(void)
 		cmocka_unit_test(ticks_are_the_bare_counter),
 		cmocka_unit_test(ticks_to_ns_is_exact_or_saturated),
 		cmocka_unit_test(now_follows_each_clock_and_never_goes_back),
-		cmocka_unit_test(unknown_clocks_and_an_uncorrelated_perf_clock_are_zero),
+		cmocka_unit_test(unknown_clocks_are_zero),
+		cmocka_unit_test(only_linux_is_asked_for_its_other_clocks),
+		cmocka_unit_test(both_now_calls_anchor_for_ticks),
 		cmocka_unit_test(the_fallback_can_be_asked_for),
 		cmocka_unit_test(the_environment_can_ask_for_the_fallback),
 		cmocka_unit_test(an_environment_that_cannot_be_followed_is_no_error),

@@ -1,6 +1,7 @@
 /*
  * Every size, offset and value that is compiled into programs. Each cross build compiles this, so
- * the numbers hold on 32 and 64 bits alike. They never change, except that timecorr_info may grow.
+ * the numbers hold on 32 and 64 bits alike. They never change, though timecorr_info and the view
+ * grow.
  */
 #include <timecorr.h>
 
@@ -18,10 +19,19 @@ FIELD(view_clock, base_ticks, 8, 8);
 FIELD(view_clock, ns, 16, 8);
 FIELD(view_clock, mult, 24, 8);
 
-SIZE(struct timecorr_view, 2176);
 FIELD(view, use_counter, 0, 4);
 FIELD(view, reserved, 4, 60);
 FIELD(view, clocks, 64, 2112);
+
+/* Inline code uses these only where a pointer has 64 bits. */
+#if defined(TIMECORR_UNFILLED) && __SIZEOF_POINTER__ == 8
+FIELD(view, read, 2176, 8);
+FIELD(view, direct, 2184, 288);
+FIELD(view_direct, gate, 0, 4);
+FIELD(view_direct, reads_left, 4, 4);
+FIELD(view_direct, first_ns, 8, 8);
+FIELD(view_direct, span_ns, 16, 8);
+#endif
 
 SIZE(struct timecorr_tsc_conv, 64);
 FIELD(tsc_conv, time_shift, 0, 8);

@@ -1,5 +1,6 @@
-"""usage: size.py STATIC. A program that only reads ticks must not link the rest of the library."""
+"""usage: size.py STATIC. A program that only reads clocks must not link the rest of the library."""
 
+import re
 import subprocess
 import sys
 import tempfile
@@ -10,14 +11,18 @@ ROOT = Path(__file__).resolve().parents[2]
 STATIC = sys.argv[1]
 
 
-def sizes(expression):
-    """The bytes of code, with constants, and of data in a program that returns this."""
+def inspect(tool, expression):
+    """What a tool says of a program that returns this."""
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run(["cc", "-O2", f"-I{ROOT}/include", "-xc", "-", "-xnone", STATIC,
                         "-Wl,--gc-sections", "-o", f"{scratch}/program"], check=True, text=True,
                        input=f"#include <timecorr.h>\nint main(void) {{ return {expression}; }}")
-        table = subprocess.check_output(["size", f"{scratch}/program"], text=True)
-    text, data, bss = map(int, table.splitlines()[1].split()[:3])
+        return subprocess.check_output([*tool, f"{scratch}/program"], text=True)
+
+
+def sizes(expression):
+    """Its bytes of code, with constants, and of data."""
+    text, data, bss = map(int, inspect(["size"], expression).splitlines()[1].split()[:3])
     return text, data + bss
 
 
@@ -29,6 +34,16 @@ class Size(unittest.TestCase):
         print(f"{used[0] - bare[0]} bytes of code and {used[1] - bare[1]} of data")
         self.assertIn(used[0] - bare[0], range(1000, 16001))
         self.assertIn(used[1] - bare[1], range(1000, 24001))
+
+    def test_init_and_now_bring_no_timeline_and_no_queue(self):
+        program = "timecorr_init(0) + (int)timecorr_now(TIMECORR_REALTIME)"
+        files = set(re.findall(r"/lib/(\w+)/(\S+\.c):", inspect(["nm", "-l"], program)))
+        self.assertIn(("clock", "chain.c"), files)
+        self.assertEqual({part for part, _ in files} & {"timeline", "thread", "probe"}, set())
+        self.assertNotIn(("clock", "queue.c"), files)
+        bare, used = sizes("0"), sizes(program)
+        print(f"{used[0] - bare[0]} bytes of code and {used[1] - bare[1]} of data")
+        self.assertIn(used[1] - bare[1], range(1000, 65536))
 
 
 unittest.main(argv=sys.argv[:1], verbosity=2)

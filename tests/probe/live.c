@@ -38,7 +38,9 @@ CHILD_TEST(every_feature_is_answered_and_nothing_stays_open)
 	for (int i = 0; wanted && i < FEATURES; i++)
 		CHECK(wanted[i] == '?' || wanted[i] == answers[i], "%s, not %s", answers, wanted);
 	assert_int_equal(perf_descriptors(NULL) + perf_pages(), 0);
-	assert_int_equal(timecorr_now(TIMECORR_PERF), 0);
+	/* A sync would open perf again if probing had counted as asking for that clock. */
+	assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
+	assert_int_equal(perf_pages(), 0);
 }
 
 CHILD_TEST(answers_agree_with_the_calls)

@@ -39,7 +39,6 @@ static __typeof__(weigh) *volatile traced = weigh;
 
 TEST(a_traced_function_gets_its_floating_point_arguments)
 {
-	assert_int_equal(timecorr_init(0), 0);
 	for (int i = 0; i < 3000000; i++) {
 		double x = i, result;
 

@@ -10,6 +10,8 @@ if (host_machine.cpu_family() in ['x86_64', 'aarch64'] and backend != 'generic' 
                         link_args: '-Wl,-z,now')
     test('registers-system-ticks', shared, args: 'system', timeout: 300)
     test('registers-one-file', find_program('one-file'), suite: 'packaging', timeout: 600)
+    test('registers-disassembly', find_program('python3'), args: files('disassembly.py'),
+         suite: 'packaging', timeout: 600)
   endif
   if not meson.is_cross_build() and backend == 'x86'
     test('fentry', executable('fentry', 'fentry.c', c_args: ['-pg', '-mfentry'],

@@ -222,7 +222,7 @@ TEST(a_cached_line_does_not_hide_a_clock_that_went_back)
 }
 
 struct reader {
-	bool by_now;
+	enum timecorr_clock clock;
 	uint64_t gap_ns;
 	unsigned flags;
 };
@@ -238,11 +238,9 @@ static void only_reads(const void *argument)
 	for (size_t i = 0; i < count; i++) {
 		machine_run(reader->gap_ns);
 		stamps[i] = machine_now();
-		reader->by_now ? timecorr_now_slow(TIMECORR_REALTIME)
-			       : timecorr_ticks_anchored_slow();
+		timecorr_now_slow(reader->clock);
 	}
-	/* Each 128 anchors cost three system calls for the lock. */
-	assert_in_range(truth.system_calls, 0, 3 + tenths / 32);
+	assert_int_equal(truth.system_calls, 0);
 	assert_in_range(live_info().anchors, tenths * 9 / 10, tenths * 11 / 10 + 4);
 	for (size_t i = 0; i < count; i++)
 		assert_int_equal(check_conversion(LIVE, &stamps[i], RAW, REAL, &results[i]), 0);
@@ -255,7 +253,8 @@ TEST(reading_alone_anchors_the_timeline_at_any_rate)
 
 	for (size_t i = 0; i < 4 * COUNT_OF(gaps_us); i++)
 		in_child(only_reads,
-			 &(struct reader){ i & 1, gaps_us[i / 4] * NS_PER_US,
+			 &(struct reader){ i & 1 ? TIMECORR_REALTIME : TIMECORR_TICKS,
+					   gaps_us[i / 4] * NS_PER_US,
 					   i & 2 ? TIMECORR_INIT_SYSTEM : 0 },
 			 300);
 }
@@ -279,7 +278,8 @@ CHILD_TEST(a_rare_now_reads_one_clock_and_a_dense_one_hardly_any)
 {
 	boot(usual_machine(), 0);
 	for (int round = 0; round < 4; round++) {
-		uint64_t gap_ns = round % 2 ? 100 * NS_PER_US : NS_PER_US;
+		/* Calls in step with the ends of segments would never look idle. */
+		uint64_t gap_ns = round % 2 ? 110 * NS_PER_US : NS_PER_US;
 
 		truth.clock_reads = 0;
 		for (int i = 0; i < 10000; i++) {

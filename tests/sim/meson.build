@@ -12,8 +12,8 @@ sim_args = ['-DCONVERSIONS=@0@'.format(slow ? 100000 : 1000000),
             '-DYEAR_PERIOD_S=@0@'.format(slow ? 2000 : 200),
             '-DSTREAM_SECONDS=@0@'.format(slow ? 500 : 3700)]
 
-foreach name : ['age', 'bounds', 'events', 'fresh', 'idle', 'machines', 'now', 'steering',
-                'stream', 'systems', 'terms']
+foreach name : ['age', 'bounds', 'events', 'fresh', 'idle', 'machines', 'now', 'queue',
+                'steering', 'stream', 'systems', 'terms']
   test('sim-' + name, executable(name, name + '.c', c_args: sim_args, dependencies: simulated),
        suite: 'simulated', timeout: 600)
 endforeach

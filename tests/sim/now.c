@@ -11,7 +11,7 @@
 
 static uint64_t seed;
 static struct instant previous;
-static bool with_perf, with_rare_spells = true, rare;
+static bool with_rare_spells = true, rare;
 
 static void boot(struct machine description)
 {
@@ -38,10 +38,6 @@ static void watch(uint64_t duration_ns, uint64_t allowed_ns, unsigned may_drop)
 		if (with_rare_spells && random_next(&seed) % 2000 == 0)
 			rare = !rare;
 		machine_run(random_between(&seed, 0, rare ? 40 * NS_PER_US : 2 * NS_PER_US));
-		if (column == PERF && !with_perf) {
-			CHECK(value == 0, "a perf time from nowhere");
-			continue;
-		}
 		limit = column == PERF ? PERF_CLOSE_NS : CLOSE_NS;
 		if (before.value[RAW] - start < FOLLOW_NS)
 			limit = add_capped(limit, allowed_ns);
@@ -63,7 +59,6 @@ static void settle(void)
 
 static void use_perf(void)
 {
-	with_perf = true;
 	assert_int_equal(timecorr_init(TIMECORR_INIT_PERF), 0);
 }
 
@@ -242,6 +237,40 @@ CHILD_TEST(the_perf_clock_stays_true_while_the_clocks_drift_apart)
 	assert_in_range(perf_clock_miss(0), 0, 1000);
 }
 
+static uint64_t perf_now_miss(void)
+{
+	uint64_t before = machine_now().value[PERF], ns = timecorr_now(TIMECORR_PERF);
+
+	return max_u64(subtract_capped(before, ns), subtract_capped(ns, machine_now().value[PERF]));
+}
+
+CHILD_TEST(naming_the_perf_clock_is_all_that_it_needs)
+{
+	boot(usual_machine());
+	for (int i = 0; i < 600; i++) {
+		if (i % 100 == 50)
+			machine_suspend(60 * NS_PER_S, (enum sleeping_counter)(i / 100 % 4));
+		machine_run(i % 7 ? 100 * NS_PER_MS : 40 * NS_PER_S);
+		assert_in_range(perf_now_miss(), 0, PERF_CLOSE_NS);
+	}
+}
+
+CHILD_TEST(a_refused_perf_clock_is_zero_and_is_seldom_asked_for)
+{
+	boot(usual_machine());
+	machine.open_error = EACCES;
+	assert_int_equal(timecorr_now(TIMECORR_PERF), 0);
+	truth.system_calls = 0;
+	for (int i = 0; i < 100000; i++) {
+		assert_int_equal(timecorr_now(TIMECORR_PERF), 0);
+		machine_run(NS_PER_US);
+	}
+	assert_in_range(truth.system_calls, 1, 200);
+	machine.open_error = 0;
+	machine_run(FOLLOW_NS);
+	assert_in_range(perf_now_miss(), 0, PERF_CLOSE_NS);
+}
+
 CHILD_TEST(an_unstable_perf_clock_is_bounded_by_a_timer_tick)
 {
 	struct machine description = usual_machine();
@@ -299,6 +328,8 @@ int main(void)
 		cmocka_unit_test(follows_into_a_time_namespace),
 		cmocka_unit_test(on_system_ticks_the_perf_clock_comes_back_from_a_time_namespace),
 		cmocka_unit_test(the_perf_clock_stays_true_while_the_clocks_drift_apart),
+		cmocka_unit_test(naming_the_perf_clock_is_all_that_it_needs),
+		cmocka_unit_test(a_refused_perf_clock_is_zero_and_is_seldom_asked_for),
 		cmocka_unit_test(an_unstable_perf_clock_is_bounded_by_a_timer_tick),
 		cmocka_unit_test(a_failed_renewal_extrapolates_and_is_tried_again),
 		cmocka_unit_test(the_kernels_formula_is_exact_across_a_suspend),

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "clock/clock.h"
+#include "perf/perf.h"
 #include "test.h"
 
 extern __typeof__(timecorr_now) __wrap_timecorr_now;
@@ -18,7 +18,7 @@ uint64_t __wrap_timecorr_ticks(void)
 
 uint64_t __wrap_timecorr_now(enum timecorr_clock clock)
 {
-	return timecorr_now_slow(clock);
+	return clock == TIMECORR_PERF ? timecorr_perf_now_slow() : timecorr_now_slow(clock);
 }
 
 struct instant machine_now(void)

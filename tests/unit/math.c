@@ -69,15 +69,15 @@ TEST(the_checksum_is_the_standard_one)
 	assert_int_equal(timecorr_crc32((const uint8_t *)"123456789", 9), 0xcbf43926);
 }
 
-static bool fit_with(size_t first_wrong, size_t wrong_count, double by, struct fit *fit)
+static bool fit_with(size_t first_wrong, size_t wrong_count, int64_t by, struct fit *fit)
 {
 	struct point points[FIT_MOST_POINTS];
 
 	for (size_t i = 0; i < FIT_MOST_POINTS; i++) {
-		double x = 20000.0 * (double)i, noise = (double)(i * 7 % 5) / 4;
+		int64_t ns = 20000 * (int64_t)i, noise = (int64_t)(i * 7 % 5) * POINT_PARTS / 4;
+		int64_t ticks = ns * 5 / 2 + (i - first_wrong < wrong_count ? by : 0);
 
-		points[i] = (struct point){ x, 2.5 * x + noise +
-						       (i - first_wrong < wrong_count ? by : 0) };
+		points[i] = (struct point){ ns * POINT_PARTS, ticks * POINT_PARTS + noise };
 	}
 	return timecorr_fit_line(points, FIT_MOST_POINTS, fit);
 }
@@ -88,11 +88,12 @@ TEST(wild_points_and_jumps_do_not_move_the_fit)
 
 	for (size_t at = 0; at < FIT_MOST_POINTS; at++) {
 		assert_true(fit_with(at, 2, 300, &fit));
-		CHECK(fit.slope > 2.499995 && fit.slope < 2.500005 && fit.error < 5e-6,
-		      "wild at %zu", at);
+		CHECK(distance_u64(fit.hz, 2500000000) < 5000 && fit.error_hz < 5000, "wild at %zu",
+		      at);
 		/* A move to a CPU whose counter is 1.6 s behind gives the true rate, or owns up. */
-		if (fit_with(at, FIT_MOST_POINTS - at, -4e9, &fit) && fit.error < 1)
-			CHECK(fit.slope > 2.49999 && fit.slope < 2.50001, "jump at %zu", at);
+		if (fit_with(at, FIT_MOST_POINTS - at, -4000000000, &fit) &&
+		    fit.error_hz < NS_PER_S)
+			CHECK(distance_u64(fit.hz, 2500000000) < 10000, "jump at %zu", at);
 	}
 }
 

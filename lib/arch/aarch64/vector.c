@@ -1,7 +1,8 @@
 /* NEON, which every aarch64 Linux machine has. The arithmetic is that of x86/vector.c. */
-#include <arm_neon.h>
-
 #include "arch/arch.h"
+
+#ifdef HAS_VECTOR_PATH
+#include <arm_neon.h>
 
 size_t timecorr_arch_convert(const struct line *line, const uint64_t *values, size_t count,
 			     uint64_t *results, bool stream)
@@ -30,3 +31,4 @@ size_t timecorr_arch_convert(const struct line *line, const uint64_t *values, si
 	}
 	return done;
 }
+#endif

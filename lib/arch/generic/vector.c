@@ -1,6 +1,7 @@
 /* Shared by the backends without a vector path: the caller's scalar loop does all the work. */
 #include "arch/arch.h"
 
+#ifndef HAS_VECTOR_PATH
 /* NOLINTBEGIN(readability-non-const-parameter): the contract's signature */
 size_t timecorr_arch_convert(const struct line *line, const uint64_t *values, size_t count,
 			     uint64_t *results, bool stream)
@@ -9,3 +10,4 @@ size_t timecorr_arch_convert(const struct line *line, const uint64_t *values, si
 	return 0;
 }
 /* NOLINTEND(readability-non-const-parameter) */
+#endif

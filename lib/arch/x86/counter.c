@@ -13,8 +13,6 @@
 #define ECX_HYPERVISOR (1u << 31)
 #define EDX_INVARIANT (1u << 8)
 
-atomic_bool timecorr_x86_has_xsave;
-
 /* A CPU answers with junk for a leaf above the highest of its range, so that gives zeroes. */
 static struct leaf leaf_in(uint32_t range, uint32_t number)
 {
@@ -50,7 +48,6 @@ struct counter timecorr_arch_describe(bool traps)
 	if (!timecorr_x86_has_cpuid())
 		return counter;
 	features = timecorr_x86_cpuid(LEAF_FEATURES);
-	atomic_store(&timecorr_x86_has_xsave, features.ecx & ECX_OSXSAVE);
 	if (traps || !(features.edx & EDX_TSC) || !(features.edx & EDX_SSE2))
 		return counter;
 	counter.instruction = TIMECORR_SOURCE_RDTSC;

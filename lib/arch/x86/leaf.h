@@ -10,9 +10,6 @@
 #define LEAF_HYPERVISOR 0x40000000u
 #define ECX_OSXSAVE (1u << 27)
 
-/* First use sets this if the system has switched XSAVE on. */
-extern atomic_bool timecorr_x86_has_xsave __attribute__((visibility("hidden")));
-
 struct leaf {
 	uint32_t eax, ebx, ecx, edx;
 };

@@ -3,6 +3,7 @@
 #include "arch/x86/leaf.h"
 
 #ifdef VECTOR_SAVE_BYTES
+#include <cpuid.h>
 
 /* These are its components for SSE, AVX and AVX-512. It ignores those that are switched off. */
 #define COMPONENTS "a"(0xe6), "d"(0)
@@ -11,9 +12,25 @@
 #define XSAVE_HEADER_WORD 64
 #define XSAVE_HEADER_WORDS 8
 
-uint64_t timecorr_arch_call_saving(volatile uint64_t *area, uint64_t (*function)(int), int argument)
+/* First use comes here first. It asks without a struct, which a compiler may fill as a vector. */
+static bool xsave_works(void)
 {
-	bool has_xsave = atomic_load_explicit(&timecorr_x86_has_xsave, memory_order_relaxed);
+	static atomic_int works; /* 1, -1, or 0 before the first call */
+
+	if (__builtin_expect(atomic_load_explicit(&works, memory_order_relaxed) == 0, 0)) {
+		unsigned eax, ebx, ecx = 0, edx;
+
+		if (timecorr_x86_has_cpuid())
+			__cpuid(LEAF_FEATURES, eax, ebx, ecx, edx);
+		atomic_store_explicit(&works, ecx & ECX_OSXSAVE ? 1 : -1, memory_order_relaxed);
+	}
+	return atomic_load_explicit(&works, memory_order_relaxed) > 0;
+}
+
+RARE_PATH uint64_t timecorr_arch_call_saving(volatile uint64_t *area, uint64_t (*function)(int),
+					     int argument)
+{
+	bool has_xsave = xsave_works();
 	uint64_t result;
 
 	/* XRSTOR faults unless the header started as zeroes. */

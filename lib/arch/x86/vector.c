@@ -2,6 +2,9 @@
  * AVX2. A distance below 2^32 times a 96-bit scale is three 32-bit products. Each takes in its
  * part of the start and the carry from the one below, which 64 bits just hold, so it is exact.
  */
+#include "arch/arch.h"
+
+#ifdef HAS_VECTOR_PATH
 #include <immintrin.h>
 #include <stdatomic.h>
 
@@ -14,7 +17,6 @@
 #include <avx2intrin.h>
 #endif
 
-#include "arch/arch.h"
 #include "arch/x86/leaf.h"
 
 #define LEAF_MORE_FEATURES 0x7u
@@ -103,3 +105,4 @@ size_t timecorr_arch_convert(const struct line *line, const uint64_t *values, si
 	return convert_avx2(line, values, count, results,
 			    stream && (uintptr_t)results % sizeof(__m256i) == 0);
 }
+#endif

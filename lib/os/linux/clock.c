@@ -25,13 +25,13 @@ bool timecorr_clock_counter_traps(void)
 __attribute__((noinline)) static uint64_t read_by_system_call(int clock)
 {
 #ifdef SYS_clock_gettime64
-	int64_t wide[2] UNFILLED;
+	int64_t wide[2] TIMECORR_UNFILLED;
 
 	if (timecorr_sys_call(SYS_clock_gettime64, clock, (long)wide, 0, 0, 0) == 0)
 		return (uint64_t)wide[0] * NS_PER_S + (uint64_t)wide[1];
 #endif
 #ifdef SYS_clock_gettime
-	long native[4] UNFILLED;
+	long native[4] TIMECORR_UNFILLED;
 
 	if (timecorr_sys_call(SYS_clock_gettime, clock, (long)native, 0, 0, 0) == 0)
 		return (uint64_t)native[0] * NS_PER_S + (uint64_t)native[1];
@@ -42,7 +42,7 @@ __attribute__((noinline)) static uint64_t read_by_system_call(int clock)
 /* No struct here is initialised, because a compiler would do that with a vector register. */
 RARE_PATH uint64_t timecorr_clock_again_ns(int clock)
 {
-	struct timespec now UNFILLED;
+	struct timespec now TIMECORR_UNFILLED;
 
 	if (clock_gettime(clock, &now) != 0)
 		return 0;
@@ -59,6 +59,11 @@ RARE_PATH uint64_t timecorr_clock_ns(int clock)
 	if (ns == 0)
 		errno = saved;
 	return ns;
+}
+
+clock_reader timecorr_clock_reader(void)
+{
+	return clock_gettime;
 }
 
 struct clock_traits timecorr_clock_traits(void)

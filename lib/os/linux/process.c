@@ -1,6 +1,4 @@
 /* A page that the kernel zeroes at fork, and fork handlers that go when their code is unloaded. */
-#include "os/process.h"
-
 #include <errno.h>
 #include <pthread.h>
 #include <sys/mman.h>

@@ -47,7 +47,7 @@ static inline clockid_t system_id(int clock)
 RARE_PATH uint64_t timecorr_clock_again_ns(int clock)
 {
 	clockid_t id = system_id(clock);
-	struct timespec now UNFILLED;
+	struct timespec now TIMECORR_UNFILLED;
 
 	if (id == NO_CLOCK || clock_gettime(id, &now) != 0)
 		return 0;
@@ -83,4 +83,9 @@ struct clock_traits timecorr_clock_traits(void)
 		.step_ns = stated_step_ns(MONOTONIC_ID),
 		.wall_step_ns = stated_step_ns(CLOCK_REALTIME),
 	};
+}
+
+clock_reader timecorr_clock_reader(void)
+{
+	return NULL;
 }

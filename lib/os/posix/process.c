@@ -1,6 +1,4 @@
 /* The process, its children and its environment. */
-#include "os/process.h"
-
 #include <pthread.h>
 #include <unistd.h>
 

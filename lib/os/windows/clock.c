@@ -16,7 +16,7 @@ static inline uint64_t file_time_steps(const FILETIME *time)
 /* It is fixed at boot, and reading it costs a load. */
 static inline uint64_t performance_hz(void)
 {
-	LARGE_INTEGER hz UNFILLED;
+	LARGE_INTEGER hz TIMECORR_UNFILLED;
 
 	QueryPerformanceFrequency(&hz);
 	return (uint64_t)hz.QuadPart;
@@ -25,7 +25,7 @@ static inline uint64_t performance_hz(void)
 static inline uint64_t performance_ns(void)
 {
 	uint64_t hz = performance_hz(), count;
-	LARGE_INTEGER now UNFILLED;
+	LARGE_INTEGER now TIMECORR_UNFILLED;
 
 	QueryPerformanceCounter(&now);
 	count = (uint64_t)now.QuadPart;
@@ -40,7 +40,7 @@ static inline uint64_t performance_ns(void)
 /* No struct here is initialised, because a compiler would do that with a vector register. */
 RARE_PATH uint64_t timecorr_clock_again_ns(int clock)
 {
-	UNFILLED FILETIME now, created, exited, kernel, user;
+	TIMECORR_UNFILLED FILETIME now, created, exited, kernel, user;
 
 	switch (clock) {
 	case TIMECORR_MONOTONIC:
@@ -75,4 +75,9 @@ struct clock_traits timecorr_clock_traits(void)
 		.step_ns = (unsigned)step_ns,
 		.wall_step_ns = (unsigned)max_u64(step_ns, FILE_TIME_STEP_NS),
 	};
+}
+
+clock_reader timecorr_clock_reader(void)
+{
+	return NULL;
 }

@@ -1,6 +1,4 @@
 /* The process and its threads. Windows has no fork, no signals and no documented boot id. */
-#include "os/process.h"
-
 #include "os/generic/generic.h"
 
 #include <stdlib.h>

@@ -121,12 +121,7 @@ static void merge_around(struct timecorr_timeline *timeline, size_t i)
 			error = add_capped(error, deviation(timeline, i, curve) + 1);
 		end->interpolation_error[column] = error;
 	}
-	for (int column = CURVES; column < COLUMNS; column++)
-		if (curve_of(middle, column) != column)
-			end->anchor.error[column] = max_u64(
-				end->anchor.error[column],
-				add_capped(middle->error[column],
-					   offset_shift(middle, &end->anchor, column, MONO)));
+	absorb_offsets(&end->anchor, middle);
 	if (!alike(timeline, i)) {
 		timecorr_mark_uncovered(timeline, anchor_at(timeline, i - 1), end);
 		end->anchor.flags &= ~(uint64_t)BREAKS;

@@ -74,3 +74,47 @@ unsigned timecorr_timeline_extend(struct timecorr_timeline *timeline, const stru
 	timecorr_timeline_push(timeline, &next);
 	return breaks;
 }
+
+/*
+ * The queue's line starts at its own anchor. If the timeline has a later one instead, that too was
+ * within the error of the line, so the clock is within twice the error of the line from there.
+ */
+void timecorr_timeline_take_thinned(struct timecorr_timeline *timeline,
+				    const struct thinned *thinned)
+{
+	struct entry *entry = entry_at(timeline, timeline->count - 1);
+	const struct anchor *a = anchor_at(timeline, timeline->count - 2), *b = &entry->anchor;
+	bool whole = a->value[RAW] == thinned->start_raw_ns;
+	uint64_t raw = max_u64(a->error[RAW], b->error[RAW]), steered;
+	int curve = steered_curve(b);
+
+	if (thinned->longest_ns == 0 || a->value[RAW] < thinned->start_raw_ns)
+		return;
+	steered = add_capped(
+		thinned->error[BEND_STEERED],
+		timecorr_steering_thinned(timeline, thinned->longest_ns, thinned->largest_gain_ns));
+	/* A break's interval is a single one, whose other errors the spans around it will tell. */
+	if (thinned->start_raw_ns == 0) {
+		entry->interpolation_error[MONO] = curve == MONO ? steered : 0;
+		return;
+	}
+	if (axis_of(b) == TICKS)
+		raw = SUM(thinned->error[BEND_RAW],
+			  curve == RAW && !(b->flags & ANCHOR_DRIVES_CLOCKS) ? steered : 0,
+			  b->flags & ANCHOR_DRIVES_CLOCKS
+				  ? BEND_OVER(thinned->longest_ns, DRIVEN_BAND_PPB)
+				  : BEND_OVER(thinned->longest_ns, UNSTEERED_BAND_PPB));
+	/* An error of the raw clock moves a steered one by up to a quarter more. */
+	steered = SUM(steered, raw, raw / 4, BEND_OVER(thinned->longest_ns, UNSTEERED_BAND_PPB));
+	if (!whole) {
+		raw = SUM(raw, raw, a->error[RAW]);
+		steered = SUM(steered, steered, a->error[curve]);
+	}
+	entry->interpolation_error[RAW] = raw;
+	entry->interpolation_error[MONO] = curve == MONO ? steered : raw;
+	if (curve == REAL)
+		entry->interpolation_error[THINNED_WALL] = steered;
+	entry->settled = true;
+	if (thinned->longest_ns <= SPARSE_NS)
+		entry->anchor.flags &= ~(uint64_t)ANCHOR_SPARSE;
+}

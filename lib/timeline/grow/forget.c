@@ -118,6 +118,14 @@ static void forget_up_to(struct timecorr_timeline *timeline, size_t end, bool on
 	timecorr_timeline_forget(timeline, low, high);
 }
 
+void timecorr_timeline_forget_lost(struct timecorr_timeline *timeline, struct lost_history *lost)
+{
+	forget_up_to(timeline, timeline->count - 1, false);
+	timecorr_timeline_drop(timeline, 0, timeline->count - 1);
+	lost->low[PERF] = lost->high[PERF] = timeline->forgotten_high[PERF];
+	timecorr_timeline_forget(timeline, lost->low, lost->high);
+}
+
 /*
  * The wall clocks lose their history before a step, and the others keep theirs. The older anchors
  * are moved by the step, as if it had come before them all, and take it as an error.

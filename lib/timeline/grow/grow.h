@@ -21,6 +21,10 @@ enum arrival {
 unsigned timecorr_timeline_extend(struct timecorr_timeline *timeline, const struct anchor *anchor,
 				  enum arrival arrival);
 
+/* Gives the last interval the errors that the queue found when it dropped the anchors in it. */
+void timecorr_timeline_take_thinned(struct timecorr_timeline *timeline,
+				    const struct thinned *thinned);
+
 /* compact.c */
 
 /* Makes room for one more anchor, and for a break before it. The work is bounded and small. */
@@ -34,6 +38,9 @@ int timecorr_timeline_copy_compacted(struct timecorr_timeline *copy,
 
 /* Frees a place in a full list of breaks, at the least cost to old conversions. */
 void timecorr_timeline_forget_break(struct timecorr_timeline *timeline);
+
+/* Drops all anchors but the last, before which the queue has lost those of this history. */
+void timecorr_timeline_forget_lost(struct timecorr_timeline *timeline, struct lost_history *lost);
 
 /* Widens the ranges of dropped history by these, which have the form of a timeline's own. */
 void timecorr_timeline_forget(struct timecorr_timeline *timeline, const uint64_t low[COLUMNS],
@@ -54,12 +61,11 @@ void timecorr_dropped_join(struct dropped *dropped, const struct dropped *other)
 /* perf_column.c */
 
 /*
- * These two keep the model and a timeline's perf column in step. One follows a new last anchor. The
- * other takes in the kernel's formula, or else a correlation, from just before the last anchor.
+ * These two keep a model and a timeline's perf column in step. One follows a new last anchor. The
+ * other takes in the correlation of a queued anchor that is the last, or just before it.
  */
 void timecorr_perf_column_extend(struct timecorr_timeline *timeline, struct perf_model *model);
 void timecorr_perf_column_renew(struct timecorr_timeline *timeline, struct perf_model *model,
-				const struct timecorr_tsc_conv *conv,
-				const struct correlation *correlation);
+				const struct queued *queued, const struct thinned *thinned);
 
 #endif

@@ -4,8 +4,6 @@
  */
 #include "timeline/grow/grow.h"
 
-/* The kernel's formula rounds down. */
-#define FORMULA_ERROR_NS 1
 /* A value is no estimate until the next correlation is overdue by this much. */
 #define OVERDUE_NS (100 * NS_PER_MS)
 
@@ -37,13 +35,13 @@ static void set_perf(struct timecorr_timeline *timeline, size_t i, uint64_t valu
 }
 
 /* The perf clock may have run on through any sleep between an anchor and the correlation. */
-static uint64_t sleep_doubt(const struct timecorr_timeline *timeline,
-			    const struct perf_model *model, size_t i)
+static uint64_t sleep_doubt(const struct timecorr_timeline *timeline, size_t i)
 {
-	uint64_t slept = magnitude_of(slept_ns(anchor_at(timeline, i)) - model->slept_ns);
+	uint64_t slept =
+		magnitude_of(slept_ns(anchor_at(timeline, i)) - timeline->correlated_slept_ns);
 
 	if (slept < NS_PER_MS &&
-	    entry_at(timeline, i)->counter_generation == model->counter_generation)
+	    entry_at(timeline, i)->counter_generation == timeline->correlated_generation)
 		return 0;
 	return add_capped(slept, SLEEP_SKEW_NS);
 }
@@ -54,7 +52,7 @@ static void extrapolate(struct timecorr_timeline *timeline, const struct perf_mo
 {
 	const struct anchor *anchor = anchor_at(timeline, i);
 	uint64_t before = anchor_at(timeline, i - (i > 0))->value[RAW],
-		 doubt = sleep_doubt(timeline, model, i);
+		 doubt = sleep_doubt(timeline, i);
 	uint64_t error = timecorr_perf_model_error(model, anchor->value[RAW]);
 	uint64_t between =
 		add_capped(max_u64(error, timecorr_perf_model_error(model, before)), doubt);
@@ -147,8 +145,8 @@ static size_t learn(struct timecorr_timeline *timeline, struct perf_model *model
 
 	timecorr_perf_model_learn(model,
 				  &(struct correlation){ offset_ns, error_ns, end->value[RAW] });
-	model->slept_ns = slept_ns(end);
-	model->counter_generation = entry_at(timeline, last)->counter_generation;
+	timeline->correlated_slept_ns = slept_ns(end);
+	timeline->correlated_generation = entry_at(timeline, last)->counter_generation;
 	timeline->has_perf = true;
 	timeline->correlated_raw_ns = end->value[RAW];
 	timeline->perf_fresh_raw_ns = model->due_raw_ns + OVERDUE_NS;
@@ -165,24 +163,6 @@ static size_t learn(struct timecorr_timeline *timeline, struct perf_model *model
 		timecorr_timeline_forget_perf(timeline);
 	timecorr_timeline_revise(timeline, first);
 	return first;
-}
-
-static void learn_correlation(struct timecorr_timeline *timeline, struct perf_model *model,
-			      const struct correlation *correlation)
-{
-	struct perf_model aged = *model;
-	uint64_t raw = last_anchor(timeline)->value[RAW];
-	uint64_t elapsed = distance_u64(raw, correlation->raw_ns);
-	uint64_t error;
-
-	/* The offset may have drifted between the records and the anchor. */
-	aged.last = *correlation;
-	error = timecorr_perf_model_error(&aged, raw) +
-		distance_u64(timecorr_perf_model_scale(&aged, elapsed), elapsed);
-	/* A coarse raw clock may have stood still for the stamps, unless the perf clock did too. */
-	if (!one_counter_drives(timeline, last_anchor(timeline)))
-		error += timeline->info.resolution_ns;
-	learn(timeline, model, correlation->offset_ns, error);
 }
 
 static void learn_formula(struct timecorr_timeline *timeline, struct perf_model *model,
@@ -214,14 +194,25 @@ static void learn_formula(struct timecorr_timeline *timeline, struct perf_model 
 }
 
 void timecorr_perf_column_renew(struct timecorr_timeline *timeline, struct perf_model *model,
-				const struct timecorr_tsc_conv *conv,
-				const struct correlation *correlation)
+				const struct queued *queued, const struct thinned *thinned)
 {
-	if (conv)
-		learn_formula(timeline, model, conv);
-	else
-		learn_correlation(timeline, model, correlation);
-	model->conv = conv ? *conv : (struct timecorr_tsc_conv){ 0 };
+	struct correlation correlation = correlation_of(&queued->anchor);
+	struct timecorr_tsc_conv conv = { .time_shift = queued->perf_shift,
+					  .time_mult = queued->perf_mult };
+
+	if (conv.time_mult != 0) {
+		conv.time_zero = queued->anchor.value[PERF] -
+				 timecorr_conv_apply(&conv, queued->anchor.value[TICKS]);
+		learn_formula(timeline, model, &conv);
+	} else {
+		learn(timeline, model, correlation.offset_ns,
+		      timecorr_perf_model_age(model, &correlation,
+					      last_anchor(timeline)->value[RAW]));
+		/* Correlations that the queue dropped may have shown a bend. */
+		entry_at(timeline, timeline->count - 1)->interpolation_error[PERF] +=
+			thinned->error[BEND_PERF];
+	}
+	model->conv = conv;
 }
 
 void timecorr_perf_column_extend(struct timecorr_timeline *timeline, struct perf_model *model)

@@ -18,7 +18,10 @@
 /* An anchor, and the interval that ends at it. */
 struct entry {
 	struct anchor anchor;
-	/* Of PERF always, and of RAW and MONO once settled. See THINNED_WALL for other systems. */
+	/*
+	 * Of PERF always, and of RAW and MONO once settled; until then, the least that they can be.
+	 * See THINNED_WALL for other systems.
+	 */
 	uint64_t interpolation_error[CURVES];
 	/*
 	 * On the live timeline this rises from entry to entry, and an entry that changes gets a new
@@ -74,6 +77,8 @@ struct timecorr_timeline {
 	uint64_t review_raw_ns;     /* a drain reviews the intervals that end after this */
 	bool provisional;           /* the next anchor may take the place of the last */
 	uint64_t correlated_raw_ns; /* the anchor of the last correlation, which is never dropped */
+	uint64_t correlated_slept_ns,
+		correlated_generation; /* its BOOT less MONO, and its counter's */
 	uint64_t perf_fresh_raw_ns; /* up to here, perf time from that correlation is no estimate */
 };
 
@@ -195,12 +200,6 @@ static inline int axis_of(const struct anchor *end)
 	return end->flags & (BREAK_COUNTER | ANCHOR_DISTRUSTED) ? RAW : TICKS;
 }
 
-/* The error of a column against an axis, which is that of both. */
-static inline uint64_t error_on(const struct anchor *anchor, int axis, int column)
-{
-	return add_capped(anchor->error[column], anchor->error[axis]);
-}
-
 /*
  * The other end of a span that starts at anchor `near`: the nearest anchor on one side that is
  * `length_ns` away, or else the furthest, which may be `near` itself. On the TICKS axis a span
@@ -208,19 +207,6 @@ static inline uint64_t error_on(const struct anchor *anchor, int axis, int colum
  */
 size_t timecorr_span_end(const struct timecorr_timeline *timeline, size_t near, enum side side,
 			 uint64_t length_ns, int axis);
-
-struct forecast {
-	uint64_t advance;
-	uint64_t noise_ns; /* the doubt in `advance` that the two anchors' errors cause */
-};
-
-/* How far `column` moves over a `distance` along the axis, at the rate between two anchors. */
-struct forecast timecorr_forecast(const struct anchor *a, const struct anchor *b, int axis,
-				  int column, uint64_t distance);
-
-/* How far an anchor lies from the straight line between two others, against the axis. */
-uint64_t timecorr_deviation(const struct anchor *a, const struct anchor *middle,
-			    const struct anchor *b, int axis, int column);
 
 /* interpolation.c and steering.c: the interpolation error: how far a clock may lie from the
  * straight line between two anchors. */
@@ -243,9 +229,9 @@ uint64_t timecorr_deviation(const struct anchor *a, const struct anchor *middle,
 /* The bend that a time daemon can have hidden in an interval, or 0 if none is at work. */
 uint64_t timecorr_steering_error(const struct timecorr_timeline *timeline, size_t interval);
 
-/* How far a curve moved against RAW, or against ticks where that is steered, modulo 2^64. */
-uint64_t timecorr_gain(const struct timecorr_timeline *timeline, const struct anchor *a,
-		       const struct anchor *b, int curve);
+/* The same for intervals that the queue has dropped, of which these are the largest figures. */
+uint64_t timecorr_steering_thinned(const struct timecorr_timeline *timeline, uint64_t length_ns,
+				   uint64_t gain_ns);
 
 /* Remembers the steering that the next anchor shows, against the last and the first. */
 void timecorr_steering_note(struct timecorr_timeline *timeline, const struct anchor *next);

@@ -138,7 +138,8 @@ static uint64_t error_of_curve(const struct timecorr_timeline *timeline, size_t 
 	const struct entry *entry = entry_at(timeline, interval);
 
 	if (curve != PERF && !entry->settled)
-		return error_by_spans(timeline, interval, curve);
+		return max_u64(error_by_spans(timeline, interval, curve),
+			       entry->interpolation_error[curve]);
 	return max_u64(max_u64(anchor_at(timeline, interval - 1)->error[curve],
 			       entry->anchor.error[curve]),
 		       entry->interpolation_error[curve]);

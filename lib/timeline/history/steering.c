@@ -19,22 +19,12 @@ struct evidence {
 	uint32_t changes[2 * SPANS_EACH_SIDE]; /* rising */
 };
 
-uint64_t timecorr_gain(const struct timecorr_timeline *timeline, const struct anchor *a,
-		       const struct anchor *b, int curve)
-{
-	uint64_t ticks = advance(a, b, TICKS), counted_ns;
-
-	if (!(b->flags & ANCHOR_RAW_STEERED))
-		return advance(a, b, curve) - advance(a, b, RAW);
-	counted_ns = timecorr_muldiv(magnitude_of(ticks), NS_PER_S, timeline->info.frequency_hz);
-	return advance(a, b, curve) - ((int64_t)ticks < 0 ? -counted_ns : counted_ns);
-}
-
 static struct gain gain_over(const struct timecorr_timeline *timeline, const struct anchor *a,
 			     const struct anchor *b, uint64_t scaled_to_ns)
 {
 	int curve = steered_curve(b);
-	uint64_t gain = timecorr_gain(timeline, a, b, curve), length_ns = advance(a, b, RAW);
+	uint64_t gain = gain_of(a, b, curve, timeline->info.frequency_hz),
+		 length_ns = advance(a, b, RAW);
 	uint64_t noise = error_on(a, RAW, curve) + error_on(b, RAW, curve);
 	uint64_t size = timecorr_muldiv(magnitude_of(gain), scaled_to_ns, length_ns);
 
@@ -109,12 +99,29 @@ void timecorr_steering_note(struct timecorr_timeline *timeline, const struct anc
  * removes them again between each two anchors: every gain is 0. But an anchor that was once
  * taken midway showed the 50 us, so the largest gain that was ever seen counts too, unscaled.
  */
+static uint64_t hidden_bend(const struct timecorr_timeline *timeline, uint64_t length_ns,
+			    bool is_long, uint64_t largest_ns, uint64_t median_ns)
+{
+	uint64_t evidence_ns = max_u64(largest_ns, timeline->steering_seen_ns);
+	uint64_t bend = max_u64(BEND_OVER(length_ns, JITTER_BAND_PPB), JITTER_FACTOR * median_ns);
+
+	/* Only Linux has a raw clock beside the steered one, to prove that no daemon is at work. */
+	if (last_anchor(timeline)->flags & SYSTEM_FLAGS)
+		evidence_ns = UINT64_MAX;
+	if (evidence_ns == 0)
+		return 0;
+	if (is_long || length_ns > CORRECTION_SPACING_NS)
+		bend = add_capped(max_u64(bend, largest_ns),
+				  min_u64(timecorr_muldiv(evidence_ns, CANCELLING_FACTOR, 1),
+					  DRIFT_OVER(length_ns, CANCELLING_PPB)));
+	return min_u64(bend, BEND_OVER(length_ns, 2 * MOST_SLEW_PPB));
+}
+
 uint64_t timecorr_steering_error(const struct timecorr_timeline *timeline, size_t interval)
 {
 	uint64_t length_ns =
 		advance(anchor_at(timeline, interval - 1), anchor_at(timeline, interval), RAW);
-	uint64_t age_ns = advance(anchor_at(timeline, 0), last_anchor(timeline), RAW), evidence_ns,
-		 bend;
+	uint64_t age_ns = advance(anchor_at(timeline, 0), last_anchor(timeline), RAW);
 	struct evidence evidence = { 0 };
 
 	/* Where the jitter is below 1 ns, the survey is not worth its cost. */
@@ -122,20 +129,15 @@ uint64_t timecorr_steering_error(const struct timecorr_timeline *timeline, size_
 		return 0;
 	survey(timeline, interval, EARLIER, &evidence);
 	survey(timeline, interval, LATER, &evidence);
-	evidence_ns = max_u64(max_u64(evidence.largest_gain, evidence.largest_change),
-			      timeline->steering_seen_ns);
-	/* Only Linux has a raw clock beside the steered one, to prove that no daemon is at work. */
-	if (last_anchor(timeline)->flags & SYSTEM_FLAGS)
-		evidence_ns = UINT64_MAX;
-	if (evidence_ns == 0)
-		return 0;
-	bend = max_u64(BEND_OVER(length_ns, JITTER_BAND_PPB),
-		       JITTER_FACTOR * (uint64_t)evidence.changes[evidence.change_count / 2]);
 	/* A young timeline has too few spans to show the corrections in a short interval. */
-	if (length_ns > CORRECTION_SPACING_NS || length_ns > age_ns / 4)
-		bend = add_capped(
-			max_u64(bend, max_u64(evidence.largest_gain, evidence.largest_change)),
-			min_u64(timecorr_muldiv(evidence_ns, CANCELLING_FACTOR, 1),
-				DRIFT_OVER(length_ns, CANCELLING_PPB)));
-	return min_u64(bend, BEND_OVER(length_ns, 2 * MOST_SLEW_PPB));
+	return hidden_bend(timeline, length_ns, length_ns > age_ns / 4,
+			   max_u64(evidence.largest_gain, evidence.largest_change),
+			   evidence.changes[evidence.change_count / 2]);
+}
+
+/* The queue has already added the changes of gain. */
+uint64_t timecorr_steering_thinned(const struct timecorr_timeline *timeline, uint64_t length_ns,
+				   uint64_t gain_ns)
+{
+	return hidden_bend(timeline, length_ns, false, gain_ns, 0);
 }

@@ -1,13 +1,10 @@
+/* The live timeline, and every change that an anchor makes to it. */
 #include "timeline/live/live.h"
 
 /* Where no span tells the rate, as after a counter break, a second anchor this much later does. */
 #define RELEARN_NS (200 * NS_PER_US)
-/*
- * A change to a clocksource that is as fast leaves no sign, so the kernel is asked this often. If
- * only stamps and cursors are in use, it is asked after this many anchors.
- */
-#define TRUST_CHECK_NS NS_PER_S
-#define TRUST_CHECK_ANCHORS 256
+/* After a jump of the counter the kernel is asked about it, if that was last done this long ago. */
+#define SUSPICION_NS (100 * NS_PER_MS)
 
 /* Values in no order convert from the cache while they lie in no more intervals than this. */
 #define LIVE_SLOTS 2048
@@ -30,17 +27,13 @@ static struct timecorr_timeline *const live = &timecorr_live;
 summary_latch timecorr_live_summary;
 atomic_uint timecorr_added_breaks[MOST_ADDED];
 static LATCH_OF(struct anchor) last_anchors;
-static LATCH_OF(struct perf_model) models;
-static atomic_uint ever_correlated;
 
 /* These are under the lock, which a child starts without. */
-static struct perf_model perf_model;  /* `models` has the copy for other readers */
+static struct perf_model perf_model;  /* of the correlations that the timeline has taken */
 static unsigned anchoring_generation; /* of the process that took the last anchor */
-static uint64_t trust_checked_ns;
-static unsigned unchecked_anchors;
-static volatile bool changing; /* seen by a child only if it was forked in mid-change */
+static volatile bool changing;        /* seen by a child only if it was forked in mid-change */
 
-_Static_assert(sizeof(storage) < 900 * 1024, "the stated cap is 1 MiB, with all other data");
+_Static_assert(sizeof(storage) < 900 * 1024, "the stated cap is 2 MiB, with the queue");
 
 const struct timecorr_timeline *timecorr_timeline_self(void)
 {
@@ -50,23 +43,6 @@ const struct timecorr_timeline *timecorr_timeline_self(void)
 void timecorr_live_last_anchor(struct anchor *anchor)
 {
 	LATCH_READ(&last_anchors, anchor);
-}
-
-void timecorr_live_perf_model(struct perf_model *model)
-{
-	LATCH_READ(&models, model);
-}
-
-bool timecorr_live_ever_correlated(void)
-{
-	return atomic_load_explicit(&ever_correlated, memory_order_acquire);
-}
-
-static void publish_model(void)
-{
-	LATCH_REPLACE(&models, atomic_load(&models.latch.version), &perf_model);
-	if (perf_model.known)
-		atomic_store_explicit(&ever_correlated, 1, memory_order_release);
 }
 
 static void begin_change(void)
@@ -93,7 +69,7 @@ static void end_change(void)
 /* The timeline has started again, so nothing that was measured against the old one holds. */
 static void forget_other_clocks(void)
 {
-	perf_model = (struct perf_model){ .generation = perf_model.generation + 1 };
+	perf_model = (struct perf_model){ 0 };
 	for (size_t i = 0; i < live->added_count; i++) {
 		atomic_fetch_add(&timecorr_added_breaks[i], live->added[i]->count > 0);
 		live->added[i]->count = 0;
@@ -101,20 +77,21 @@ static void forget_other_clocks(void)
 	}
 }
 
-static unsigned add_anchor(const struct anchor *anchor, enum arrival arrival)
+static unsigned add_anchor(const struct anchor *anchor, enum arrival arrival,
+			   const struct thinned *thinned)
 {
 	uint64_t revision = live->revision;
 	unsigned breaks;
 
-	unchecked_anchors++;
 	begin_change();
 	breaks = timecorr_timeline_extend(live, anchor, arrival);
-	if (breaks && live->count == 1)
+	if (breaks && live->count == 1) {
 		forget_other_clocks();
-	else if (live->revision != revision)
+	} else if (live->revision != revision) {
+		if (thinned)
+			timecorr_timeline_take_thinned(live, thinned);
 		timecorr_perf_column_extend(live, &perf_model);
-	if (breaks || anchor->flags & ANCHOR_DISTRUSTED)
-		publish_model();
+	}
 	end_change();
 	return breaks;
 }
@@ -122,7 +99,6 @@ static unsigned add_anchor(const struct anchor *anchor, enum arrival arrival)
 static void start_timeline(const struct source *source)
 {
 	anchoring_generation = source->generation;
-	trust_checked_ns = source->first_anchors[0].value[RAW];
 	live->info = (struct timecorr_info){
 		.backend = source->backend,
 		.tick_source = source->instruction,
@@ -133,8 +109,18 @@ static void start_timeline(const struct source *source)
 		.stated_hz = source->stated_hz,
 		.resolution_ns = source->resolution_ns,
 	};
-	add_anchor(&source->first_anchors[0], ARRIVAL_LASTING);
-	add_anchor(&source->first_anchors[1], ARRIVAL_LASTING);
+	add_anchor(&source->first_anchors[0], ARRIVAL_LASTING, NULL);
+	add_anchor(&source->first_anchors[1], ARRIVAL_LASTING, NULL);
+}
+
+void timecorr_live_prepare(void)
+{
+	if (changing) {
+		timecorr_timeline_restart(live);
+		forget_other_clocks();
+	}
+	if (live->count == 0)
+		start_timeline(timecorr_source());
 }
 
 /* Another thread may have added a later anchor since this one was taken. */
@@ -142,101 +128,72 @@ static bool is_newest(const struct anchor *anchor)
 {
 	const struct anchor *last = last_anchor(live);
 
+	/* In a time namespace that is behind the last one, only the counter and the wall clock go
+	 * on. */
+	if (anchor->value[RAW] < last->value[RAW])
+		return uses_counter(timecorr_source()) &&
+		       anchor->value[TICKS] > last->value[TICKS] &&
+		       anchor->value[REAL] > last->value[REAL];
 	return anchor->value[RAW] - anchor->error[RAW] > last->value[RAW] + last->error[RAW] &&
 	       anchor->value[MONO] - anchor->error[MONO] > last->value[MONO] + last->error[MONO];
 }
 
-/* A child may have other clocks than its parent, which its first anchor shows. */
-static void add_queued(const struct queued *queued)
+/* A correlation whose anchor was overtaken serves for the last one, unless a break lies between. */
+static bool can_correlate(const struct anchor *anchor)
 {
-	struct anchor anchor;
+	size_t unbroken = live->break_count > 0 ? live->breaks[live->break_count - 1] : 0;
 
-	timecorr_source_resolve(timecorr_source(), &queued->bracket, (enum trust)queued->trust,
-				&anchor);
-	if (queued->generation > anchoring_generation) {
-		anchoring_generation = (unsigned)queued->generation;
-		add_anchor(&anchor, ARRIVAL_FORKED);
-	} else if (queued->generation == anchoring_generation && is_newest(&anchor)) {
-		add_anchor(&anchor, ARRIVAL_LASTING);
-	}
+	return anchor->value[RAW] >= anchor_at(live, unbroken)->value[RAW] &&
+	       (!live->has_perf || anchor->value[RAW] > live->correlated_raw_ns ||
+		live->correlated_raw_ns < anchor_at(live, unbroken)->value[RAW]);
 }
 
-__attribute__((noinline)) static void add_first_of_child(const struct source *source,
-							 unsigned generation)
+void timecorr_live_take(const struct queued *queued, const struct thinned *thinned)
 {
-	struct anchor anchor;
+	/* A child may have other clocks than its parent, which its first anchor shows. */
+	bool forked = queued->generation > anchoring_generation;
+	struct anchor anchor = queued->anchor;
+	struct lost_history lost;
 
-	anchoring_generation = generation;
-	timecorr_source_anchor(source, &anchor);
-	add_anchor(&anchor, ARRIVAL_FORKED);
-}
-
-/* First use must not run under the lock, and a child must have its own before it takes it. */
-static atomic_uint *timeline_lock(void)
-{
-	timecorr_source();
-	timecorr_fork_generation();
-	return &timecorr_unshared.timeline_lock;
-}
-
-/* With the lock just taken. It returns whether this is the process's first anchor. */
-static bool make_ready(void)
-{
-	const struct source *source = timecorr_source();
-	/* A handler may have forked during the wait for the lock. */
-	unsigned generation = timecorr_fork_generation();
-	bool forked;
-
-	if (changing) {
-		timecorr_timeline_restart(live);
-		forget_other_clocks();
-		publish_model();
-	}
-	if (live->count == 0)
-		start_timeline(source);
-	forked = anchoring_generation != generation;
-	timecorr_queue_empty(add_queued);
-	if (anchoring_generation != generation)
-		add_first_of_child(source, generation);
-	return forked;
-}
-
-struct timecorr_timeline *timecorr_live_open(struct hold *hold)
-{
-	timecorr_process_watch_forks();
-	timecorr_lock(hold, timeline_lock());
-	make_ready();
-	return live;
-}
-
-struct timecorr_timeline *timecorr_live_open_soon(struct hold *hold)
-{
-	if (!timecorr_lock_soon(hold, timeline_lock()))
-		return NULL;
-	make_ready();
-	return live;
-}
-
-static void note_anchored(const struct anchor *anchor)
-{
-	atomic_store_explicit(&timecorr_unshared.anchored_period, period_of(anchor->value[RAW]),
-			      memory_order_relaxed);
-}
-
-void timecorr_live_check_trust(uint64_t raw_ns)
-{
-	if (raw_ns - trust_checked_ns < TRUST_CHECK_NS)
+	if (queued->generation < anchoring_generation)
 		return;
-	trust_checked_ns = raw_ns;
-	unchecked_anchors = 0;
-	timecorr_source_recheck(timecorr_source());
+	anchoring_generation = queued->generation;
+	anchor.flags &= ~(uint64_t)ANCHOR_PERF_MEASURED;
+	anchor.value[PERF] = anchor.error[PERF] = 0;
+	timecorr_source_qualify(timecorr_source(), &anchor);
+	if (forked || is_newest(&anchor))
+		add_anchor(&anchor, forked ? ARRIVAL_FORKED : ARRIVAL_LASTING, thinned);
+	if (timecorr_queue_take_lost(&lost)) {
+		begin_change();
+		timecorr_timeline_forget_lost(live, &lost);
+		end_change();
+	}
+	if (queued->anchor.flags & ANCHOR_PERF_MEASURED && can_correlate(&anchor)) {
+		begin_change();
+		timecorr_perf_column_renew(live, &perf_model, queued, thinned);
+		end_change();
+	}
 }
 
+/* A bracket that has become slow is asked about at once, so that this anchor has the answer. */
 static void observe(const struct source *source, struct anchor *anchor)
 {
-	if (unchecked_anchors >= TRUST_CHECK_ANCHORS)
-		timecorr_live_check_trust(read_clock(RAW));
-	timecorr_source_anchor(source, anchor);
+	timecorr_bracket_read(source, false, anchor);
+	if (timecorr_bracket_slow_since())
+		timecorr_source_recheck(source);
+	timecorr_source_qualify(source, anchor);
+}
+
+void timecorr_live_follow_fork(void)
+{
+	unsigned generation = timecorr_fork_generation();
+	struct anchor anchor;
+
+	if (anchoring_generation == generation)
+		return;
+	anchoring_generation = generation;
+	observe(timecorr_source(), &anchor);
+	add_anchor(&anchor, ARRIVAL_FORKED, NULL);
 }
 
 /* Whether there is at most one interval since the counter broke or the timeline started again. */
@@ -248,25 +205,22 @@ static bool lacks_span(void)
 
 static void add_fresh(const struct source *source, struct anchor *anchor, enum arrival arrival)
 {
-	note_anchored(anchor);
-	if (add_anchor(anchor, arrival) & BREAK_COUNTER)
-		timecorr_source_suspect(source, anchor->value[RAW]);
+	timecorr_anchor_note(anchor->value[RAW]);
+	if (add_anchor(anchor, arrival, NULL) & BREAK_COUNTER)
+		timecorr_source_check(source, anchor->value[RAW], SUSPICION_NS);
 	else if (!lacks_span())
 		return;
 	if (counter_lost(source))
 		return;
 	timecorr_spin_past(anchor->value[RAW], RELEARN_NS);
-	timecorr_source_anchor(source, anchor);
-	add_anchor(anchor, ARRIVAL_LASTING);
+	observe(source, anchor);
+	add_anchor(anchor, ARRIVAL_LASTING, NULL);
 }
 
 void timecorr_live_anchor(struct anchor *anchor)
 {
-	const struct source *source = timecorr_source();
-
-	timecorr_live_check_trust(read_clock(RAW));
-	timecorr_source_anchor(source, anchor);
-	add_fresh(source, anchor, ARRIVAL_LASTING);
+	observe(timecorr_source(), anchor);
+	add_fresh(timecorr_source(), anchor, ARRIVAL_LASTING);
 }
 
 void timecorr_live_reach(int column, uint64_t value, struct anchor *anchor)
@@ -278,36 +232,4 @@ void timecorr_live_reach(int column, uint64_t value, struct anchor *anchor)
 	if (value > last->value[column] || anchor->value[RAW] < last->value[RAW] ||
 	    timecorr_timeline_breaks_to(live, anchor))
 		add_fresh(source, anchor, ARRIVAL_PROVISIONAL);
-}
-
-bool timecorr_live_offer(const struct anchor *earlier, struct anchor *anchor)
-{
-	struct hold hold;
-
-	if (!timecorr_try_lock(&hold, timeline_lock()))
-		return false;
-	/* In a child that has just started, `earlier` may be the parent's. */
-	if (!make_ready() && earlier && is_newest(earlier))
-		add_anchor(earlier, ARRIVAL_LASTING);
-	observe(timecorr_source(), anchor);
-	note_anchored(anchor);
-	add_anchor(anchor, ARRIVAL_LASTING);
-	timecorr_unlock(&hold);
-	return true;
-}
-
-void timecorr_live_learn_perf(const struct timecorr_tsc_conv *conv,
-			      const struct correlation *correlation)
-{
-	begin_change();
-	timecorr_perf_column_renew(live, &perf_model, conv, correlation);
-	publish_model();
-	end_change();
-}
-
-void timecorr_live_postpone_perf(uint64_t due_raw_ns, bool failed)
-{
-	perf_model.due_raw_ns = due_raw_ns;
-	perf_model.failed |= failed;
-	publish_model();
 }

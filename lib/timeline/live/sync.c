@@ -4,9 +4,9 @@
 #include "timeline/live/live.h"
 
 /* Returns how the perf column stands: 0, TIMECORR_ESTIMATED or an error. */
-static int take_anchor(bool perf_named, struct anchor *anchor)
+static int sync_anchor(bool perf_named, struct anchor *anchor)
 {
-	struct perf_model model;
+	struct perf_state state;
 	struct hold hold;
 	int result;
 
@@ -15,13 +15,11 @@ static int take_anchor(bool perf_named, struct anchor *anchor)
 	timecorr_unlock(&hold);
 	if (!perf_named && !timecorr_perf_in_use())
 		return 0;
-	result = timecorr_perf_renew_if_due(anchor->value[RAW], &model);
+	result = timecorr_perf_renew_if_due(&state);
 	/* A correlation comes with an anchor of its own, at which the perf clock is known best. */
-	if (model.last.raw_ns > anchor->value[RAW]) {
-		*anchor = *last_anchor(timecorr_live_open(&hold));
-		timecorr_unlock(&hold);
-	}
-	anchor->value[PERF] = timecorr_perf_model_at(&model, anchor).ns;
+	if (state.model.last.raw_ns > anchor->value[RAW])
+		*anchor = state.anchor;
+	anchor->value[PERF] = timecorr_perf_model_at(&state.model, anchor).ns;
 	return result;
 }
 
@@ -38,7 +36,7 @@ int timecorr_sync(const enum timecorr_clock *clocks, uint64_t *values, size_t co
 			return -EINVAL;
 		perf_named |= clocks[i] == TIMECORR_PERF;
 	}
-	result = take_anchor(perf_named, &anchor);
+	result = sync_anchor(perf_named, &anchor);
 	if (!perf_named)
 		result = 0;
 	for (size_t i = 0; i < count; i++)

@@ -30,9 +30,10 @@ static uint64_t rate_error(const struct route *route, const struct anchor *edge,
 	uint64_t noise = add_capped(curve_errors(route, edge), curve_errors(route, far));
 
 	if (is_steered(route, edge))
-		noise = add_capped(noise, magnitude_of(timecorr_gain(
-						  route->timeline, far, edge,
-						  pace_of(edge, far, steered_curve(edge)))));
+		noise = add_capped(
+			noise,
+			magnitude_of(gain_of(far, edge, pace_of(edge, far, steered_curve(edge)),
+					     route->timeline->info.frequency_hz)));
 	return timecorr_muldiv(distance_ns, add_capped(noise, noise),
 			       distance_u64(edge->value[RAW], far->value[RAW]));
 }

@@ -54,8 +54,9 @@ static struct scale growth_of(const struct route *route, const struct anchor *a,
 	uint64_t apart_ns = add_capped(slew_ns, distance_u64(from_ns, to_ns));
 
 	if (b->flags & ANCHOR_RAW_STEERED)
-		apart_ns = add_capped(apart_ns,
-				      magnitude_of(timecorr_gain(route->timeline, a, b, RAW)));
+		apart_ns = add_capped(
+			apart_ns,
+			magnitude_of(gain_of(a, b, RAW, route->timeline->info.frequency_hz)));
 	/* A result in ticks counts at the stated frequency. */
 	if (route->to == TICKS)
 		apart_ns = timecorr_muldiv(

@@ -32,6 +32,13 @@ static unsigned outside(const char *what, enum timecorr_clock clock, uint64_t va
 	return miss > error;
 }
 
+static bool perf_is_left_alone;
+
+void leave_perf_alone(void)
+{
+	perf_is_left_alone = true;
+}
+
 unsigned steps_back(void)
 {
 	unsigned count = 0;
@@ -41,8 +48,11 @@ unsigned steps_back(void)
 					    : i == SYSTEM_CLOCKS ? TIMECORR_PERF
 								 : TIMECORR_TICKS;
 		uint64_t floor = atomic_load_explicit(&latest[i], memory_order_acquire);
-		uint64_t value = i % 2 == 0 ? timecorr_now_ordered(clock) : timecorr_now(clock);
+		uint64_t value;
 
+		if (clock == TIMECORR_PERF && perf_is_left_alone)
+			continue;
+		value = i % 2 == 0 ? timecorr_now_ordered(clock) : timecorr_now(clock);
 		count += outside("step back", clock, value, floor, UINT64_MAX, 0);
 		atomic_store_explicit(&latest[i], value, memory_order_release);
 	}

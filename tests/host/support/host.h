@@ -29,6 +29,8 @@ extern const enum timecorr_clock system_clocks[SYSTEM_CLOCKS];
 /* Reads each clock once, and counts those below this thread's earlier reads. Signal-safe. */
 #define READS_PER_ROUND (SYSTEM_CLOCKS + 2)
 unsigned steps_back(void);
+/* Leaves the perf clock out of that, as reading it is asking for perf. */
+void leave_perf_alone(void);
 /* For a child whose clocks are not its parent's. */
 void forget_reads(void);
 

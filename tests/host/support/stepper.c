@@ -9,7 +9,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "arch/arch.h"
+#include "clock/clock.h"
 #include "os/linux/sys.h"
 
 #define PAGE 4096

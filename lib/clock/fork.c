@@ -1,9 +1,7 @@
 /* Telling a process from its parent, also after a raw clone that runs no fork handlers. */
 #include <errno.h>
 
-#include "os/os.h"
-#include "os/process.h"
-
+#include "clock/clock.h"
 enum wiping {
 	UNTRIED,
 	BY_KERNEL,
@@ -16,7 +14,7 @@ struct unshared timecorr_unshared;
 static atomic_uint last_generation;
 static atomic_uint wiping;
 
-/* Without the kernel's help: whose data the page holds, and that process's generation. */
+/* Without the kernel's help: whose lock the page holds, and that process's generation. */
 static atomic_int owner;
 static atomic_uint owner_generation;
 
@@ -44,25 +42,30 @@ static unsigned claim_generation(atomic_uint *generation)
 	return atomic_compare_exchange_strong(generation, &held, fresh) ? fresh : held;
 }
 
-/* A stamp may come here, and memset would change vector registers. */
-static void wipe_by_hand(void)
+/* Other threads of the child may be reading the view by now, so that is left to run out. */
+static void adopt_page(void)
 {
-	for (size_t i = 0; i < sizeof(timecorr_unshared); i++)
-		((volatile char *)&timecorr_unshared)[i] = 0;
+	atomic_store(&timecorr_unshared.lock, 0);
 	atomic_store(&owner_generation, 0);
 	atomic_store(&owner, timecorr_process_id());
 }
 
-unsigned timecorr_find_fork_generation(void)
+static void wipe_by_hand(void)
 {
-	int previous = 0;
-	int pid;
+	memset(&timecorr_unshared, 0, sizeof(timecorr_unshared));
+	adopt_page();
+}
 
+unsigned timecorr_find_fork_generation(bool by_process_id)
+{
 	if (kernel_wipes())
 		return claim_generation(&timecorr_unshared.generation);
-	pid = timecorr_process_id();
-	if (!atomic_compare_exchange_strong(&owner, &previous, pid) && previous != pid)
-		wipe_by_hand();
+	if (by_process_id) {
+		int previous = 0, pid = timecorr_process_id();
+
+		if (!atomic_compare_exchange_strong(&owner, &previous, pid) && previous != pid)
+			adopt_page();
+	}
 	return claim_generation(&owner_generation);
 }
 
