@@ -489,7 +489,7 @@ TIMECORR_API int timecorr_timeline_info(const struct timecorr_timeline *timeline
 /**
  * Saves a timeline as a block to embed in a trace or write to a file: versioned, self-delimiting,
  * checksummed, the same on every architecture and under 1 MiB. The live timeline takes an anchor
- * first. The caller frees `*data` with free(), so on Windows it must share the DLL's C runtime.
+ * first. The caller frees `*data` with timecorr_free().
  *
  * Errors: -ENOMEM.
  */
@@ -497,12 +497,20 @@ TIMECORR_API int timecorr_timeline_save(const struct timecorr_timeline *timeline
 					size_t *size);
 
 /**
- * Loads the block at the start of `size` bytes, which need not be aligned; what follows the block
- * is ignored. The block's length is the 32-bit little-endian number at its byte 12. The caller
- * frees `*timeline` with timecorr_timeline_free().
+ * Frees what timecorr_timeline_save() gave. NULL is ignored. So does free(), except in a program
+ * that has another C runtime than the library, as it may on Windows. Since 1.3.
+ */
+TIMECORR_API void timecorr_free(void *data);
+
+/**
+ * Loads a saved timeline or a stream: the block at the start of `size` bytes, which need not be
+ * aligned, and those that directly follow it, up to the first that is damaged or cannot join them.
+ * The rest is ignored; timecorr_timeline_append() finds the blocks in that. A block's length is the
+ * 32-bit little-endian number at its byte 12. The caller frees `*timeline` with
+ * timecorr_timeline_free().
  *
- * Errors: -ENOMSG if it is no timeline; -EBADMSG if it is cut short or damaged; -EPROTONOSUPPORT
- * for a later format version; -EFBIG past the format's limits; -ENOMEM.
+ * Errors, for the first block: -ENOMSG if it is none; -EBADMSG if it is cut short or damaged;
+ * -EPROTONOSUPPORT for a later format; -EFBIG past the format's limits. For any, -ENOMEM.
  */
 TIMECORR_API int timecorr_timeline_load(struct timecorr_timeline **timeline, const void *data,
 					size_t size);
@@ -529,22 +537,21 @@ TIMECORR_API int timecorr_timeline_drain(uint64_t *position, void *buffer, size_
 #define TIMECORR_DRAIN_SIZE 4096
 
 /**
- * Adds the consecutive blocks in `size` bytes to a loaded timeline that no other thread is using.
- * To read a stream, load its first block and append all of it. Saved and drained blocks may come in
- * any order, twice, or from several processes. Time that no block covers converts as estimated.
- * Since 1.1.
+ * Adds every whole block in `size` bytes to a loaded timeline that no other thread is using. The
+ * blocks may lie anywhere: between a trace's own chunks, after a torn block, or before zeroes.
+ * Saved and drained ones may come in any order, twice, or from several processes. Time that no
+ * block covers converts as estimated, until one does. Since 1.1.
  *
- * Anything in `data` that is no block is an error, so leave out the unwritten end of a file.
+ * It returns 0 if the data was all blocks, or empty, and TIMECORR_ESTIMATED if it passed over
+ * anything else. After an error the timeline is as it was. Its time is linear in the data. After
+ * many calls with blocks out of order, the next call that reads the timeline finishes the merging.
  *
- * It returns 0 when it has added every block. It returns TIMECORR_ESTIMATED when the last block was
- * cut short, and is left out. After an error the timeline is as it was.
+ * Added clocks join by name, whatever their hints. Another boot is told by `boot_id`. Where a block
+ * has none, as on Windows, one that overlaps no other may pass for a step of the wall clock.
  *
- * Added clocks join by name. Another boot is told by `boot_id`, so where a block has none, as on
- * Windows, it may pass for a step of the wall clock.
- *
- * Errors: -EXDEV for a block of another boot, tick source or time namespace, or one name with two
- * specs; -EFBIG for a 33rd added clock, or if the timeline and `size` together come to over 4 GiB
- * of blocks; -EINVAL for the live timeline; those of timecorr_timeline_load().
+ * Errors: those of timecorr_timeline_load() if there is no whole block; -EXDEV for a block of
+ * another boot, tick source, frequency or time namespace; -EFBIG for a 33rd added clock, or over
+ * 33 million anchors or 134 million samples in all; -EINVAL for the live timeline.
  */
 TIMECORR_API int timecorr_timeline_append(struct timecorr_timeline *timeline, const void *data,
 					  size_t size);
@@ -583,9 +590,6 @@ struct timecorr_clock_spec {
 /**
  * Adds a clock to the live timeline for good, and allocates all that it will need: 705 KiB. A child
  * of fork inherits it. The same spec again gives the same clock. Since 1.2.
- *
- * From then on the whole process saves and drains format version 2, which releases before 1.2
- * refuse to load.
  *
  * Errors: -EINVAL for a bad name, an `hz` of 0, too wide a band or a `reserved` that is not 0;
  * -EEXIST for a built-in clock's name, or a name that has another spec; -ENOSPC for a 17th clock;

@@ -96,7 +96,9 @@
 #include "timeline/block/crc.c"
 #include "timeline/block/drain.c"
 #include "timeline/block/format.c"
+#include "timeline/block/frame.c"
 #include "timeline/block/merge.c"
+#include "timeline/block/old.c"
 #include "timeline/block/origin.c"
 #include "timeline/block/samples.c"
 

@@ -59,7 +59,7 @@ static void read_timeline(const char *block, size_t size)
 	int result = trace.timeline ? timecorr_timeline_append(trace.timeline, block, size)
 				    : timecorr_timeline_load(&trace.timeline, block, size);
 
-	/* The chunk is whole, so a block that is cut short within it is damage too. */
+	/* The chunk is whole, so anything in it that is no block is damage. */
 	require(result != -EBADMSG && result != -ENOMSG && result != TIMECORR_ESTIMATED);
 	check(result, "cannot load the timeline");
 }

@@ -33,11 +33,9 @@ enum anchor_flag {
 	BREAK_TAI = 1 << 6,
 	BREAK_SEVERAL = 1 << 7, /* no one event explains them all */
 	BREAKS = BREAK_COUNTER | BREAK_BOOT | BREAK_REAL | BREAK_TAI | BREAK_SEVERAL,
-	ANCHOR_SPARSE = 1 << 8, /* some of that time had no anchor for over 10 s */
-	ANCHOR_FLAGS = 0x1ff,
-	ANCHOR_UNCOVERED = 1 << 9, /* no appended block covers that time; this bit is not saved */
-	/* It is saved as these, which no real anchor has together. */
-	SAVED_UNCOVERED = ANCHOR_DRIVES_CLOCKS | ANCHOR_DISTRUSTED | ANCHOR_SPARSE,
+	ANCHOR_SPARSE = 1 << 8,    /* some of that time had no anchor for over 10 s */
+	ANCHOR_UNCOVERED = 1 << 9, /* no appended block covers that time */
+	ANCHOR_FLAGS = 0x3ff,
 	INTERVAL_FLAGS = BREAKS | ANCHOR_SPARSE | ANCHOR_UNCOVERED,
 	/*
 	 * Other systems have one monotonic clock, which is both RAW and MONO. All the anchors of a
@@ -96,7 +94,7 @@ static inline bool is_wall(int column)
 
 static inline bool is_uncovered(const struct anchor *end)
 {
-	return end->flags & ANCHOR_UNCOVERED || (end->flags & SAVED_UNCOVERED) == SAVED_UNCOVERED;
+	return end->flags & ANCHOR_UNCOVERED;
 }
 
 /* The curve that a column follows, on the system that an anchor is of. */

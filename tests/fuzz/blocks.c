@@ -42,7 +42,8 @@ void add_anchor(struct timecorr_timeline *timeline, struct anchor anchor, struct
 {
 	struct entry *entry;
 
-	anchor.flags &= timeline->count > 0 ? ANCHOR_FLAGS : ANCHOR_FLAGS & ~BREAKS;
+	anchor.flags &=
+		timeline->count > 0 ? ANCHOR_FLAGS : ANCHOR_FLAGS & ~(BREAKS | ANCHOR_UNCOVERED);
 	for (int column = 0; timeline->count > 0 && column < COLUMNS; column++)
 		if (!(anchor.flags & break_of(column)))
 			anchor.value[column] =
@@ -55,9 +56,9 @@ void add_anchor(struct timecorr_timeline *timeline, struct anchor anchor, struct
 
 size_t write_block(const struct timecorr_timeline *timeline, uint8_t *block)
 {
-	size_t size = timecorr_format_write(timeline, block);
+	size_t size = timecorr_format_write(timeline, 0, block, NULL);
 
-	timecorr_format_seal(block, size);
+	timecorr_block_seal(block, size);
 	return size;
 }
 

@@ -20,7 +20,8 @@ struct timecorr_timeline *start_timeline(struct input *input, uint64_t choices);
 /* `anchor` gives the values and errors, and is changed so that the loader accepts it. */
 void add_anchor(struct timecorr_timeline *timeline, struct anchor anchor, struct input *input);
 
-/* Returns the block's size, which is at most 2048. */
+#define MOST_FUZZED_SIZE 3072
+/* Returns the block's size, which is at most MOST_FUZZED_SIZE. */
 size_t write_block(const struct timecorr_timeline *timeline, uint8_t *block);
 
 /* Converts around the anchors in every way, and saves and loads again. It frees the timeline. */

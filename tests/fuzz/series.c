@@ -1,5 +1,5 @@
 /*
- * Added clocks in blocks of version 2: loading, appending, thinning and conversion. The samples lie
+ * Added clocks in blocks: loading, appending, thinning and conversion. The samples lie
  * near one line, so that they form runs, and the input may spoil any field of them.
  */
 #include <string.h>
@@ -37,6 +37,7 @@ static void fill_series(struct series *series, struct input *input, uint64_t cho
 		*sample = (struct sample){
 			{ time, time }, own >> 5 & 0xff, time, .broke = own % 31 == 1
 		};
+		sample->holes = own % 29 == 1;
 		if (own % 5 == 3)
 			*fields[own >> 13 & 3] += next_word(input);
 	}
@@ -67,15 +68,14 @@ static size_t write_any_block(struct input *input, uint8_t *block)
 		fill_series(added[i], input, next_word(input) * 0x9e3779b97f4a7c15u >> 20);
 	}
 	timeline->added = added;
-	size = timecorr_added_write(timeline, 2, block, timecorr_format_write(timeline, block),
-				    NULL);
+	size = timecorr_format_write(timeline, 2, block, NULL);
 	timeline->added = NULL;
 	free(added[0]);
 	free(added[1]);
 	/* One byte after the preamble may be wrong, under checksums that are right. */
 	if (choices % 7 == 6)
 		block[20 + next_word(input) % (size - 20)] ^= (uint8_t)(choices >> 8);
-	timecorr_format_seal(block, size);
+	timecorr_block_seal(block, size);
 	return size;
 }
 
@@ -94,7 +94,7 @@ static void check_series(const struct series *series)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static uint8_t stream[BLOCKS * TIMECORR_DRAIN_SIZE];
+	static uint8_t stream[BLOCKS * 2 * MOST_FUZZED_SIZE];
 	struct input input = { data, size };
 	uint64_t choices = next_word(&input);
 	size_t first = write_any_block(&input, stream);

@@ -26,7 +26,7 @@ static struct anchor any_anchor(struct input *input, uint64_t *time)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static uint8_t stream[BLOCKS * 2048];
+	static uint8_t stream[BLOCKS * MOST_FUZZED_SIZE];
 	struct input input = { data, size };
 	uint64_t choices = next_word(&input);
 	struct timecorr_timeline *loaded;

@@ -135,19 +135,19 @@ TEST(cursors_refuse_null_and_one_that_was_never_set_up)
 	REFUSED(EINVAL, (timecorr_cursor_convert)(&cursor, ticks, NULL, &out.other));
 }
 
-TEST(streams_refuse_null_too_little_room_and_too_much_input)
+TEST(streams_refuse_null_too_little_room_and_no_block)
 {
 	struct timecorr_timeline *self = (struct timecorr_timeline *)timecorr_timeline_self(),
 				 *loaded;
 	char block[TIMECORR_DRAIN_SIZE];
-	size_t size = sizeof(out.bytes);
+	size_t size = 60;
 	uint64_t position = 0;
 
 	REFUSED(EINVAL, timecorr_timeline_drain(NULL, out.bytes, &out.size));
 	REFUSED(EINVAL, timecorr_timeline_drain(&out.value, NULL, &out.size));
 	REFUSED(EINVAL, timecorr_timeline_drain(&out.value, out.bytes, NULL));
 	REFUSED(ENOSPC, timecorr_timeline_drain(&position, out.bytes, &size));
-	assert_true(position == 0 && size == sizeof(out.bytes));
+	assert_true(position == 0 && size == 60);
 	size = sizeof(block);
 	assert_true(timecorr_timeline_drain(&position, block, &size) >= 0);
 	assert_int_equal(timecorr_timeline_load(&loaded, block, size), 0);
@@ -155,13 +155,14 @@ TEST(streams_refuse_null_too_little_room_and_too_much_input)
 	REFUSED(EINVAL, timecorr_timeline_append(self, block, size));
 	REFUSED(EINVAL, timecorr_timeline_append(loaded, NULL, size));
 	REFUSED(ENOMSG, timecorr_timeline_append(loaded, out.bytes, sizeof(out.bytes)));
-	REFUSED(EFBIG, timecorr_timeline_append(loaded, block, UINT32_MAX));
+	REFUSED(EBADMSG, timecorr_timeline_append(loaded, block, size - 1));
 	assert_int_equal(timecorr_timeline_append(loaded, block, 0), 0);
 	timecorr_timeline_free(loaded);
 }
 
 TEST(freeing_null_or_the_live_timeline_does_nothing)
 {
+	timecorr_free(NULL);
 	timecorr_timeline_free(NULL);
 	timecorr_timeline_free((struct timecorr_timeline *)timecorr_timeline_self());
 	check_clocks();
@@ -237,7 +238,7 @@ int main(void)
 		cmocka_unit_test(conversions_refuse_null_and_overlap),
 		cmocka_unit_test(timeline_calls_refuse_null_and_short_sizes),
 		cmocka_unit_test(cursors_refuse_null_and_one_that_was_never_set_up),
-		cmocka_unit_test(streams_refuse_null_too_little_room_and_too_much_input),
+		cmocka_unit_test(streams_refuse_null_too_little_room_and_no_block),
 		cmocka_unit_test(freeing_null_or_the_live_timeline_does_nothing),
 		cmocka_unit_test(perf_calls_refuse_null_and_useless_pages),
 		cmocka_unit_test(formulas_and_records_refuse_null_invalid_and_tiny),

@@ -70,6 +70,7 @@ static void probe_all(void)
 	X(timeline_self, SELF)                                                                     \
 	X(timeline_info, timecorr_timeline_info(SELF, &info, sizeof(info)))                        \
 	X(timeline_save, timecorr_timeline_save(SELF, &block, &size))                              \
+	X(free, timecorr_free(block))                                                              \
 	X(timeline_load, timecorr_timeline_load(&loaded, block, size))                             \
 	X(timeline_free, timecorr_timeline_free(loaded))
 #define SELF timecorr_timeline_self()
@@ -90,7 +91,7 @@ static const struct {
 static void prepare(void (*call)(void))
 {
 	timecorr_init(call == call_release ? TIMECORR_INIT_PERF : 0);
-	if (call == call_timeline_load || call == call_timeline_free ||
+	if (call == call_timeline_load || call == call_timeline_free || call == call_free ||
 	    call == call_timeline_append)
 		call_timeline_save();
 	if (call == call_timeline_free || call == call_timeline_append)

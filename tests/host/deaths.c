@@ -61,10 +61,10 @@ static void drain(void)
 	do {
 		size = sizeof(block);
 		result = timecorr_timeline_drain(&position, block, &size);
-		if (result < 0 || write(own->fd, block, 100) != 100)
+		if (result < 0 || write(own->fd, block, 40) != 40)
 			_exit(3);
 		sleep_ns(50 * US);
-		if (write(own->fd, block + 100, size - 100) < 0)
+		if (write(own->fd, block + 40, size - 40) < 0)
 			_exit(3);
 	} while (result == TIMECORR_MORE);
 	own->drained = taken;

@@ -22,8 +22,3 @@ test('series-processes',
   ),
   timeout: 300,
 )
-
-if not meson.is_cross_build() and get_option('b_sanitize') == 'none'
-  test('series-released-reader', find_program('released-reader'), args: cc.cmd_array(),
-       suite: 'packaging', timeout: 300)
-endif

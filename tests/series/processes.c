@@ -216,10 +216,9 @@ CHILD_TEST(blocks_of_several_processes_join_by_name)
 	start = timecorr_ticks();
 	map_stream();
 	assert_int_equal(append_from(merged, (struct writer){ "a", 15, 2000, 1000, 2000 }), 0);
-	assert_int_equal(append_from(merged, (struct writer){ "b", 3, 2001, 0, 1000 }), -EXDEV);
-	assert_int_equal(timecorr_clock_find(merged, "b0", &clock), -ENODATA);
-	assert_int_equal(append_from(merged, (struct writer){ "c", 15, 2000, 0, 1000 }), 0);
+	assert_int_equal(append_from(merged, (struct writer){ "c", 15, 2001, 0, 1001 }), 0);
 	assert_int_equal(append_from(merged, (struct writer){ "d", 2, 2000, 2000, 2001 }), -EFBIG);
+	assert_int_equal(timecorr_clock_find(merged, "d0", &clock), -ENODATA);
 	assert_int_equal(append_from(merged, (struct writer){ "e", 1, 2000, 0, 1 }), 0);
 	free(block.bytes);
 	block = save(merged);

@@ -96,9 +96,10 @@ static int append_blocks(struct timecorr_timeline *timeline, size_t first, size_
 
 static struct timecorr_timeline *whole_stream(void)
 {
-	struct timecorr_timeline *timeline = load_block(0);
+	struct timecorr_timeline *timeline = NULL;
 
-	assert_int_equal(append_blocks(timeline, 0, trace->blocks), 0);
+	forget_cursors();
+	assert_int_equal(timecorr_timeline_load(&timeline, trace->bytes, trace_size()), 0);
 	return timeline;
 }
 
@@ -189,7 +190,7 @@ static void keeps_young_bounds(const void *steering)
 	}
 	per_hour = trace_size() / (STREAM_SECONDS + 4) * 3600;
 	printf("%" PRIu64 " bytes an hour\n", per_hour);
-	assert_in_range(per_hour, 1, 12000000);
+	assert_in_range(per_hour, 1, 1300000);
 	for (int shuffled = 0; shuffled < 2; shuffled++) {
 		struct timecorr_timeline *timeline = shuffled ? shuffled_stream() : whole_stream();
 
@@ -213,6 +214,23 @@ TEST(an_old_stamp_keeps_the_bound_that_it_had_when_young)
 {
 	in_child(keeps_young_bounds, &(enum steering){ UNSTEERED }, 300);
 	in_child(keeps_young_bounds, &(enum steering){ FREQUENCY_NOISE }, 300);
+}
+
+CHILD_TEST(a_stream_is_under_a_megabyte_an_hour)
+{
+	uint64_t position = 0;
+
+	begin(0);
+	daemon_start((struct daemon){ FREQUENCY_NOISE, NS_PER_S, 0, seed });
+	for (size_t second = 0; second < 360; second++) {
+		for (int i = 0; i < 10; i++) {
+			daemon_run(PERIOD_NS + random_between(&seed, 0, NS_PER_MS));
+			timecorr_sync(NULL, NULL, 0);
+		}
+		drain(&position);
+	}
+	printf("%zu bytes an hour\n", 10 * trace_size());
+	assert_in_range(10 * trace_size(), 1, 1000000);
 }
 
 CHILD_TEST(a_late_correlation_gives_old_blocks_the_perf_clock)
@@ -257,7 +275,7 @@ CHILD_TEST(a_reader_that_fell_behind_gets_what_is_left_and_another_is_not_distur
 		assert_int_equal(timecorr_timeline_drain(&fast, block, &size), 0);
 	}
 	drain(&slow);
-	assert_in_range(trace_size(), 100000, 650000);
+	assert_in_range(trace_size(), 10000, 65000);
 	timeline = whole_stream();
 	assert_int_equal(check_conversion(timeline, &trace->stamps[5], TICKS, MONO, &error_ns), 0);
 	assert_in_range(error_ns, 1, 500);
@@ -279,7 +297,7 @@ CHILD_TEST(anchors_that_add_nothing_are_left_out)
 		if (i % 1000 == 999)
 			drain(&position);
 	}
-	assert_in_range(trace_size() / 20 * 3600, 1, 12000000);
+	assert_in_range(trace_size() / 20 * 3600, 1, 1000000);
 	timeline = whole_stream();
 	assert_int_equal(check_conversion(timeline, &trace->stamps[1000], TICKS, MONO, &error_ns),
 			 0);
@@ -310,6 +328,115 @@ CHILD_TEST(time_that_no_block_covers_is_estimated_until_one_does)
 						 !filled);
 		check_and_free(timeline);
 	}
+}
+
+static struct timecorr_timeline *saved_and_loaded(struct timecorr_timeline *timeline)
+{
+	void *block = NULL;
+	size_t size = 0;
+
+	assert_int_equal(timecorr_timeline_save(timeline, &block, &size), 0);
+	timecorr_timeline_free(timeline);
+	assert_int_equal(timecorr_timeline_load(&timeline, block, size), 0);
+	timecorr_free(block);
+	return timeline;
+}
+
+/* The status of a conversion from ticks, which must be the same on both timelines in all ways. */
+static int status_on_both(struct timecorr_timeline *const timelines[2], uint64_t ticks,
+			  enum timecorr_clock to)
+{
+	uint64_t results[2], errors_ns[2];
+	int statuses[2];
+
+	for (size_t i = 0; i < 2; i++)
+		statuses[i] = timecorr_convert(timelines[i], TIMECORR_TICKS, ticks, to, &results[i],
+					       &errors_ns[i]);
+	assert_int_equal(statuses[0], statuses[1]);
+	assert_int_equal(results[0], results[1]);
+	assert_int_equal(errors_ns[0], errors_ns[1]);
+	return statuses[0];
+}
+
+CHILD_TEST(a_hole_that_was_saved_fills_as_if_it_never_was)
+{
+	struct timecorr_timeline *timelines[2];
+	uint64_t position = 0;
+
+	begin(TIMECORR_INIT_PERF);
+	daemon_start((struct daemon){ SLEW_AND_RESTORE, 2 * NS_PER_S, 0, seed });
+	for (size_t second = 0; second < 30; second++) {
+		pass_second();
+		drain(&position);
+	}
+	for (size_t i = 0; i < 2; i++) {
+		timelines[i] = load_block(0);
+		assert_int_equal(append_blocks(timelines[i], 0, 10), 0);
+		assert_int_equal(append_blocks(timelines[i], 20, trace->blocks), 0);
+	}
+	timelines[1] = saved_and_loaded(timelines[1]);
+	for (int filled = 0; filled < 2; filled++) {
+		uint64_t first = trace->stamps[0].value[TICKS],
+			 last = trace->stamps[27].value[TICKS];
+		int estimates = 0;
+
+		for (uint64_t ticks = first; ticks < last; ticks += (last - first) / 1000)
+			for (int to = RAW; to < COLUMNS; to++)
+				estimates += status_on_both(timelines, ticks, clock_of(to));
+		assert_in_range(estimates, filled ? 0 : 1000, filled ? 0 : 3000);
+		for (size_t i = 0; i < 2; i++)
+			assert_int_equal(append_blocks(timelines[i], 10, 20), 0);
+	}
+	timecorr_timeline_free(timelines[0]);
+	timecorr_timeline_free(timelines[1]);
+}
+
+/* The clock is 5 ms ahead for a moment, which only one of several blocks of samples shows. */
+CHILD_TEST(a_lost_block_of_samples_is_estimated_until_it_comes)
+{
+	struct timecorr_clock_spec spec = { .name = "peer", .hz = NS_PER_S, .band_ppb = 1000000 };
+	struct timecorr_timeline *timelines[2];
+	enum timecorr_clock peer;
+	uint64_t position = 0;
+
+	begin(0);
+	assert_int_equal(timecorr_clock_add(&spec, &peer), 0);
+	for (size_t i = 0; i < 4000; i++) {
+		struct instant *now = &trace->stamps[i];
+
+		machine_run(NS_PER_MS + random_between(&seed, 0, 100 * NS_PER_US));
+		*now = machine_now();
+		now->value[RAW] += i / 10 == 200 ? 5 * NS_PER_MS : 0;
+		timecorr_clock_sample(peer, now->value[TICKS] - 50, now->value[RAW],
+				      now->value[TICKS] + 50);
+	}
+	drain(&position);
+	assert_in_range(trace->blocks, 4, 20);
+	timelines[0] = whole_stream();
+	for (size_t lost = 1; lost + 1 < trace->blocks; lost++) {
+		size_t estimates = 0;
+
+		timelines[1] = load_block(0);
+		assert_int_equal(append_blocks(timelines[1], lost + 1, trace->blocks), 0);
+		assert_int_equal(append_blocks(timelines[1], 0, lost), 0);
+		timelines[1] = lost % 2 ? saved_and_loaded(timelines[1]) : timelines[1];
+		for (size_t i = 0; i < 4000; i++) {
+			const struct instant *then = &trace->stamps[i];
+			uint64_t ns, error_ns;
+			int status = timecorr_convert(timelines[1], TIMECORR_TICKS,
+						      then->value[TICKS], peer, &ns, &error_ns);
+
+			assert_true(status == TIMECORR_ESTIMATED ||
+				    distance_u64(ns, then->value[RAW]) <= error_ns);
+			estimates += status != 0;
+		}
+		assert_in_range(estimates, 200, 1500);
+		assert_int_equal(append_blocks(timelines[1], lost, lost + 1), 0);
+		for (size_t i = 0; i < 3999; i++)
+			status_on_both(timelines, trace->stamps[i].value[TICKS] + 1000, peer);
+		timecorr_timeline_free(timelines[1]);
+	}
+	timecorr_timeline_free(timelines[0]);
 }
 
 struct process {
@@ -404,6 +531,14 @@ CHILD_TEST(another_source_or_namespace_is_refused_and_changes_nothing)
 		assert_int_equal(append_blocks(timeline, 0, trace->blocks), -EXDEV);
 		assert_int_equal(append_blocks(timeline, own, trace->blocks), -EXDEV);
 		assert_int_equal(info_of(timeline).anchors, anchors);
+		assert_int_equal(append_blocks(timeline, 0, own), 0);
+		anchors = info_of(timeline).anchors;
+		timecorr_timeline_free(timeline);
+		timeline = whole_stream();
+		assert_int_equal(info_of(timeline).anchors, anchors);
+		timecorr_timeline_free(timeline);
+		timeline = load_block(own);
+		assert_int_equal(append_blocks(timeline, 0, own), -EXDEV);
 		timecorr_timeline_free(timeline);
 		trace->blocks = own;
 	}
@@ -551,18 +686,58 @@ CHILD_TEST(a_cut_stream_gives_its_whole_blocks_and_damage_loses_nothing)
 		ends_ns[i] = live_info().last_raw_ns;
 	}
 	for (size_t size = trace->starts[1], whole = 1; size < trace_size(); size++) {
-		struct timecorr_timeline *timeline = load_block(0);
+		struct timecorr_timeline *timeline = NULL;
 
 		whole += size == trace->starts[whole + 1];
 		trace->bytes[size] ^= 0x10;
-		assert_true(timecorr_timeline_append(timeline, trace->bytes, trace_size()) < 0);
-		assert_int_equal(info_of(timeline).last_raw_ns, ends_ns[0]);
+		timeline = whole_stream();
+		assert_int_equal(info_of(timeline).last_raw_ns, ends_ns[whole - 1]);
+		assert_int_equal(append_blocks(timeline, 0, 4), TIMECORR_ESTIMATED);
+		assert_int_equal(info_of(timeline).last_raw_ns, ends_ns[whole < 3 ? 3 : 2]);
+		assert_true(append_blocks(timeline, whole, whole + 1) < 0);
+		timecorr_timeline_free(timeline);
 		trace->bytes[size] ^= 0x10;
+		timeline = load_block(0);
 		assert_int_equal(timecorr_timeline_append(timeline, trace->bytes, size),
 				 size != trace->starts[whole]);
 		assert_int_equal(info_of(timeline).last_raw_ns, ends_ns[whole - 1]);
 		timecorr_timeline_free(timeline);
 	}
+}
+
+/* Before each block lies a torn copy of it, or a chunk of events. Zeroes follow the last. */
+CHILD_TEST(blocks_are_found_among_other_data)
+{
+	static uint8_t file[1 << 17];
+	struct timecorr_timeline *timelines[2];
+	uint64_t position = 0;
+	size_t size = 0;
+
+	begin(0);
+	for (size_t i = 0; i < 50; i++) {
+		size_t length, other;
+
+		pass_second();
+		drain(&position);
+		length = trace_size() - trace->starts[i];
+		other = (size_t)random_between(&seed, 1, length - 5);
+		for (size_t k = 0; k < other; k++)
+			file[size++] = i % 2 ? trace->bytes[trace->starts[i] + k]
+					     : (uint8_t)random_next(&seed);
+		memcpy(file + size, trace->bytes + trace->starts[i], length);
+		size += length;
+	}
+	timelines[0] = whole_stream();
+	timelines[1] = load_block(0);
+	assert_int_equal(timecorr_timeline_append(timelines[1], file, sizeof(file)),
+			 TIMECORR_ESTIMATED);
+	for (size_t i = 0; i < trace->stamp_count; i++)
+		assert_int_equal(
+			status_on_both(timelines, trace->stamps[i].value[TICKS], TIMECORR_REALTIME),
+			0);
+	assert_int_equal(timecorr_timeline_append(timelines[1], file + size, 1000), -ENOMSG);
+	timecorr_timeline_free(timelines[0]);
+	timecorr_timeline_free(timelines[1]);
 }
 
 CHILD_TEST(a_stream_keeps_every_step_of_a_flood)
@@ -589,17 +764,21 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_old_stamp_keeps_the_bound_that_it_had_when_young),
+		cmocka_unit_test(a_stream_is_under_a_megabyte_an_hour),
 		cmocka_unit_test(a_late_correlation_gives_old_blocks_the_perf_clock),
 		cmocka_unit_test(
 			a_reader_that_fell_behind_gets_what_is_left_and_another_is_not_disturbed),
 		cmocka_unit_test(anchors_that_add_nothing_are_left_out),
 		cmocka_unit_test(time_that_no_block_covers_is_estimated_until_one_does),
+		cmocka_unit_test(a_hole_that_was_saved_fills_as_if_it_never_was),
+		cmocka_unit_test(a_lost_block_of_samples_is_estimated_until_it_comes),
 		cmocka_unit_test(streams_of_many_processes_merge),
 		cmocka_unit_test(another_source_or_namespace_is_refused_and_changes_nothing),
 		cmocka_unit_test(a_burst_of_drains_does_not_freeze_a_loose_bound),
 		cmocka_unit_test(short_lived_children_of_an_idle_parent_get_tight_bounds),
 		cmocka_unit_test(guessed_perf_values_do_not_spoil_measured_ones),
 		cmocka_unit_test(a_cut_stream_gives_its_whole_blocks_and_damage_loses_nothing),
+		cmocka_unit_test(blocks_are_found_among_other_data),
 		cmocka_unit_test(a_stream_keeps_every_step_of_a_flood),
 	};
 

@@ -6,16 +6,8 @@ endif
 
 if is_variable('timecorr_tool')
   without_perf = executable('without-perf', 'without_perf.c')
-  counted = executable('counted', 'counted.c',
-    '../../tools/timeline/load.c', '../../tools/common/cli.c',
-    c_args: ['-Dtimecorr_timeline_load=counted_load', '-Dtimecorr_timeline_append=counted_append'],
-    include_directories: '../../tools',
-    dependencies: libtimecorr_static_dep,
-    override_options: ['unity=off'],
-  )
   device = executable('device', 'device.c', dependencies: libtimecorr_static_dep)
   tool_env = {
-    'COUNTED': counted.full_path(),
     'DEVICE': device.full_path(),
     'TIMECORR': timecorr_tool.full_path(),
     'WITHOUT_PERF': without_perf.full_path(),
@@ -24,7 +16,7 @@ if is_variable('timecorr_tool')
   foreach name : ['usage', 'probe', 'record', 'show', 'convert', 'formats', 'units', 'streams',
                   'perf', 'readers', 'killed', 'damage', 'guesses', 'clocks']
     test('tool-' + name, tool_python, args: ['-B', files('test_@0@.py'.format(name))],
-         depends: [timecorr_tool, without_perf, counted, device], env: tool_env,
+         depends: [timecorr_tool, without_perf, device], env: tool_env,
          suite: 'tool', timeout: 300)
   endforeach
   benchmark('tool-convert', tool_python, args: ['-B', files('bench_convert.py'), timecorr_tool],

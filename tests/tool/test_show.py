@@ -26,7 +26,7 @@ class Show(Case):
         self.record("true")
         piped = timecorr("show", "/dev/stdin", text=self.timeline.read_bytes() + b"x" * 2**21)
         self.assertEqual(self.output(piped), self.output(timecorr("show", self.timeline)))
-        self.assertIn(b"skipped 2097152 bytes", piped.stderr)
+        self.assertIn(b"skipped a part", piped.stderr)
 
     def record_twice(self):
         """Returns two files, and a stamp that each covers."""

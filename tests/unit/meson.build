@@ -10,3 +10,11 @@ foreach name : ['format', 'math', 'view'] + (system == 'linux' ? ['conv', 'corre
                                   dependencies: name == 'correlate' ? fake_machine : private_test),
        timeout: 300)
 endforeach
+
+if system == 'linux'
+  counted = ['memmove', 'timecorr_cover', 'timecorr_crc32', 'timecorr_series_push',
+             'timecorr_timeline_search']
+  test('unit-append', executable('append', 'append.c', dependencies: private_test,
+                                 link_args: '-Wl,--wrap=' + ',--wrap='.join(counted)),
+       timeout: 300)
+endif

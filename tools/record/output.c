@@ -18,7 +18,7 @@
 /* A file this large starts again from one block, so that it stays quick to load after months. */
 #define FILE_LIMIT (64 << 20)
 /* A smaller stream has too few anchors for the live timeline to have thinned any. */
-#define UNTHINNED_LIMIT (256 << 10)
+#define UNTHINNED_LIMIT (16 << 10)
 /* How many descriptors to search for the one that a name like /dev/fd/3 stands for. */
 #define DESCRIPTOR_LIMIT 1024
 
@@ -163,7 +163,7 @@ static int replace(struct output *output)
 	return 0;
 }
 
-/* Adds what is new at `end`, or nothing: the library's own reader stops at a torn block. */
+/* Adds what is new at `end`, or nothing: timecorr_timeline_load() stops at a torn block. */
 static int append(struct output *output, off_t end)
 {
 	uint64_t position = output->position;

@@ -32,8 +32,8 @@ bool output_prepare(struct output *output, const char *name);
 void output_update(struct output *output);
 
 /*
- * Saves the whole timeline as the first block, which is all that timecorr_timeline_load() reads. A
- * long stream follows it. If that fails, a file holds what it held before.
+ * Saves the whole timeline as the first block, and keeps a long stream after it. If that fails, a
+ * file holds what it held before.
  */
 bool output_finish(struct output *output);
 

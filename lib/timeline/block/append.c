@@ -1,56 +1,50 @@
 /*
- * Adding a stream of blocks to a loaded timeline. Every block is checked, and all memory is
- * allocated, before the timeline changes.
+ * Loading blocks, and adding them to a loaded timeline. Every block is checked, and all memory is
+ * allocated, before the timeline changes. The blocks then wait in a backlog to be merged.
+ *
+ * That is usually at once. But merging moves whatever lies after a block, so a call for each of
+ * many blocks in no order would cost the square of their number. So a merge that has moved much
+ * leaves a debt, which the next blocks pay off while they wait. A reader does not wait for that.
  */
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "timeline/block/block.h"
 
-/* A stream that is drained once a second takes over two weeks to come to this. */
-#define MOST_STREAM_BYTES (UINT64_C(1) << 32)
+/* A stream that is drained once a second takes over a month to come to this. */
+#define MOST_LOADED_ANCHORS ((size_t)1 << 25)
+/* A merge may move this many anchors and samples for nothing, and this many for each new one. */
+#define FREE_MOVES 256
+#define MOVES_PER_ITEM 4
 
 struct block {
 	const uint8_t *bytes;
-	size_t size;
+	size_t size, number;
 	uint64_t first_raw_ns;
 };
 
-struct stream {
+struct block_list {
 	struct block *blocks;
-	size_t count, anchors, size;
-	struct timecorr_timeline read[2]; /* a block, and the one before it */
+	size_t count, capacity, anchors;
+};
+
+struct backlog {
+	struct block_list list;  /* of copies, which it owns */
+	struct contents read[2]; /* the first has room for any of them */
+	struct clock_plan plan;
+};
+
+/* The blocks of one call, and what the timeline will be with them. */
+struct intake {
+	struct timecorr_timeline *timeline;
+	struct block_list list; /* in the caller's data */
+	size_t samples;
+	struct origin origin;
+	struct clock_plan plan;
+	bool in_doubt; /* a header does not tell all of its origin */
 	bool has_perf;
 	struct anchor with_perf; /* an anchor that has the perf clock */
 };
-
-/* Lists the whole blocks. It returns TIMECORR_ESTIMATED if the last one is cut short. */
-static int list_blocks(struct stream *stream, const uint8_t *data, size_t room)
-{
-	struct timecorr_timeline *block = &stream->read[0];
-
-	stream->blocks = malloc((room / timecorr_format_size(1) + 1) * sizeof(*stream->blocks));
-	if (!stream->blocks)
-		return -ENOMEM;
-	for (size_t size = 0; room > 0; data += size, room -= size) {
-		int result = timecorr_format_check(data, room, &size);
-
-		if (result == 0)
-			result = timecorr_format_read(block, data, size);
-		if (result != 0)
-			return result;
-		stream->blocks[stream->count++] =
-			(struct block){ data, size, anchor_at(block, 0)->value[RAW] };
-		stream->anchors += block->count;
-		stream->size += size;
-		if (block->has_perf && !stream->has_perf) {
-			stream->has_perf = true;
-			stream->with_perf = *anchor_at(block, 0);
-		}
-	}
-	return 0;
-}
 
 static int by_first_anchor(const void *left, const void *right)
 {
@@ -58,26 +52,25 @@ static int by_first_anchor(const void *left, const void *right)
 
 	if (a->first_raw_ns != b->first_raw_ns)
 		return a->first_raw_ns < b->first_raw_ns ? -1 : 1;
-	return (a->bytes > b->bytes) - (a->bytes < b->bytes);
+	return (a->number > b->number) - (a->number < b->number);
 }
 
-/* Each block is compared with the one before it, and with the timeline unless the two join up. */
-static int check_origins(const struct timecorr_timeline *timeline, struct stream *stream)
+static bool reserve_blocks(struct block_list *list, size_t count)
 {
-	int result = 0;
+	struct block *blocks =
+		timecorr_array_grow(list->blocks, &list->capacity, count, sizeof(*blocks));
 
-	for (size_t i = 0; i < stream->count && result >= 0; i++) {
-		struct timecorr_timeline *block = &stream->read[i % 2];
-
-		result = timecorr_format_read(block, stream->blocks[i].bytes,
-					      stream->blocks[i].size);
-		if (result == 0 && i > 0)
-			result = timecorr_compare_origin(&stream->read[(i - 1) % 2], block);
-		if (result == 0)
-			result = timecorr_compare_origin(timeline, block);
-	}
-	return result < 0 ? result : 0;
+	list->blocks = blocks ? blocks : list->blocks;
+	return blocks;
 }
+
+static void drop_copies(struct block_list *list, size_t kept)
+{
+	while (list->count > kept)
+		free((void *)list->blocks[--list->count].bytes);
+}
+
+/* Merging */
 
 /* Gives a timeline without the perf clock an estimate of it, which blocks can then improve. */
 static void add_perf_column(struct timecorr_timeline *timeline, const struct anchor *known)
@@ -104,68 +97,320 @@ static void merge_info(struct timecorr_timeline *timeline, const struct timecorr
 	info->flags = ((info->flags | block->info.flags) & ~INFO_LACKS_ANY) | lacking;
 	info->breaks = max_u64(info->breaks, block->info.breaks);
 	info->resolution_ns = max_u64(info->resolution_ns, block->info.resolution_ns);
-	if (!timecorr_knows_boot(info))
-		memcpy(info->boot_id, block->info.boot_id, sizeof(info->boot_id));
 	/* What a block's writer had dropped is no loss if earlier blocks go back that far. */
 	if (block->has_forgotten &&
 	    min_u64(block->forgotten_low[RAW], block->forgotten_high[RAW]) < first_raw_ns)
 		timecorr_timeline_forget(timeline, block->forgotten_low, block->forgotten_high);
 }
 
-static void merge_stream(struct timecorr_timeline *timeline, struct stream *stream)
+static void merge_backlog(struct timecorr_timeline *timeline)
 {
+	struct backlog *backlog = timeline->backlog;
+	struct block_list *list = &backlog->list;
+	struct contents *block = &backlog->read[0];
 	uint64_t first_raw_ns = anchor_at(timeline, 0)->value[RAW];
-	struct timecorr_timeline *block = &stream->read[0];
 	struct merge merge;
 
-	if (stream->has_perf && !timeline->has_perf)
-		add_perf_column(timeline, &stream->with_perf);
-	merge = timecorr_merge_begin(timeline, stream->anchors);
-	for (size_t i = 0; i < stream->count; i++) {
-		/* This cannot fail, as the block has been read into the same room before. */
-		timecorr_format_read(block, stream->blocks[i].bytes, stream->blocks[i].size);
-		merge_info(timeline, block, first_raw_ns);
-		timecorr_merge_block(&merge, block);
-		first_raw_ns = min_u64(first_raw_ns, stream->blocks[i].first_raw_ns);
+	qsort(list->blocks, list->count, sizeof(*list->blocks), by_first_anchor);
+	timeline->debt =
+		timeline->count - timecorr_timeline_search(timeline, 0, timeline->count - 1, RAW,
+							   list->blocks->first_raw_ns);
+	timecorr_merge_begin(&merge, timeline, list->anchors);
+	for (size_t i = 0; i < list->count; i++) {
+		timecorr_block_read(block, list->blocks[i].bytes, list->blocks[i].size);
+		merge_info(timeline, &block->timeline, first_raw_ns);
+		timecorr_merge_block(&merge, &block->timeline);
+		timecorr_samples_take(timeline, block);
+		first_raw_ns = min_u64(first_raw_ns, list->blocks[i].first_raw_ns);
 	}
 	timecorr_merge_end(&merge);
 	timeline->info.breaks = max_u64(timeline->info.breaks, timeline->break_count);
-	timecorr_cache_invalidate(timeline);
+	timeline->debt += timecorr_samples_sort_in(timeline, &backlog->plan);
+	drop_copies(list, 0);
+	list->anchors = 0;
+	atomic_store_explicit(&timeline->unmerged, false, memory_order_release);
 }
 
-static int prepare_stream(struct timecorr_timeline *timeline, struct stream *stream)
+void timecorr_append_finish(const struct timecorr_timeline *timeline)
 {
+	/* Only a loaded timeline can have a backlog, and that is never const itself. */
+	struct timecorr_timeline *loaded = (struct timecorr_timeline *)timeline;
+	struct hold hold;
+	int saved;
+
+	if (!atomic_load_explicit(&loaded->unmerged, memory_order_acquire))
+		return;
+	saved = errno;
+	timecorr_lock(&hold, &loaded->merge_lock);
+	if (atomic_load(&loaded->unmerged))
+		merge_backlog(loaded);
+	timecorr_unlock(&hold);
+	errno = saved;
+}
+
+static void free_backlog(struct timecorr_timeline *timeline)
+{
+	struct backlog *backlog = timeline->backlog;
+
+	if (!backlog)
+		return;
+	drop_copies(&backlog->list, 0);
+	free(backlog->list.blocks);
+	timecorr_contents_release(&backlog->read[0]);
+	timecorr_contents_release(&backlog->read[1]);
+	free(backlog);
+	timeline->backlog = NULL;
+}
+
+/* Taking blocks in */
+
+static int open_intake(struct intake *intake, struct timecorr_timeline *timeline)
+{
+	*intake = (struct intake){ .timeline = timeline,
+				   .origin = timecorr_origin_of(timeline),
+				   .in_doubt = !timecorr_origin_is_known(timeline) };
+	if (atomic_load(&timeline->unmerged))
+		intake->plan = timeline->backlog->plan;
+	else
+		timecorr_plan_start(&intake->plan, timeline);
+	if (!timeline->backlog)
+		timeline->backlog = calloc(1, sizeof(*timeline->backlog));
+	return timeline->backlog ? 0 : -ENOMEM;
+}
+
+/* Lists the block that has just been read, if its header and its clocks allow. */
+static int admit(struct intake *intake, const uint8_t *bytes, size_t size)
+{
+	struct backlog *backlog = intake->timeline->backlog;
+	const struct timecorr_timeline *block = &backlog->read[0].timeline;
+	struct block_list *list = &intake->list;
+	int result = timecorr_origin_join(&intake->origin, block);
+
+	if (!reserve_blocks(list, list->count + 1))
+		return -ENOMEM;
+	list->blocks[list->count] =
+		(struct block){ bytes, size, list->count, anchor_at(block, 0)->value[RAW] };
+	list->count++;
+	list->anchors += block->count;
+	if (intake->timeline->count + backlog->list.anchors + list->anchors > MOST_LOADED_ANCHORS)
+		return -EFBIG;
+	intake->samples += backlog->read[0].sample_count;
+	intake->in_doubt |= !timecorr_origin_is_known(block);
+	if (block->has_perf && !intake->has_perf) {
+		intake->has_perf = true;
+		intake->with_perf = *anchor_at(block, 0);
+	}
+	return result < 0 ? result : timecorr_plan_add(&intake->plan, &backlog->read[0]);
+}
+
+/* Each block is compared with the timeline, and with the earlier block that ends last. */
+static int compare_clocks(struct intake *intake)
+{
+	struct timecorr_timeline *timeline = intake->timeline;
+	struct contents *read = timeline->backlog->read;
+	const struct timecorr_timeline *earlier = NULL;
+
+	if (atomic_load(&timeline->unmerged))
+		merge_backlog(timeline);
+	for (size_t i = 0; i < intake->list.count; i++) {
+		struct contents *into = &read[earlier == &read[0].timeline];
+		const struct timecorr_timeline *block = &into->timeline;
+		int result = timecorr_block_read(into, intake->list.blocks[i].bytes,
+						 intake->list.blocks[i].size);
+
+		if (result < 0)
+			return result;
+		if (!timecorr_clocks_agree(timeline, block) ||
+		    (earlier && !timecorr_clocks_agree(earlier, block)))
+			return -EXDEV;
+		if (!earlier || last_anchor(block)->value[RAW] > last_anchor(earlier)->value[RAW])
+			earlier = block;
+	}
+	return 0;
+}
+
+/* Copies the blocks to the backlog, and reserves all the room that merging them takes. */
+static int put_in_backlog(struct intake *intake)
+{
+	struct timecorr_timeline *timeline = intake->timeline;
+	struct block_list *list = &timeline->backlog->list;
+	size_t anchors = timeline->count + list->anchors + intake->list.anchors, kept = list->count;
+	bool fits = timecorr_timeline_reserve(timeline, anchors) == 0 &&
+		    timecorr_cache_reserve(&timeline->cache,
+					   anchors + (size_t)intake->plan.all_samples) == 0 &&
+		    reserve_blocks(list, kept + intake->list.count);
+
+	for (size_t i = 0; fits && i < intake->list.count; i++) {
+		struct block block = intake->list.blocks[i];
+		void *copy = malloc(block.size);
+
+		fits = copy;
+		block.bytes = copy ? memcpy(copy, block.bytes, block.size) : NULL;
+		block.number = list->count;
+		list->blocks[list->count++] = block;
+	}
+	if (!fits || timecorr_plan_reserve(&intake->plan, timeline) < 0) {
+		drop_copies(list, kept);
+		return -ENOMEM;
+	}
+	list->anchors += intake->list.anchors;
+	timeline->backlog->plan = intake->plan;
+	atomic_store(&timeline->unmerged, true);
+	return 0;
+}
+
+static int take_in(struct intake *intake)
+{
+	struct timecorr_timeline *timeline = intake->timeline;
+	struct block_list *list = &intake->list;
 	int result;
 
-	qsort(stream->blocks, stream->count, sizeof(*stream->blocks), by_first_anchor);
-	result = check_origins(timeline, stream);
+	qsort(list->blocks, list->count, sizeof(*list->blocks), by_first_anchor);
+	result = intake->in_doubt ? compare_clocks(intake) : 0;
 	if (result == 0)
-		result = timecorr_timeline_reserve(timeline, timeline->count + stream->anchors);
-	if (result == 0)
-		result =
-			timecorr_cache_reserve(&timeline->cache, timeline->count + stream->anchors);
+		result = put_in_backlog(intake);
+	if (result < 0)
+		return result;
+	memcpy(timeline->info.boot_id, intake->origin.info.boot_id, sizeof(timeline->info.boot_id));
+	timeline->time_namespace = intake->origin.time_namespace;
+	if (intake->has_perf && !timeline->has_perf)
+		add_perf_column(timeline, &intake->with_perf);
+	timeline->debt = subtract_capped(
+		timeline->debt, MOVES_PER_ITEM * ((uint64_t)list->anchors + intake->samples));
+	if (timeline->debt <= FREE_MOVES)
+		merge_backlog(timeline);
+	timecorr_cache_invalidate(timeline);
+	return 0;
+}
+
+/* Takes the listed blocks in, unless `result` is an error. */
+static int close_intake(struct intake *intake, int result)
+{
+	if (result == 0 && intake->list.count > 0)
+		result = take_in(intake);
+	if (!atomic_load(&intake->timeline->unmerged))
+		free_backlog(intake->timeline);
+	free(intake->list.blocks);
 	return result;
 }
 
+/* Finding blocks */
+
+/*
+ * Each preamble inside a damaged block could claim another megabyte to check. So there a block must
+ * end by the next preamble, and no byte is checked more than twice.
+ */
 int timecorr_append_blocks(struct timecorr_timeline *timeline, const uint8_t *data, size_t size)
 {
-	struct stream stream = { 0 };
-	int listed, result = 0;
+	struct intake intake;
+	int result = open_intake(&intake, timeline), cause = -ENOMSG;
+	uint64_t damage_end = 0;
+	size_t taken = 0;
 
-	if (add_capped(size, (uint64_t)timeline->count * SAVED_ANCHOR_SIZE) > MOST_STREAM_BYTES)
-		return -EFBIG;
-	listed = list_blocks(&stream, data, size);
-	if (listed >= 0 && stream.count > 0) {
-		result = prepare_stream(timeline, &stream);
-		if (result == 0)
-			result = timecorr_added_reserve(timeline, data, stream.size);
-		if (result == 0) {
-			merge_stream(timeline, &stream);
-			timecorr_added_merge(timeline, data, stream.size);
+	for (size_t at = 0; result == 0 && at < size;) {
+		size_t end = at < damage_end ? timecorr_block_search(data, at + 1, size) : size;
+		size_t length;
+		int read = timecorr_block_size(data + at, end - at, &length);
+
+		if (read == 0) {
+			read = timecorr_block_read(&timeline->backlog->read[0], data + at, length);
+			damage_end = read < 0 ? max_u64(damage_end, at + length) : damage_end;
 		}
+		if (read == 0 || read == -ENOMEM) {
+			result = read < 0 ? read : admit(&intake, data + at, length);
+			taken += length;
+			/* By chance the next block can start with what a torn one's checksum lacks.
+			 */
+			at += length - CHECKSUM_SIZE - 1;
+		} else if (cause == -ENOMSG || read == -EPROTONOSUPPORT) {
+			cause = read;
+		}
+		at = timecorr_block_search(data, at + 1, size);
 	}
-	timecorr_timeline_release(&stream.read[0]);
-	timecorr_timeline_release(&stream.read[1]);
-	free(stream.blocks);
-	return result < 0 ? result : listed;
+	result = close_intake(&intake, result == 0 && taken == 0 && size > 0 ? cause : result);
+	return result < 0 || taken == size ? result : TIMECORR_ESTIMATED;
+}
+
+static int read_first(struct contents *contents, const uint8_t *data, size_t room, size_t *size)
+{
+	int result = timecorr_block_size(data, room, size);
+
+	return result < 0 ? result : timecorr_block_read(contents, data, *size);
+}
+
+/* Appends the blocks at the start of the data, up to the first that is damaged or cannot join. */
+static int append_row(struct timecorr_timeline *timeline, const uint8_t *data, size_t size)
+{
+	/* A refusal does not say which block is at fault, so the next try takes half as many. */
+	for (size_t most = SIZE_MAX, tried = 1; most > 0 && tried > 0 && size > 0;) {
+		struct intake intake;
+		int result = open_intake(&intake, timeline), read = 0;
+		size_t at = 0, length;
+
+		for (tried = 0; result == 0 && tried < most; tried++, at += length) {
+			read = read_first(&timeline->backlog->read[0], data + at, size - at,
+					  &length);
+			if (read < 0)
+				break;
+			result = admit(&intake, data + at, length);
+		}
+		result = close_intake(&intake, read == -ENOMEM ? read : result);
+		if (result == -ENOMEM)
+			return result;
+		most = result < 0 ? tried / 2 : most;
+		data += result < 0 ? 0 : at;
+		size -= result < 0 ? 0 : at;
+	}
+	return 0;
+}
+
+/* Makes a timeline of one block's contents, and takes over their anchors. */
+static int adopt(struct timecorr_timeline *timeline, struct contents *contents)
+{
+	struct clock_plan plan = { 0 };
+	int result = timecorr_plan_add(&plan, contents);
+
+	*timeline = contents->timeline;
+	timeline->loaded = true;
+	contents->timeline = (struct timecorr_timeline){ 0 };
+	if (result == 0)
+		result = timecorr_plan_reserve(&plan, timeline);
+	if (result == 0)
+		result = timecorr_cache_reserve(&timeline->cache,
+						timeline->count + (size_t)plan.all_samples);
+	if (result < 0)
+		return result;
+	timecorr_samples_take(timeline, contents);
+	timecorr_samples_sort_in(timeline, &plan);
+	timecorr_cache_invalidate(timeline);
+	return 0;
+}
+
+int timecorr_load_blocks(struct timecorr_timeline **timeline, const uint8_t *data, size_t size)
+{
+	struct timecorr_timeline *loaded = calloc(1, sizeof(*loaded));
+	struct contents *first = calloc(1, sizeof(*first));
+	size_t length = 0;
+	int result = loaded && first ? read_first(first, data, size, &length) : -ENOMEM;
+
+	if (result == 0)
+		result = adopt(loaded, first);
+	if (first)
+		timecorr_contents_release(first);
+	free(first);
+	if (result == 0)
+		result = append_row(loaded, data + length, size - length);
+	if (result == 0)
+		*timeline = loaded;
+	else if (loaded)
+		timecorr_loaded_free(loaded);
+	return result;
+}
+
+void timecorr_loaded_free(struct timecorr_timeline *timeline)
+{
+	free_backlog(timeline);
+	timecorr_samples_release(timeline);
+	timecorr_timeline_release(timeline);
+	free(timeline);
 }

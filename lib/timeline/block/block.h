@@ -1,4 +1,4 @@
-/* Saved blocks. Only this folder knows how they are encoded. */
+/* Saved blocks, which docs/format.md describes. Only this folder knows how they are encoded. */
 #ifndef TIMECORR_TIMELINE_BLOCK_H
 #define TIMECORR_TIMELINE_BLOCK_H
 
@@ -7,112 +7,136 @@
 #include "timeline/grow/grow.h"
 #include "timeline/lookup/cache.h"
 
-/* One description of a layout serves both reading and writing. */
+#define PREAMBLE_SIZE 20
+#define CHECKSUM_SIZE 4
+#define MOST_BLOCK_SIZE (((size_t)1 << 20) - 1)
+#define MOST_BLOCK_SAMPLES 65536
+
+/* A place in a block that is being read or written. Going past `end` touches nothing. */
 struct codec {
-	const uint8_t *in;
-	uint8_t *out; /* NULL while reading */
-	size_t at;
+	const uint8_t *in; /* NULL while writing */
+	uint8_t *out;
+	size_t at, end;
+	bool unknown; /* it has read a field or a flag that only a later release understands */
 };
 
-/* It turns a number in this machine's order into a little-endian one, and back. */
-static inline uint64_t little_endian(uint64_t value)
-{
-	return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? value : __builtin_bswap64(value);
-}
-
+/* Reads or writes a little-endian number, and returns it. */
 static inline uint64_t codec_number(struct codec *codec, size_t bytes, uint64_t written)
 {
-	uint64_t little = codec->out ? little_endian(written) : 0;
+	uint64_t read = 0;
 
-	if (codec->out)
-		memcpy(codec->out + codec->at, &little, bytes);
-	else if (codec->in)
-		memcpy(&little, codec->in + codec->at, bytes);
-	codec->at += bytes;
-	return codec->out ? written : little_endian(little);
+	for (size_t i = 0; i < bytes; i++, codec->at++) {
+		if (codec->at < codec->end && codec->in)
+			read |= (uint64_t)codec->in[codec->at] << 8 * i;
+		else if (codec->at < codec->end)
+			codec->out[codec->at] = (uint8_t)(written >> 8 * i);
+	}
+	return codec->in ? read : written;
 }
 
-static inline void codec_word(struct codec *codec, uint32_t *value)
+static inline void codec_bytes(struct codec *codec, void *bytes, size_t size)
 {
-	*value = (uint32_t)codec_number(codec, sizeof(*value), *value);
+	for (uint8_t *byte = bytes; size > 0; size--, byte++)
+		*byte = (uint8_t)codec_number(codec, 1, *byte);
 }
 
-static inline void codec_longs(struct codec *codec, uint64_t *values, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		values[i] = codec_number(codec, sizeof(*values), values[i]);
-}
-
-/* crc.c */
-
-/* The CRC-32 of zlib, PNG and Ethernet. */
+/* crc.c: the CRC-32 of zlib, PNG and Ethernet. */
 uint32_t timecorr_crc32(const uint8_t *bytes, size_t size);
 
-/* format.c: the saved block, which docs/format.md describes byte by byte. */
+/* frame.c: what blocks of all versions share. Errors are those of timecorr_timeline_load(). */
 
-#define SAVED_ANCHOR_SIZE 136
-#define CHECKSUM_SIZE 4
-/* The added clocks take no more than this, which keeps a block under 1 MiB. */
-#define MOST_ADDED_SIZE ((size_t)479 * 1024)
+/* One added clock of a block. Its samples follow those of the clock before it. */
+struct saved_clock {
+	struct timecorr_clock_spec spec;
+	struct dropped dropped;
+	uint64_t count;
+};
 
-size_t timecorr_format_size(size_t anchors);
+/* What a block holds. It starts as zeroes, and serves for any number of blocks in turn. */
+struct contents {
+	struct timecorr_timeline timeline; /* the header and the anchors */
+	size_t clock_count, sample_count, sample_capacity;
+	struct saved_clock clocks[MOST_ADDED];
+	struct sample *samples; /* `holes` is 1 if the block does not cover the gap before one */
+};
 
-/* Writing is signal-safe. `whole` says whether the block starts where the timeline does. */
-void timecorr_format_write_header(const struct timecorr_timeline *timeline, uint8_t *block,
-				  size_t anchors, bool whole);
-void timecorr_format_write_anchor(uint8_t *block, size_t place, const struct anchor *anchor,
-				  const uint64_t interpolation_error[CURVES]);
+/* Adds the preamble and the last checksum. It is signal-safe, and needs no lock. */
+void timecorr_block_seal(uint8_t *block, size_t size);
 
-/* Writes the header and the anchors into room for them all, and returns the block's size. */
-size_t timecorr_format_write(const struct timecorr_timeline *timeline, uint8_t *block);
+/* Checks the preamble at the start of `room` bytes. `*size` is 0 unless its checksum is right. */
+int timecorr_block_size(const uint8_t *block, size_t room, size_t *size);
 
-/*
- * These give the place after a block's anchors, where its added clocks lie. The first notes their
- * number in an unsealed block. The second is for a block that has been read, and finds their end.
- */
-struct codec timecorr_format_write_added(uint8_t *block, size_t size, size_t clocks);
-struct codec timecorr_format_read_added(const uint8_t *block, size_t *end, size_t *clocks);
+/* The first place from `at` to `end` at which a sound preamble starts, or else `end`. */
+size_t timecorr_block_search(const uint8_t *data, size_t at, size_t end);
 
-/* Adds the preamble and the last checksum, which needs no lock. */
-void timecorr_format_seal(uint8_t *block, size_t size);
+/* Checks a block of that size, and reads it. A second reading into the same place cannot fail. */
+int timecorr_block_read(struct contents *contents, const uint8_t *block, size_t size);
+void timecorr_contents_release(struct contents *contents);
 
-/*
- * Checks the block at the start of `room` bytes against its checksums, and finds its size. It
- * returns TIMECORR_ESTIMATED if the block is cut short. Errors here and below are those of
- * timecorr_timeline_load().
- */
-int timecorr_format_check(const uint8_t *block, size_t room, size_t *size);
+/* The reader of each version fills the contents with these, which check what it has decoded. */
+int timecorr_contents_start(struct contents *contents, uint64_t anchors, uint64_t clocks,
+			    uint64_t system_flags);
+int timecorr_contents_add_entry(struct contents *contents, const struct entry *entry);
+int timecorr_contents_add_clock(struct contents *contents, const struct saved_clock *clock);
 
-/* Replaces the anchors of a timeline on the heap with those of a block that has been checked. */
-int timecorr_format_read(struct timecorr_timeline *timeline, const uint8_t *block, size_t size);
+/* Gives an array on the heap room for `count` items. It returns NULL, and keeps it, if it can't. */
+void *timecorr_array_grow(void *items, size_t *capacity, size_t count, size_t item_size);
 
-/* samples.c: the added clocks of a saved block, which follow its anchors. docs/format.md has the
- * layout. */
+/* old.c: versions 1 and 2. */
+int timecorr_old_read(struct contents *contents, struct codec *codec, uint64_t version);
 
-/* A block has room for this many beside its anchors. */
+/* format.c: version 3. Writing is signal-safe. */
+
+#define FORMAT_VERSION 3
+/* A record takes at most this many bytes. */
+#define MOST_RECORD_SIZE(fields) (3 + 10 * (size_t)(fields))
+#define MOST_ANCHOR_SIZE MOST_RECORD_SIZE(19)
+#define MOST_SAMPLE_SIZE MOST_RECORD_SIZE(5)
+
+/* The anchors of a block so far, from which the next is forecast. */
+struct trend {
+	size_t count;
+	struct anchor last;
+	uint64_t errors[CURVES], wall_error, age_ns; /* of the last interval */
+	uint64_t step_ticks;                         /* its length */
+	uint64_t pace[CURVES]; /* each curve's advances, of which each counts half of the next */
+};
+
+int timecorr_format_read(struct contents *contents, struct codec *codec);
+
+/* Starts a block with its header. `whole` says whether it starts where the timeline does. */
+void timecorr_format_write_header(struct codec *codec, struct trend *trend,
+				  const struct timecorr_timeline *timeline, size_t clocks,
+				  bool whole);
+
+/* Adds anchor i, with the errors of the interval from the anchor that was written last. */
+void timecorr_format_write_anchor(struct codec *codec, struct trend *trend,
+				  const struct timecorr_timeline *timeline, size_t i,
+				  const uint64_t errors[CURVES]);
+
+/* Adds a clock, with its samples from `first` to before `end`. The clocks follow the anchors. */
+void timecorr_format_write_clock(struct codec *codec, const struct timecorr_timeline *timeline,
+				 const struct series *series, const struct dropped *dropped,
+				 size_t first, size_t end);
+
+/* A saved block has this many samples at most, in equal shares for its clocks. */
 #define MOST_SAVED_SAMPLES 14336
 
 /*
- * Adds a timeline's first `clocks` to an unsealed block of `size` bytes, and returns its new size.
- * `scratch` has room for MOST_SAVED_SAMPLES.
+ * Writes a timeline with its first `clocks`, as an unsealed block, and returns its size. `block`
+ * has room for MOST_BLOCK_SIZE, and `scratch` for one clock's share of the samples.
  */
-size_t timecorr_added_write(const struct timecorr_timeline *timeline, size_t clocks, uint8_t *block,
-			    size_t size, struct series *scratch);
+size_t timecorr_format_write(const struct timecorr_timeline *timeline, size_t clocks,
+			     uint8_t *block, struct series *scratch);
 
-/* As timecorr_drain_write(), with the new samples too. Signal-safe. */
-int timecorr_added_drain(const struct timecorr_timeline *timeline, uint64_t *position,
+/* drain.c; all of it is signal-safe. */
+
+/* Revises the intervals whose errors have changed since they were drained. */
+void timecorr_drain_review(struct timecorr_timeline *timeline);
+
+/* As timecorr_timeline_drain(), but it takes no anchor and leaves the block unsealed. */
+int timecorr_drain_write(const struct timecorr_timeline *timeline, uint64_t *position,
 			 uint8_t *block, size_t *size);
-
-/*
- * Checks the added clocks in `size` bytes of blocks that timecorr_format_read() has accepted, and
- * makes room for them in a loaded timeline. Errors are those of timecorr_timeline_append().
- */
-int timecorr_added_reserve(struct timecorr_timeline *timeline, const uint8_t *blocks, size_t size);
-
-/* Takes them in, once the timeline has the blocks' anchors. */
-void timecorr_added_merge(struct timecorr_timeline *timeline, const uint8_t *blocks, size_t size);
-
-void timecorr_added_release(struct timecorr_timeline *timeline);
 
 /* cover.c: what one interval, whose errors are known, proves of another that lies in it. */
 
@@ -148,8 +172,9 @@ void timecorr_cover_copy_perf(const struct anchor *copy, struct entry *entry, st
 void timecorr_cover_interpolate_perf(const struct known *known, struct anchor *anchor);
 void timecorr_cover_extrapolate_perf(const struct anchor *known, struct anchor *anchor);
 
-/* merge.c: merging blocks into a loaded timeline. Nothing here fails: the caller has reserved the
- * room. */
+/* merge.c: merging blocks into a loaded timeline. The caller has reserved the room. */
+
+#define OCTAVES 64
 
 /*
  * While blocks are merged, `order` is a gap buffer, so that an anchor goes in without moving the
@@ -164,37 +189,68 @@ struct merge {
 	size_t next, end;
 	uint64_t first_changed_ns, last_changed_ns; /* on the raw clock */
 	size_t old_count;
+	/*
+	 * The raw time up to which the blocks so far cover: without the perf clock and with it, and
+	 * with no interval longer than about 2 ns to the power of the second index.
+	 */
+	uint64_t covered_ns[2][OCTAVES];
 };
 
-/* Opens the gap, at the end, for up to `anchors` new ones. */
-struct merge timecorr_merge_begin(struct timecorr_timeline *timeline, size_t anchors);
+/* Opens the gap for up to `anchors` new ones. Blocks must come in the order of their starts. */
+void timecorr_merge_begin(struct merge *merge, struct timecorr_timeline *timeline, size_t anchors);
 void timecorr_merge_block(struct merge *merge, const struct timecorr_timeline *block);
 void timecorr_merge_end(struct merge *merge);
 
-/* drain.c; all of it is signal-safe. */
+/* samples.c: merging the added clocks of blocks into a loaded timeline. */
 
-/* Revises the intervals whose errors have changed since they were drained. */
-void timecorr_drain_review(struct timecorr_timeline *timeline);
+/* The timeline's added clocks as they will be, once some blocks have joined it. */
+struct clock_plan {
+	size_t count;
+	struct timecorr_clock_spec specs[MOST_ADDED];
+	uint64_t samples[MOST_ADDED], all_samples;
+};
 
-/*
- * As timecorr_timeline_drain(), but it takes no anchor and leaves the block unsealed, with
- * `reserved` bytes of the room unused.
- */
-int timecorr_drain_write(const struct timecorr_timeline *timeline, uint64_t *position,
-			 uint8_t *block, size_t *size, size_t reserved);
+/* Errors are those of timecorr_timeline_append(). The last adds the clocks, with their room. */
+void timecorr_plan_start(struct clock_plan *plan, const struct timecorr_timeline *timeline);
+int timecorr_plan_add(struct clock_plan *plan, const struct contents *block);
+int timecorr_plan_reserve(const struct clock_plan *plan, struct timecorr_timeline *timeline);
 
-/* origin.c */
+/* Puts the samples of a planned block after the timeline's own, to wait there. */
+void timecorr_samples_take(struct timecorr_timeline *timeline, const struct contents *block);
+
+/* Sorts those in, once the timeline has their anchors. Returns how many older samples moved. */
+size_t timecorr_samples_sort_in(struct timecorr_timeline *timeline, const struct clock_plan *plan);
+void timecorr_samples_release(struct timecorr_timeline *timeline);
+
+/* origin.c: whether blocks are of one counter, boot and time namespace. */
 
 /* Whether a timeline's boot id could be read. */
 bool timecorr_knows_boot(const struct timecorr_info *info);
 
-/* Returns 1 if a block starts with an anchor of `other`, 0 if it may join it, or -EXDEV. */
-int timecorr_compare_origin(const struct timecorr_timeline *other,
-			    const struct timecorr_timeline *block);
+/* What a header says of that. */
+struct origin {
+	struct timecorr_info info;
+	struct time_namespace time_namespace;
+	uint64_t system_flags;
+};
+
+struct origin timecorr_origin_of(const struct timecorr_timeline *timeline);
+
+/* Fills in what an origin lacks from a block's, or returns -EXDEV if the two differ. */
+int timecorr_origin_join(struct origin *origin, const struct timecorr_timeline *block);
+
+/* Whether a timeline's header leaves nothing in doubt. If it does, its clocks have to tell. */
+bool timecorr_origin_is_known(const struct timecorr_timeline *timeline);
+bool timecorr_clocks_agree(const struct timecorr_timeline *a, const struct timecorr_timeline *b);
 
 /* append.c */
 
-/* As timecorr_timeline_append(), for arguments that have been checked. */
+/* As the public calls, for arguments that have been checked. */
+int timecorr_load_blocks(struct timecorr_timeline **timeline, const uint8_t *data, size_t size);
 int timecorr_append_blocks(struct timecorr_timeline *timeline, const uint8_t *data, size_t size);
+void timecorr_loaded_free(struct timecorr_timeline *timeline);
+
+/* Merges the blocks that appends have put off. Call it before reading a loaded timeline. */
+void timecorr_append_finish(const struct timecorr_timeline *timeline);
 
 #endif

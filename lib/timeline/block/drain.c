@@ -1,7 +1,8 @@
 /*
  * Writing the part of the live timeline that is new to a reader. A position is the revision of the
- * last entry that the reader got. Each block starts with the anchor before its first new one, so
- * that the blocks of a stream join up.
+ * last entry or sample that the reader got; the two take their revisions from one count. A block
+ * starts with the anchor before its first new one, and likewise with each clock's samples, so that
+ * the blocks of a stream join up and a missing one shows.
  */
 #include <errno.h>
 
@@ -58,8 +59,7 @@ static size_t resume_at(const struct timecorr_timeline *timeline, uint64_t posit
 {
 	size_t first = timecorr_timeline_after_revision(timeline, position);
 
-	/* A position from the future is another process's, and tells nothing of this timeline. */
-	return first == 0 || position > timeline->revision ? 0 : first - 1;
+	return first - (first > 0);
 }
 
 /*
@@ -127,22 +127,108 @@ static size_t next_to_write(const struct timecorr_timeline *timeline, size_t sta
 	return end;
 }
 
-int timecorr_drain_write(const struct timecorr_timeline *timeline, uint64_t *position,
-			 uint8_t *block, size_t *size, size_t reserved)
+/* How many of a series' samples have at most this revision. */
+static size_t revised_by(const struct series *series, uint64_t revision)
 {
-	size_t first = resume_at(timeline, *position), at = first, written = 0;
-	uint64_t errors[CURVES] = { 0 };
+	size_t count = 0;
 
-	if (*size < TIMECORR_DRAIN_SIZE &&
-	    *size < timecorr_format_size(timeline->count - first) + reserved)
-		return -ENOSPC;
-	timecorr_format_write_anchor(block, written++, anchor_at(timeline, at), errors);
-	while (at < timeline->count - 1 && timecorr_format_size(written + 1) + reserved <= *size) {
-		at = next_to_write(timeline, at, errors);
-		timecorr_format_write_anchor(block, written++, anchor_at(timeline, at), errors);
+	for (size_t step = MOST_BLOCK_SAMPLES; step > 0; step /= 2)
+		if (count + step <= series->count &&
+		    series->samples[count + step - 1].revision <= revision)
+			count += step;
+	return count;
+}
+
+/*
+ * Writes every added clock, with its samples of the revisions after `since` and up to `until`. It
+ * gives up once they cannot fit into `room`, and returns their size or a larger one than that.
+ */
+static size_t write_clocks(struct codec *codec, const struct timecorr_timeline *timeline,
+			   uint64_t since, uint64_t until, size_t room)
+{
+	static const struct dropped none;
+	size_t start = codec->at;
+
+	for (size_t i = 0; i < timeline->added_count; i++) {
+		const struct series *series = timeline->added[i];
+		size_t first = revised_by(series, since), end = revised_by(series, until);
+
+		if (codec->at - start + end - first > room)
+			return room + 1;
+		/* Runs that were drained before they were dropped are no loss to the stream. */
+		timecorr_format_write_clock(codec, timeline, series,
+					    series->dropped.revision > since ? &series->dropped
+									     : &none,
+					    first - (first > 0 && first < end), end);
 	}
-	timecorr_format_write_header(timeline, block, written, first == 0);
-	*position = entry_at(timeline, at)->revision;
-	*size = timecorr_format_size(written);
-	return at < timeline->count - 1 ? TIMECORR_MORE : 0;
+	return codec->at - start;
+}
+
+static size_t clocks_size(const struct timecorr_timeline *timeline, uint64_t since, uint64_t until,
+			  size_t room)
+{
+	return write_clocks(&(struct codec){ 0 }, timeline, since, until, room);
+}
+
+/* The latest revision, up to `until`, whose samples fit into the room. */
+static uint64_t last_to_fit(const struct timecorr_timeline *timeline, uint64_t since,
+			    uint64_t until, size_t room)
+{
+	uint64_t fits = since;
+
+	if (clocks_size(timeline, since, until, room) <= room)
+		return until;
+	for (uint64_t step = octave_of(until - since).first; step > 0; step /= 2)
+		if (step < until - fits && clocks_size(timeline, since, fits + step, room) <= room)
+			fits += step;
+	return fits;
+}
+
+/*
+ * Anchors and samples each get half of the room, or what the others leave of it. It returns the new
+ * position, which stops where the first of the two runs out.
+ */
+static uint64_t write_news(struct codec *codec, const struct timecorr_timeline *timeline,
+			   uint64_t since, size_t room)
+{
+	size_t at = resume_at(timeline, since);
+	size_t least = clocks_size(timeline, since, since, room) + 2 * MOST_SAMPLE_SIZE;
+	uint64_t reserved =
+		min_u64(clocks_size(timeline, since, UINT64_MAX, room), max_u64(least, room / 2));
+	uint64_t errors[CURVES] = { 0 }, until;
+	struct trend trend;
+
+	timecorr_format_write_header(codec, &trend, timeline, timeline->added_count, at == 0);
+	timecorr_format_write_anchor(codec, &trend, timeline, at, errors);
+	while (at < timeline->count - 1 && codec->at + MOST_ANCHOR_SIZE + reserved <= room) {
+		at = next_to_write(timeline, at, errors);
+		timecorr_format_write_anchor(codec, &trend, timeline, at, errors);
+	}
+	until = at < timeline->count - 1 ? entry_at(timeline, at)->revision : timeline->revision;
+	until = last_to_fit(timeline, since, until, room - codec->at);
+	write_clocks(codec, timeline, since, until, room);
+	return until;
+}
+
+int timecorr_drain_write(const struct timecorr_timeline *timeline, uint64_t *position,
+			 uint8_t *block, size_t *size)
+{
+	/* A position from the future is another process's, and tells nothing of this timeline. */
+	uint64_t since = *position > timeline->revision ? 0 : *position;
+	size_t room = (size_t)min_u64(*size, MOST_BLOCK_SIZE);
+	struct codec codec = { 0 };
+
+	/* A small room must hold all that is new, which a trial that stores nothing shows. */
+	if (room < TIMECORR_DRAIN_SIZE) {
+		room = (size_t)2 * TIMECORR_DRAIN_SIZE;
+		if (write_news(&codec, timeline, since, room - CHECKSUM_SIZE) <
+			    timeline->revision ||
+		    codec.at + CHECKSUM_SIZE > *size)
+			return -ENOSPC;
+	}
+	codec.out = block;
+	codec.end = *size;
+	*position = write_news(&codec, timeline, since, room - CHECKSUM_SIZE);
+	*size = codec.at + CHECKSUM_SIZE;
+	return *position < timeline->revision ? TIMECORR_MORE : 0;
 }

@@ -7,7 +7,7 @@
  * 3. timecorr_merge_end() restores what look-ups rely on, from the first changed anchor to the
  *    last.
  *
- * "The gap" is that of the gap buffer in merge.h, and no stretch of time.
+ * "The gap" is that of the gap buffer in block.h, and no stretch of time.
  */
 #include "timeline/block/block.h"
 
@@ -98,8 +98,17 @@ static size_t count_up_to(struct merge *merge, uint64_t raw_ns)
 {
 	struct timecorr_timeline *timeline = merge->timeline;
 
-	while (after_gap(merge) && after_gap(merge)->anchor.value[RAW] <= raw_ns)
-		move_gap(merge, timeline->count + 1);
+	/* The steps double and then halve, as the anchor is usually near. */
+	for (size_t step = 1, passed = 0; step > 0;) {
+		size_t at = merge->next + passed + step - 1;
+		bool passes = at < merge->end &&
+			      timeline->entries[timeline->order[at]].anchor.value[RAW] <= raw_ns;
+
+		passed += passes ? step : 0;
+		step = passes ? 2 * step : step / 2;
+		if (step == 0)
+			move_gap(merge, timeline->count + passed);
+	}
 	if (timeline->count == 0 || last_anchor(timeline)->value[RAW] <= raw_ns)
 		return timeline->count;
 	return timecorr_timeline_search(timeline, 0, timeline->count - 1, RAW, raw_ns + 1);
@@ -133,28 +142,6 @@ static size_t place_anchor(struct merge *merge, const struct timecorr_timeline *
 	return place;
 }
 
-/*
- * The first interval of each child of an idle parent starts at the parent's last anchor, and holds
- * all earlier children. Such an interval skips what the last one from that anchor has covered, or
- * the work would grow with the square of their number.
- */
-static size_t skip_covered(struct timecorr_timeline *timeline, const struct known *known,
-			   size_t start, size_t end)
-{
-	struct raw_range *covered = &timeline->long_interval[known->has_perf];
-
-	if (end - start <= LONG_INTERVAL || known->end->anchor.flags & BREAKS ||
-	    is_uncovered(&known->end->anchor))
-		return start;
-	if (covered->first_raw_ns == known->a->value[RAW])
-		start = timecorr_timeline_search(timeline, start, end - 1, RAW,
-						 covered->last_raw_ns);
-	else
-		*covered = (struct raw_range){ known->a->value[RAW], 0 };
-	covered->last_raw_ns = max_u64(covered->last_raw_ns, known->end->anchor.value[RAW]);
-	return start;
-}
-
 static void offer_to_interval(struct merge *merge, const struct known *known, size_t i)
 {
 	struct entry *entry = entry_at(merge->timeline, i);
@@ -165,13 +152,54 @@ static void offer_to_interval(struct merge *merge, const struct known *known, si
 		note_change(merge, &entry->anchor);
 }
 
+/*
+ * An interval that holds many of the timeline's skips those that an earlier block has covered about
+ * as densely. Otherwise the work would grow with the square of the number of processes that run at
+ * once, or of the children of an idle parent, whose first intervals all start at one anchor. The
+ * parts at its two ends are new, and always get its offer.
+ */
+static void offer_to_parts(struct merge *merge, const struct known *known, size_t start, size_t end,
+			   uint64_t covered_ns)
+{
+	if (end - start > LONG_INTERVAL && !(known->end->anchor.flags & BREAKS)) {
+		offer_to_interval(merge, known, ++start);
+		start = timecorr_timeline_search(merge->timeline, start + 1, end - 1, RAW,
+						 add_capped(covered_ns, 1)) -
+			1;
+	}
+	while (start < end)
+		offer_to_interval(merge, known, ++start);
+}
+
+/* Returns how far earlier blocks cover about as densely as this one, and notes how far it does. */
+static uint64_t note_cover(struct merge *merge, const struct timecorr_timeline *block)
+{
+	uint64_t longest_ns = 1, reach_ns = 0, earlier_ns;
+	bool unbroken = true;
+	int octave;
+
+	for (size_t i = 1; i < block->count; i++) {
+		const struct anchor *end = anchor_at(block, i);
+
+		longest_ns = max_u64(longest_ns, advance(anchor_at(block, i - 1), end, RAW));
+		unbroken &= !(end->flags & (BREAK_COUNTER | BREAK_SEVERAL | ANCHOR_UNCOVERED));
+		reach_ns = unbroken ? end->value[RAW] : reach_ns;
+	}
+	octave = OCTAVES - 1 - __builtin_clzll(longest_ns);
+	earlier_ns = merge->covered_ns[block->has_perf][octave];
+	for (int perf = 0; perf <= block->has_perf; perf++)
+		for (int i = octave - (octave > 0); i < OCTAVES; i++)
+			merge->covered_ns[perf][i] = max_u64(merge->covered_ns[perf][i], reach_ns);
+	return earlier_ns;
+}
+
 void timecorr_merge_block(struct merge *merge, const struct timecorr_timeline *block)
 {
 	const struct anchor *first = anchor_at(block, 0);
 	struct timecorr_timeline *timeline = merge->timeline;
 	size_t start = place_anchor(merge, block, 0);
 	struct entry *entry = entry_at(timeline, start);
-	uint64_t perf_ns = entry->anchor.value[PERF];
+	uint64_t perf_ns = entry->anchor.value[PERF], covered_ns = note_cover(merge, block);
 
 	if (block->has_perf && same_anchor(&entry->anchor, first))
 		timecorr_cover_copy_perf(first, entry, entry_after(merge, start));
@@ -182,18 +210,17 @@ void timecorr_merge_block(struct merge *merge, const struct timecorr_timeline *b
 				       block->has_perf };
 		size_t end = place_anchor(merge, block, i);
 
-		for (size_t at = end > start ? skip_covered(timeline, &known, start, end) : end;
-		     at < end; at++)
-			offer_to_interval(merge, &known, at + 1);
+		if (end > start)
+			offer_to_parts(merge, &known, start, end, covered_ns);
 		start = end;
 	}
 }
 
-struct merge timecorr_merge_begin(struct timecorr_timeline *timeline, size_t anchors)
+void timecorr_merge_begin(struct merge *merge, struct timecorr_timeline *timeline, size_t anchors)
 {
 	size_t end = timeline->count + anchors;
 
-	return (struct merge){ timeline, end, end, UINT64_MAX, 0, timeline->count };
+	*merge = (struct merge){ timeline, end, end, UINT64_MAX, 0, timeline->count, { { 0 } } };
 }
 
 static void move_perf(struct timecorr_timeline *timeline, size_t i, uint64_t perf_ns)
@@ -236,6 +263,7 @@ static bool follow_on(struct timecorr_timeline *timeline, size_t i)
 	const struct entry *before = entry_at(timeline, i - 1);
 	struct anchor *b = &entry->anchor;
 	uint32_t generation = entry->counter_generation;
+	uint16_t holes = entry->holes;
 	uint64_t perf_ns = b->value[PERF];
 
 	for (int column = 0; column < COLUMNS; column++)
@@ -243,7 +271,9 @@ static bool follow_on(struct timecorr_timeline *timeline, size_t i)
 			b->flags |= break_of(column);
 	order_perf(timeline, i);
 	entry->counter_generation = before->counter_generation + !!(b->flags & BREAK_COUNTER);
-	return b->value[PERF] != perf_ns || entry->counter_generation != generation;
+	entry->holes = (uint16_t)(before->holes + is_uncovered(b));
+	return b->value[PERF] != perf_ns || entry->counter_generation != generation ||
+	       entry->holes != holes;
 }
 
 /* Lists the breaks from interval `first` to before `end` anew. `added` anchors came among them. */

@@ -1,13 +1,58 @@
-/* Whether a block is of the same boot and time namespace as a timeline. */
+/* Whether a block is of the same counter, boot and time namespace as a timeline. */
 #include <errno.h>
 
 #include "timeline/block/block.h"
+
+/* Two processes may each measure the frequency against a slewed clock, to opposite sides. */
+#define SAME_FREQUENCY_PPB (2 * (BSD_SLEW_PPB + MOST_DRIFT_PPB))
 
 bool timecorr_knows_boot(const struct timecorr_info *info)
 {
 	static const uint8_t unknown[sizeof(info->boot_id)];
 
 	return memcmp(info->boot_id, unknown, sizeof(unknown)) != 0;
+}
+
+bool timecorr_origin_is_known(const struct timecorr_timeline *timeline)
+{
+	return timecorr_knows_boot(&timeline->info) && timeline->time_namespace.known;
+}
+
+struct origin timecorr_origin_of(const struct timecorr_timeline *timeline)
+{
+	return (struct origin){ timeline->info, timeline->time_namespace,
+				last_anchor(timeline)->flags & SYSTEM_FLAGS };
+}
+
+static bool same_counter_rate(const struct timecorr_info *a, const struct timecorr_info *b)
+{
+	return distance_u64(a->frequency_hz, b->frequency_hz) <=
+	       timecorr_muldiv(
+		       min_u64(a->frequency_hz, b->frequency_hz),
+		       SUM(SAME_FREQUENCY_PPB, a->frequency_error_ppb, b->frequency_error_ppb),
+		       NS_PER_S);
+}
+
+int timecorr_origin_join(struct origin *origin, const struct timecorr_timeline *block)
+{
+	const struct time_namespace *offsets = &block->time_namespace;
+	struct timecorr_info *info = &origin->info;
+
+	if (!timecorr_knows_boot(info))
+		memcpy(info->boot_id, block->info.boot_id, sizeof(info->boot_id));
+	if (!origin->time_namespace.known)
+		origin->time_namespace = *offsets;
+	if (info->tick_source != block->info.tick_source ||
+	    !same_counter_rate(info, &block->info) ||
+	    origin->system_flags != (last_anchor(block)->flags & SYSTEM_FLAGS))
+		return -EXDEV;
+	if (timecorr_knows_boot(&block->info) &&
+	    memcmp(info->boot_id, block->info.boot_id, sizeof(info->boot_id)) != 0)
+		return -EXDEV;
+	return offsets->known && (offsets->mono_ns != origin->time_namespace.mono_ns ||
+				  offsets->boot_ns != origin->time_namespace.boot_ns)
+		       ? -EXDEV
+		       : 0;
 }
 
 /* Whether the counter moved by `ns`, which is modulo 2^64, from one anchor to another. */
@@ -42,31 +87,56 @@ static bool namespaces_differ(const struct timecorr_timeline *timeline, const st
 	       !counter_moved_by(timeline, a, b, raw_ns + slept_ns);
 }
 
-int timecorr_compare_origin(const struct timecorr_timeline *other,
-			    const struct timecorr_timeline *block)
+/* The first anchor that is no earlier than this one, or the count. */
+static size_t first_from(const struct timecorr_timeline *timeline, const struct anchor *anchor)
 {
-	const struct anchor *first = anchor_at(block, 0), *after;
-	size_t at = timecorr_timeline_search(other, 0, other->count - 1, RAW, first->value[RAW]);
-	bool boots_known = timecorr_knows_boot(&other->info) && timecorr_knows_boot(&block->info);
+	return timecorr_timeline_search(timeline, 0, timeline->count - 1, RAW, anchor->value[RAW]);
+}
 
-	if (other->info.tick_source != block->info.tick_source ||
-	    (last_anchor(other)->flags ^ first->flags) & SYSTEM_FLAGS ||
-	    (boots_known &&
-	     memcmp(other->info.boot_id, block->info.boot_id, sizeof(block->info.boot_id)) != 0))
-		return -EXDEV;
-	if (at == other->count)
-		return namespaces_differ(other, last_anchor(other), first) ? -EXDEV : 0;
-	after = anchor_at(other, at);
-	if (same_anchor(after, first))
-		return 1;
-	if (namespaces_differ(other, first, after))
-		return -EXDEV;
-	if (at == 0 || after->flags & (BREAKS | ANCHOR_UNCOVERED) ||
-	    (boots_known && other->info.tick_source != TIMECORR_SOURCE_SYSTEM))
-		return 0;
+/* Whether an anchor can be of a timeline that starts no later than it. */
+static bool anchor_fits(const struct timecorr_timeline *timeline, const struct anchor *anchor,
+			bool ask_wall)
+{
+	size_t at = first_from(timeline, anchor);
+	const struct anchor *before = anchor_at(timeline, at - (at > 0));
+	const struct anchor *after = anchor_at(timeline, at - (at == timeline->count));
+
+	if (same_anchor(after, anchor))
+		return true;
+	if (at == timeline->count || after->flags & ANCHOR_UNCOVERED)
+		return !namespaces_differ(timeline, before, anchor);
+	if (namespaces_differ(timeline, anchor, after))
+		return false;
+	return !ask_wall || after->flags & BREAKS || is_forgotten(timeline, before) ||
+	       !offset_changed(before, anchor, REAL, MONO) ||
+	       !offset_changed(anchor, after, REAL, MONO);
+}
+
+/*
+ * A stretch of a timeline starts at its first anchor, and after each uncovered interval. This tests
+ * the starts that lie within another timeline, and the first that follows it.
+ */
+static bool starts_fit(const struct timecorr_timeline *timeline,
+		       const struct timecorr_timeline *other, bool ask_wall)
+{
+	size_t first = first_from(timeline, anchor_at(other, 0));
+	size_t last =
+		(size_t)min_u64(first_from(timeline, last_anchor(other)), timeline->count - 1);
+
+	if (first < last && entry_at(timeline, first)->holes == entry_at(timeline, last)->holes)
+		last = first;
+	for (size_t i = first; i <= last; i++)
+		if ((i == 0 || is_uncovered(anchor_at(timeline, i))) &&
+		    !anchor_fits(other, anchor_at(timeline, i), ask_wall))
+			return false;
+	return true;
+}
+
+bool timecorr_clocks_agree(const struct timecorr_timeline *a, const struct timecorr_timeline *b)
+{
 	/* Without a counter or a boot id, only the wall clock at a time that both saw can tell. */
-	return offset_changed(anchor_at(other, at - 1), first, REAL, MONO) &&
-			       offset_changed(first, after, REAL, MONO)
-		       ? -EXDEV
-		       : 0;
+	bool ask_wall = !timecorr_knows_boot(&a->info) || !timecorr_knows_boot(&b->info) ||
+			a->info.tick_source == TIMECORR_SOURCE_SYSTEM;
+
+	return starts_fit(a, b, ask_wall) && starts_fit(b, a, ask_wall);
 }

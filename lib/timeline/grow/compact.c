@@ -152,7 +152,9 @@ int timecorr_timeline_copy_compacted(struct timecorr_timeline *copy,
 	if (result < 0)
 		return result;
 	copy->info = timeline->info;
+	copy->time_namespace = timeline->time_namespace;
 	copy->has_perf = timeline->has_perf;
+	copy->loaded = true;
 	if (timeline->has_forgotten)
 		timecorr_timeline_forget(copy, timeline->forgotten_low, timeline->forgotten_high);
 	for (size_t i = 0; i < timeline->count; i++) {
@@ -163,6 +165,7 @@ int timecorr_timeline_copy_compacted(struct timecorr_timeline *copy,
 		added = timecorr_timeline_push(copy, &entry->anchor);
 		memcpy(added->interpolation_error, entry->interpolation_error,
 		       sizeof(added->interpolation_error));
+		added->revision = entry->revision;
 		added->settled = true;
 	}
 	return 0;

@@ -30,6 +30,7 @@ struct entry {
 	uint64_t revision;
 	uint64_t drained_error;      /* the sum of RAW's and MONO's as last drained, or 0 */
 	uint32_t counter_generation; /* rises at each counter break; ticks compare within one */
+	uint16_t holes;              /* rises at each interval that is uncovered, modulo 2^16 */
 	bool settled;                /* later anchors can no longer change the interval's errors */
 };
 
@@ -45,6 +46,12 @@ struct cache {
 	uint64_t tag;
 };
 
+/* By how much a process's clocks differ from the machine's, modulo 2^64. RAW moves with MONO. */
+struct time_namespace {
+	uint64_t mono_ns, boot_ns;
+	bool known;
+};
+
 struct timecorr_timeline {
 	struct timecorr_info info; /* all but what the anchors themselves tell */
 	struct entry *entries;     /* in no order, so that compaction moves only indexes */
@@ -52,6 +59,7 @@ struct timecorr_timeline {
 	uint32_t *breaks;          /* the intervals that hold one, rising */
 	size_t count, used, break_count, capacity;
 	struct cache cache;
+	struct time_namespace time_namespace;
 	bool has_perf;
 
 	/* The samples of its added clocks, which series.h describes. */
@@ -65,10 +73,11 @@ struct timecorr_timeline {
 	bool has_forgotten;
 	uint64_t forgotten_low[COLUMNS], forgotten_high[COLUMNS];
 
-	/* The last long interval that was merged, without the perf clock and with it. */
-	struct raw_range {
-		uint64_t first_raw_ns, last_raw_ns;
-	} long_interval[2];
+	/* These are for a loaded timeline, and block/append.c describes them. */
+	bool loaded;
+	atomic_uint unmerged, merge_lock;
+	struct backlog *backlog;
+	uint64_t debt;
 
 	/* The rest is for a timeline that grows. */
 	size_t appended;
@@ -146,6 +155,10 @@ size_t timecorr_timeline_search(const struct timecorr_timeline *timeline, size_t
 /* The first entry of the live timeline with a revision above this one, or the count. */
 size_t timecorr_timeline_after_revision(const struct timecorr_timeline *timeline,
 					uint64_t revision);
+
+/* Whether no interval between two raw times is uncovered. */
+bool timecorr_anchors_cover(const struct timecorr_timeline *timeline, uint64_t first_raw_ns,
+			    uint64_t last_raw_ns);
 
 /* Fills in all of `info`. */
 void timecorr_timeline_describe(const struct timecorr_timeline *timeline,

@@ -18,6 +18,9 @@ struct entry *timecorr_timeline_push(struct timecorr_timeline *timeline,
 		.anchor = *anchor,
 		.revision = ++timeline->revision,
 		.counter_generation = generation + !!(anchor->flags & BREAK_COUNTER),
+		.holes =
+			(uint16_t)(at > 0 ? entry_at(timeline, at - 1)->holes + is_uncovered(anchor)
+					  : 0),
 	};
 	return entry_at(timeline, at);
 }
@@ -67,6 +70,18 @@ size_t timecorr_timeline_search(const struct timecorr_timeline *timeline, size_t
 			high = middle;
 	}
 	return low;
+}
+
+bool timecorr_anchors_cover(const struct timecorr_timeline *timeline, uint64_t first_raw_ns,
+			    uint64_t last_raw_ns)
+{
+	size_t end = timeline->count - 1;
+	size_t first =
+		timecorr_timeline_search(timeline, 1, end, RAW, add_capped(first_raw_ns, 1)) - 1;
+	size_t last = (size_t)min_u64(
+		timecorr_timeline_search(timeline, first, end, RAW, last_raw_ns), end);
+
+	return entry_at(timeline, first)->holes == entry_at(timeline, last)->holes;
 }
 
 size_t timecorr_timeline_after_revision(const struct timecorr_timeline *timeline, uint64_t revision)

@@ -84,6 +84,8 @@ static inline void lock_if_live(const struct timecorr_timeline *timeline, struct
 {
 	if (is_live(timeline))
 		timecorr_live_open(hold);
+	else
+		timecorr_append_finish(timeline);
 }
 
 static inline void unlock_if_live(const struct timecorr_timeline *timeline, struct hold *hold)

@@ -44,6 +44,7 @@ int timecorr_timeline_info(const struct timecorr_timeline *timeline, struct time
 		timecorr_timeline_describe(open_informed(&hold), &known);
 		timecorr_unlock(&hold);
 	} else {
+		timecorr_append_finish(timeline);
 		timecorr_timeline_describe(timeline, &known);
 	}
 	memset(info, 0, size);
@@ -60,9 +61,8 @@ struct saving {
 
 static void write_all(const struct timecorr_timeline *timeline, struct saving *saving)
 {
-	saving->size = timecorr_added_write(timeline, saving->clocks, saving->block,
-					    timecorr_format_write(timeline, saving->block),
-					    saving->scratch);
+	saving->size =
+		timecorr_format_write(timeline, saving->clocks, saving->block, saving->scratch);
 }
 
 static void write_live(struct saving *saving)
@@ -81,25 +81,23 @@ static void write_live(struct saving *saving)
 
 static int save_block(const struct timecorr_timeline *timeline, void **data, size_t *size)
 {
-	bool live = is_live(timeline);
 	struct saving saving = { .clocks = added_count(timeline) };
 	uint8_t *fitted;
 
 	/* The live timeline's size is known only under its lock, where malloc must not run. */
-	saving.block = malloc(timecorr_format_size(live ? MOST_ANCHORS : timeline->count) +
-			      (saving.clocks > 0 ? MOST_ADDED_SIZE : 0));
+	saving.block = malloc(MOST_BLOCK_SIZE);
 	if (saving.block && saving.clocks > 0)
 		saving.scratch = malloc(series_size(MOST_SAVED_SAMPLES / saving.clocks));
 	if (!saving.block || (saving.clocks > 0 && !saving.scratch)) {
 		free(saving.block);
 		return -ENOMEM;
 	}
-	if (live)
+	if (is_live(timeline))
 		write_live(&saving);
 	else
 		write_all(timeline, &saving);
 	free(saving.scratch);
-	timecorr_format_seal(saving.block, saving.size);
+	timecorr_block_seal(saving.block, saving.size);
 	fitted = realloc(saving.block, saving.size);
 	*data = fitted ? fitted : saving.block;
 	*size = saving.size;
@@ -112,6 +110,7 @@ static int save_any(const struct timecorr_timeline *timeline, void **data, size_
 	struct timecorr_timeline copy = { 0 };
 	int result;
 
+	timecorr_append_finish(timeline);
 	if (is_live(timeline) ||
 	    (timeline->count <= MOST_ANCHORS && timeline->break_count <= MOST_BREAKS))
 		return save_block(timeline, data, size);
@@ -133,6 +132,14 @@ int timecorr_timeline_save(const struct timecorr_timeline *timeline, void **data
 	return result;
 }
 
+void timecorr_free(void *data)
+{
+	int saved = errno;
+
+	free(data);
+	errno = saved;
+}
+
 int timecorr_timeline_drain(uint64_t *position, void *buffer, size_t *size)
 {
 	struct timecorr_timeline *timeline;
@@ -148,41 +155,17 @@ int timecorr_timeline_drain(uint64_t *position, void *buffer, size_t *size)
 	timecorr_live_anchor(&anchor);
 	update_info(timeline);
 	timecorr_drain_review(timeline);
-	result = timecorr_added_drain(timeline, position, buffer, size);
+	result = timecorr_drain_write(timeline, position, buffer, size);
 	timecorr_unlock(&hold);
 	if (result >= 0)
-		timecorr_format_seal(buffer, *size);
+		timecorr_block_seal(buffer, *size);
 	return result;
-}
-
-static int load_block(struct timecorr_timeline **timeline, const uint8_t *block, size_t room)
-{
-	struct timecorr_timeline *loaded;
-	size_t size = 0;
-	int result = timecorr_format_check(block, room, &size);
-
-	if (result != 0)
-		return result < 0 ? result : -EBADMSG;
-	loaded = calloc(1, sizeof(*loaded));
-	result = loaded ? timecorr_format_read(loaded, block, size) : -ENOMEM;
-	if (result == 0)
-		result = timecorr_cache_reserve(&loaded->cache, loaded->count);
-	if (result == 0)
-		result = timecorr_added_reserve(loaded, block, size);
-	if (result < 0) {
-		timecorr_timeline_free(loaded);
-		return result;
-	}
-	timecorr_added_merge(loaded, block, size);
-	timecorr_cache_invalidate(loaded);
-	*timeline = loaded;
-	return 0;
 }
 
 int timecorr_timeline_load(struct timecorr_timeline **timeline, const void *data, size_t size)
 {
 	int saved = errno;
-	int result = timeline && data ? load_block(timeline, data, size) : -EINVAL;
+	int result = timeline && data ? timecorr_load_blocks(timeline, data, size) : -EINVAL;
 
 	errno = saved;
 	return result;
@@ -203,10 +186,7 @@ void timecorr_timeline_free(struct timecorr_timeline *timeline)
 {
 	int saved = errno;
 
-	if (timeline && !is_live(timeline)) {
-		timecorr_added_release(timeline);
-		timecorr_timeline_release(timeline);
-		free(timeline);
-	}
+	if (timeline && !is_live(timeline))
+		timecorr_loaded_free(timeline);
 	errno = saved;
 }

@@ -156,12 +156,11 @@ static void doubt_gap(const struct series_lookup *lookup, struct line *line, con
 					    add_capped(a->raw_ns, 1));
 	bool distrusted = false;
 
-	for (; i < timeline->count && anchor_at(timeline, i - 1)->value[RAW] < b->raw_ns; i++) {
-		if (is_uncovered(anchor_at(timeline, i)))
-			line->estimated = true;
-		else if (anchor_at(timeline, i)->flags & ANCHOR_DISTRUSTED)
+	if (a->holes != b->holes || !timecorr_anchors_cover(timeline, a->raw_ns, b->raw_ns))
+		line->estimated = true;
+	for (; i < timeline->count && anchor_at(timeline, i - 1)->value[RAW] < b->raw_ns; i++)
+		if (anchor_at(timeline, i)->flags & ANCHOR_DISTRUSTED)
 			line->estimated = distrusted = true;
-	}
 	if (distrusted)
 		line->error_ns = add_capped(
 			line->error_ns, result_ns(lookup, b->at[lookup->to] - a->at[lookup->to]));
