@@ -1,4 +1,5 @@
 /* timecorr answer: the other end of `record --clock`. */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,7 +33,9 @@ static int run_answer(int argc, char **argv)
 	if (status < 0)
 		complain("cannot read the %s clock: %s", clock_name(clock),
 			 explain_clock_error(clock, status));
-	return status < 0 ? EXIT_FAILURE : close_stdout();
+	else if (ferror(stdin))
+		complain("cannot read standard input: %s", strerror(errno));
+	return status < 0 || ferror(stdin) ? EXIT_FAILURE : close_stdout();
 }
 
 const struct command answer_command = {
