@@ -18,12 +18,12 @@ from tally import Program, Tally
 Job = Callable[[], list[Program]]
 
 NATIVE_PACKAGES = """binutils gcc groff-base libc6-dev libcmocka-dev liblua5.4-dev libpcre2-dev
-    meson ninja-build pkg-config strace valgrind""".split()
+    libyajl-dev meson ninja-build pkg-config strace tzdata valgrind""".split()
 OTHER_PACKAGES = """abigail-tools clang clang-format clang-tidy cmake cpio
     debian-archive-keyring device-tree-compiler g++ gcc-aarch64-linux-gnu gcc-arm-linux-gnueabihf
     gcc-i686-linux-gnu gcc-riscv64-linux-gnu gcc-s390x-linux-gnu git libc6-dev-arm64-cross
     libc6-dev-armhf-cross libc6-dev-i386-cross libc6-dev-riscv64-cross libc6-dev-s390x-cross
-    libclang-rt-dev libvulkan-dev llvm lnav make mesa-vulkan-drivers
+    libclang-rt-dev libvulkan-dev llvm make mesa-vulkan-drivers
     musl-tools mypy nodejs openjdk-17-jdk-headless
     qemu-system-arm qemu-system-misc qemu-system-x86 qemu-user runsc shellcheck
     trace-cmd xz-utils""".split()

@@ -14,7 +14,7 @@ if is_variable('timecorr_tool')
     'VERSION': meson.project_version(),
   }
   foreach name : ['usage', 'probe', 'record', 'show', 'convert', 'formats', 'units', 'streams',
-                  'perf', 'readers', 'killed', 'damage', 'guesses', 'clocks']
+                  'perf', 'readers', 'killed', 'damage', 'sources', 'clocks', 'chrome', 'dates']
     test('tool-' + name, tool_python, args: ['-B', files('test_@0@.py'.format(name))],
          depends: [timecorr_tool, without_perf, device], env: tool_env,
          suite: 'tool', timeout: 300)

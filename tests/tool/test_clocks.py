@@ -64,12 +64,16 @@ class Clocks(Case):
         return timecorr("convert", "--timeline", self.timeline, "--from", source, "--to", target,
                         *options, **more)
 
-    def bounds(self, name, instants, shown=peer.shown):
+    def converts_surely(self, value):
+        return self.convert("vm", "tai", "--value", value).stderr == b""
+
+    def bounds(self, name, instants, shown=peer.shown, unit=("--unit=ns",)):
         """Checks both directions against the truth, and gives the bounds of one."""
         values = list(map(shown, instants))
         for source, target, stamps, truths in [("monotonic", name, instants, values),
                                                (name, "monotonic", values, instants)]:
-            lines = self.output(self.convert(source, target, "--error", "--value", *stamps)).split()
+            lines = self.output(self.convert(source, target, "--error", *unit, "--value",
+                                             *stamps)).split()
             results = [tuple(map(int, line.split(b"+-"))) for line in lines]
             for (value, bound), truth in zip(results, truths, strict=True):
                 self.assertLessEqual(abs(value - truth), bound, (source, target))
@@ -86,7 +90,8 @@ class Clocks(Case):
 
     def test_a_peers_clock_converts_within_its_bound(self):
         forms = {"plain": "ns", "seconds": "seconds(ns, 9)", "crlf": r"f' {ns}\r'",
-                 "echo": r"f'\r\n{ns}'"}
+                 "echo": r"f'\r\n{ns}'", "ms": "ns // 10**6", "us": "ns // 1000",
+                 "hundreds": "ns // 100", "fraction": "seconds(ns * 1000, 3)"}
         peers = {name: self.known(name, form) for name, form in forms.items()}
         peers["banner"] = "echo Welcome; echo; " + self.known("banner")
         peers["number"] = "echo 42; sleep 0.3; " + self.known("number")
@@ -183,17 +188,19 @@ class Clocks(Case):
 
     def test_a_peers_child_in_a_process_group_of_its_own_ends_too(self):
         """The survivor would hold standard error open."""
-        process = self.start_with(
-            {"vm": f"timeout {HANG * 2} sh -c 'echo ready >&2; sleep {HANG * 2}'; true"}, "cat")
-        while process.stderr.readline() not in (b"ready\n", b""):
-            continue
-        process.communicate(timeout=HANG)
+        for end in subprocess.Popen.poll, subprocess.Popen.kill:
+            process = self.start_with(
+                {"vm": f"timeout {HANG * 2} sh -c 'echo ready >&2; sleep {HANG * 2}'; true"}, "cat")
+            while process.stderr.readline() not in (b"ready\n", b""):
+                continue
+            end(process)
+            process.communicate(timeout=HANG)
 
     def test_the_stream_carries_the_clock(self):
         process = self.start_with({"vm": self.known("vm")})
         self.wait_for_answers(["vm"], 3)
         middle = time.monotonic_ns()
-        self.wait_for(lambda: not self.convert("vm", "tai", "--value", peer.shown(middle)).stderr)
+        self.wait_for(lambda: self.converts_surely(peer.shown(middle)))
         process.kill()
         process.wait(HANG)
         self.assertGreater(len(blocks_of(self.timeline.read_bytes())), 1)
@@ -206,10 +213,29 @@ class Clocks(Case):
             time.sleep(0.02)
             last = peer.shown(time.monotonic_ns())
             process.communicate(timeout=HANG)
-            return self.convert("vm", "tai", "--value", last).stderr == b""
+            return self.converts_surely(last)
 
         # The recording does not wait for a peer that a loaded machine keeps from running.
         self.assertTrue(any(is_covered() for _ in range(10)))
+
+    def test_a_short_command_lies_between_samples(self):
+        def is_covered():
+            process = self.start_with({"vm": self.known("vm")}, sys.executable, "-Sc",
+                                      "import time; print(time.monotonic_ns())")
+            output, errors = process.communicate(timeout=HANG)
+            return not errors and self.converts_surely(peer.shown(int(output)))
+
+        # The recording does not wait long for a peer that a loaded machine keeps from running.
+        self.assertTrue(any(is_covered() for _ in range(3)))
+
+    def test_a_signal_before_the_first_sample_keeps_the_command_from_running(self):
+        def is_kept():
+            process = self.start_with({"vm": "echo ready >&2; cat"}, "echo", "ran")
+            process.stderr.readline()
+            process.terminate()
+            return (process.communicate(timeout=HANG)[0], process.returncode) == (b"", 143)
+
+        self.assertTrue(any(is_kept() for _ in range(3)))
 
     def test_answer_and_date_serve_and_logs_convert(self):
         wall = time.time_ns() - time.monotonic_ns()
@@ -246,7 +272,7 @@ class Clocks(Case):
         """Its name is also a spelling of boottime, which it comes before."""
         self.timeline.write_bytes(subprocess.check_output([os.environ["DEVICE"]], timeout=HANG))
         now = time.monotonic_ns() // 40 * 40
-        self.bounds("boot", [now], lambda ns: ns // 40)
+        self.bounds("boot", [now], lambda ns: ns // 40, unit=())
         self.assert_fails(self.convert("boot", "tai", "--value", "1.5"), 1, "fraction")
         self.assert_fails(self.convert("boot", "tai", "--unit", "us"), 2, "boot", "no unit")
         self.assert_fails(self.convert("tai", "boot", "--as", "s"), 2, "boot", "no unit")
@@ -280,6 +306,9 @@ class Clocks(Case):
         for arguments in [], ["ticks"], ["utc"], ["tai", "tai"]:
             self.assert_fails(timecorr("answer", *arguments), 2, "--help")
         self.assert_fails(timecorr("answer", "perf", without_perf=True), 1, "perf clock")
+        with open("/dev/null", "wb") as unreadable:
+            self.assert_fails(timecorr("answer", "tai", text=None, stdin=unreadable), 1,
+                              "standard input")
         with open("/dev/full", "wb") as full:
             self.assert_fails(timecorr("answer", "tai", text=b"\n", stdout=full), 1, "No space")
 

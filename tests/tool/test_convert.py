@@ -18,6 +18,8 @@ import time
 for name, clock in {CLOCKS}.items():
     print(name, time.clock_gettime_ns(clock), time.monotonic_ns(), time.clock_gettime_ns(clock))
 """
+# A table would stop at stamps that lie so far apart.
+ANY = "--pattern=(.+)"
 
 
 class Convert(Case):
@@ -57,10 +59,12 @@ class Convert(Case):
 
     def test_clock_names(self):
         for name in "MONOTONIC_RAW", "Monotonic-Raw", "CLOCK_MONOTONIC_RAW":
-            self.assertEqual(self.results(name, "monotonic_raw", [123]), ["123"])
+            self.assertEqual(self.results(name, "monotonic_raw", [self.inside], "--unit=ns"),
+                             [str(self.inside)])
         for short, name in ("mono", "monotonic"), ("mono_raw", "monotonic_raw"), \
                            ("boot", "boottime"):
-            self.assertEqual(self.results(short, name, [123], "--error"), ["123+-0"])
+            self.assertEqual(self.results(short, name, [self.inside], "--error", "--unit=ns"),
+                             [f"{self.inside}+-0"])
 
     def test_tsc_is_a_clock_only_where_ticks_are_that_counter(self):
         for source in "counter", "system":
@@ -70,14 +74,16 @@ class Convert(Case):
             self.assertEqual(is_tsc, source == "counter" and b" x86\n" in shown)
             for name in "tsc", "x86-tsc":
                 if is_tsc:
-                    self.assertEqual(self.results(name, "ticks", [123], "--error"), ["123+-0"])
+                    self.assertEqual(self.results(name, "ticks", [self.inside], "--error"),
+                                     [f"{self.inside}+-0"])
                 else:
                     self.assert_fails(self.convert("tai", name, [1]), 1, f"no {name} clock")
 
     def test_numbers_are_exact(self):
         values = self.any_values()
-        for spell in str, seconds, lambda ns: f"00{seconds(ns)}000":
-            self.assertEqual(self.results("tai", "tai", map(spell, values)), list(map(str, values)))
+        for unit, spell in ("ns", str), ("s", seconds), ("s", lambda ns: f"00{seconds(ns)}000"):
+            self.assertEqual(self.results("tai", "tai", map(spell, values), ANY, "--unit", unit),
+                             list(map(str, values)))
         for decimals in range(1, 9):
             self.assertEqual(self.results("tai", "tai", [seconds(1798201349987654321, decimals)]),
                              ["1798201349987654321"[: 10 + decimals].ljust(19, "0")])
@@ -86,8 +92,8 @@ class Convert(Case):
         day = 86400 * 10**9
         values = self.any_values() + [n * day - 1 for n in range(1, 160000)]
         epoch = datetime.datetime(1970, 1, 1)
-        for ns, date in zip(values, self.results("realtime", "realtime", values, "--iso"),
-                            strict=True):
+        for ns, date in zip(values, self.results("realtime", "realtime", values, "--iso", ANY,
+                                                 "--unit=ns"), strict=True):
             whole = (epoch + datetime.timedelta(seconds=ns // 10**9)).isoformat()
             self.assertEqual(date, f"{whole}.{ns % 10**9:09}Z")
 
@@ -96,7 +102,7 @@ class Convert(Case):
         dates = [datetime.datetime.fromtimestamp(second, datetime.timezone(
                      datetime.timedelta(minutes=self.random.randint(-1439, 1439))))
                  .isoformat(self.random.choice("T ")) for second in seconds_since]
-        self.assertTrue(self.results("realtime", "realtime", dates) ==
+        self.assertTrue(self.results("realtime", "realtime", dates, ANY) ==
                         [str(second * 10**9) for second in seconds_since])
 
     def test_asking_for_bounds_changes_no_result(self):
@@ -108,10 +114,10 @@ class Convert(Case):
     def test_estimates_are_remarked_once(self):
         late = [self.inside + 10**12, self.inside + 10**14]
         bounds = [result.split("+-")[1]
-                  for result in self.results("monotonic", "ticks", late, "--error")]
+                  for result in self.results("monotonic", "ticks", late, "--error", ANY)]
         stamps = [self.inside] * 5000 + [late[0]] * 5000 + [late[1]]
         for options in [], ["--error"]:
-            result = self.convert("monotonic", "ticks", stamps, *options)
+            result = self.convert("monotonic", "ticks", stamps, ANY, *options)
             self.assertEqual(len(self.output(result).split()), len(stamps))
             first, last = result.stderr.decode().splitlines()
             self.assertRegex(first, f"line 5001: .*estimate, within {bounds[0]} ns.*outside")
@@ -120,7 +126,7 @@ class Convert(Case):
     def test_a_stamp_long_after_the_timeline_may_be_of_another_boot(self):
         for options in ["--timeline", self.timeline], []:
             result = timecorr("convert", "--from", "monotonic", "--to", "realtime", *options,
-                              "--value", seconds(min(self.inside * 1000, 10**18)))
+                              "--value", self.inside + 10**16)
             self.output(result)
             self.assertIn(b"outside the timeline, and may be of another boot", result.stderr)
 
@@ -148,7 +154,7 @@ class Convert(Case):
 
     def test_old_stamps_wait_for_the_rates_to_be_measured(self):
         start = time.monotonic_ns()
-        result = timecorr("convert", "--from", "monotonic", "--to", "ticks", "--value",
+        result = timecorr("convert", "--from", "monotonic", "--to", "ticks", "--unit=ns", "--value",
                           start - 5 * 10**9)
         self.assertGreater(time.monotonic_ns() - start, 25 * 10**7)
         self.output(result)
@@ -158,34 +164,27 @@ class Convert(Case):
         self.assertRegex(warning, "likely within .* at worst within")
         self.assertLess(likely, worst / 10)
 
-    def test_a_miss_by_a_unit_is_named(self):
-        now = self.brackets["realtime"][0]
-        for clock, target, ns in ("monotonic", "realtime", self.inside), \
-                                 ("realtime", "monotonic", now):
-            for unit, size in ("us", 10**3), ("ms", 10**6), ("s", 10**9):
-                with self.subTest(clock=clock, unit=unit):
-                    self.assertIn(f"give --unit {unit}\n".encode(),
-                                  self.convert(clock, target, [ns // size]).stderr)
-                    self.assertNotIn(b"--unit", self.convert(clock, target, [ns // size], "--unit",
-                                                             unit).stderr)
-        self.assertIn(b"--unit ms",
-                      self.convert("realtime", "realtime", [now // 10**6], "--iso").stderr)
-        kernel_log = self.convert("monotonic", "realtime", [f"[{seconds(self.inside // 1000)}] a"])
-        self.assertNotIn(b"--unit", kernel_log.stderr)
+    def test_the_recording_tells_the_unit(self):
+        for clock in "monotonic", "realtime":
+            for size in 100, 10**3, 10**6, 10**9:
+                with self.subTest(clock=clock, size=size):
+                    count = self.brackets[clock][0] // size
+                    self.assertEqual(self.results(clock, "tai", [count]),
+                                     self.results(clock, "tai", [count * size], "--unit=ns"))
 
     def test_live_perf_clock_refused(self):
         result = timecorr("convert", "--from", "perf", "--to", "tai", without_perf=True)
         self.assert_fails(result, 1, "perf clock", "seccomp")
 
     def test_result_past_64_bits_stops(self):
-        result = self.convert("monotonic", "realtime", [f"{self.inside} a", f" {2**64 - 1} b", 1])
+        result = self.convert("monotonic", "realtime", [f"{self.inside} a", f" {2**64 - 1} b", 1],
+                              r"--pattern=(\d+)")
         self.assert_fails(result, 1, "line 2", 2**64 - 1, "exceeds 64 bits")
         self.assertTrue(re.fullmatch(rb"\d+ a\n", result.stdout), result.stdout)
 
-    def test_result_before_zero_is_remarked(self):
-        result = self.convert("realtime", "monotonic", [5, 6])
-        self.assertEqual(self.output(result), b"0\n0\n")
-        self.assertRegex(result.stderr, rb"\A.*line 1: '5' lies before the monotonic clock.*\n\Z")
+    def test_a_wall_time_before_the_boot_stops(self):
+        result = self.convert("realtime", "monotonic", [time.time_ns(), 10**18])
+        self.assert_fails(result, 1, "line 2", "before the monotonic clock", "--skip")
 
 
 print(f"TEST_SEED={SEED}")

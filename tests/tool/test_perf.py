@@ -46,8 +46,9 @@ class Perf(Case):
         result = timecorr("convert", "--from", "perf", "--to", "realtime", "--error",
                           "--timeline", self.timeline, text=script)
         text = self.output(result)
-        self.assertTrue(re.sub(rb"\d+\+-\d+:", b"", text) ==
-                        re.sub(rb"(?<= )\d+\.\d{6,9}:", b"", script))
+        header = rb"(?m)^# (event|time of \w+ sample) : .*|"
+        self.assertTrue(re.sub(header + rb"\d+\+-\d+:", b"", text) ==
+                        re.sub(header + rb"(?<= )\d+\.\d{6,9}:", b"", script))
 
         renames, samples = 0, 0
         for step, value, bound, rest in re.findall(
@@ -97,6 +98,8 @@ class Perf(Case):
                             self.output(told))
             self.assertEqual(timecorr(*convert, "--from", "boottime", text=script).stderr.count(
                 f"the header means --from {clock}\n".encode()), 1)
+            again = timecorr(*convert, "--format", "perf", text=told.stdout)
+            self.assertTrue((self.output(again), again.stderr) == (told.stdout, b""))
 
     def test_header_and_call_chains(self):
         self.assertEqual(self.check(["-g"], ["--header"], 999), (0, b""))

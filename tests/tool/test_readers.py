@@ -1,45 +1,45 @@
 """Other programs write what `convert` reads, and read what it writes with --as same."""
 
+import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 import time
+from datetime import datetime
+from decimal import Decimal
+from pathlib import Path
 
-from support import HANG, Case, main, need_perf_clock, skip_for_want_of, timecorr
+from support import HANG, TIMECORR, Case, main, need, need_perf_clock, skip_for_want_of, timecorr
 
-# Logs each step as an application would, then takes a name that perf and strace both see, and
-# prints the time for a kernel message. The pauses exceed the millisecond that lnav sorts by.
-APPLICATION = """
-import datetime, os, time
-comm = os.open("/proc/self/comm", os.O_WRONLY)
-with open("app.log", "w") as log:
-    for step in range(5):
-        log.write(f"{datetime.datetime.now(datetime.timezone.utc):%F %T.%f} INFO step{step}\\n")
-        time.sleep(0.005)
-        os.write(comm, b"step%d" % step)
-        end = time.process_time() + 0.02
-        while time.process_time() < end:
-            pass
-        os.write(comm, b"idle")
-        time.sleep(0.005)
-        print(time.monotonic_ns())
-        time.sleep(0.005)
+MANUAL = Path(__file__).parents[2] / "docs/command.md"
+# Logs each step in local time, and then, within a span of its trace, takes a name that perf and
+# strace both see.
+APPLICATION = r"""
+const fs = require("fs");
+const comm = fs.openSync("/proc/self/comm", "w"), log = fs.openSync("app.log", "w");
+const work = (ms) => { for (const end = Date.now() + ms; Date.now() < end;); };
+fs.writeSync(log, "a banner\n");
+for (let step = 0; step < 5; step++) {
+  const now = new Date(), ms = String(now.getMilliseconds()).padStart(3, "0");
+  fs.writeSync(log, `${now.toLocaleString("sv")},${ms} INFO step${step}\n  goes on\n`);
+  console.time(`step${step}`);
+  fs.writeSync(comm, `step${step}`);
+  work(20);
+  fs.writeSync(comm, "idle");
+  console.timeEnd(`step${step}`);
+  work(3);
+}
 """
 
 
 class Readers(Case):
-    def need(self, program):
-        if not shutil.which(program):
-            skip_for_want_of(program, f"{program} is not installed")
-
     def convert(self, source, target, path):
         return self.output(timecorr("convert", "--timeline", self.timeline, "--from", source,
                                     "--to", target, "--as", "same", path))
 
     def test_dmesg_finds_the_same_gaps(self):
-        self.need("dmesg")
+        need("dmesg")
         self.record("true")
         log = self.folder / "log"
         now = int(time.monotonic())
@@ -52,7 +52,7 @@ class Readers(Case):
         self.assertAlmostEqual(int(log.read_text()[4:14]), time.time(), delta=600)
 
     def test_straces_calls_fall_within_its_run(self):
-        self.need("strace")
+        need("strace")
         log = self.folder / "log"
         before = time.monotonic()
         result = self.record("strace", "-f", "-ttt", "-T", "sh", "-c", "printf cut >&2; ls | cat")
@@ -68,49 +68,50 @@ class Readers(Case):
         self.assertGreater(len(stamps), 50)
         self.assertTrue(before < min(stamps) and max(stamps) < after)
 
-    def test_lnav_merges_perf_the_kernel_and_strace_with_a_log(self):
-        for program in "lnav", "perf", "strace":
-            self.need(program)
+    def test_the_manuals_recipe_puts_four_sources_on_one_clock(self):
+        for program in "node", "perf", "strace":
+            need(program)
         need_perf_clock()
-        result = self.record("perf", "record", "-N", "-q", "-g", "-o", "perf.data", "strace",
-                             "-ttt", "-o", "calls", sys.executable, "-c", APPLICATION,
-                             cwd=self.folder)
-        if result.returncode:
-            skip_for_want_of("perf-tool", result.stderr.decode())
-        convert = ["convert", "--timeline", self.timeline]
-        stamps = self.output(timecorr(*convert, "--from", "monotonic", "--to", "perf", "--as", "s",
-                                      text=result.stdout)).split()
-        texts = {"perf": subprocess.check_output(["perf", "script", "-i", "perf.data"],
-                                                 cwd=self.folder),
-                 "dmesg": b"".join(b"[%12s] kernel step%d\n" % (stamp[:-3], step)
-                                   for step, stamp in enumerate(stamps)),
-                 "strace": (self.folder / "calls").read_bytes()}
-        for name, text in texts.items():
-            (self.folder / f"{name}.log").write_bytes(self.output(timecorr(
-                *convert, "--to", "realtime", "--as", "iso", "--prefix", "--format", name,
-                text=text)))
-        merged = subprocess.check_output(
-            ["lnav", "-n", "perf.log", "dmesg.log", "strace.log", "app.log"], cwd=self.folder,
-            env={"PATH": os.environ["PATH"], "HOME": self.folder, "TMPDIR": self.folder},
-            stdin=subprocess.DEVNULL, timeout=HANG).decode()
-        events = re.findall(r'INFO step\d|"step\d"|Z step\d|kernel step\d', merged)
+        # The home folder keeps perf from the user's build-id cache.
+        options = {"cwd": self.folder, "capture_output": True, "input": "", "timeout": HANG,
+                   "errors": "replace",
+                   "env": os.environ | {"TZ": "Europe/Berlin", "HOME": str(self.folder),
+                                        "PATH": f"{Path(TIMECORR).parent}:{os.environ['PATH']}"}}
+        trial = subprocess.run("perf record -o trial strace true".split(), check=False, **options)
+        if trial.returncode:
+            skip_for_want_of("perf-tool", trial.stderr)
+        (self.folder / "app.js").write_text(APPLICATION)
+        (recipe,) = [block for block in re.findall(r"(?s)```sh\n(.*?)```", MANUAL.read_text())
+                     if "sort -m" in block]
+        result = subprocess.run(["bash", "-eo", "pipefail", "-c", recipe], check=False, **options)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertNotIn("timecorr:", result.stderr)
+
+        banner, *merged = (self.folder / "all.txt").read_text().splitlines()
+        dates = [line.split()[0] for line in merged]
+        self.assertEqual(banner, "a banner")
+        self.assertTrue(dates == sorted(dates))
+        text = "\n".join(line[len(dates[0]) + 1:] for line in merged)
+        for name in "perf.txt", "strace.txt", "app.txt":
+            own = (self.folder / name).read_text().splitlines()
+            self.assertEqual(set(own) - set(merged), {banner} if name == "app.txt" else set())
+        self.assertEqual(len(re.findall(r"INFO step\d\n  goes on", text)), 5)
+        self.assertRegex(text, r"(?m)^step\d .*\n\t +[\da-f]+ ")
+        self.assertNotRegex(text, r"(?m)^step\d .*\n[^\t\n]")
+
+        trace = json.loads((self.folder / "trace.json").read_text(), parse_float=Decimal)
         for step in range(5):
-            # strace stamps a call before it takes effect, but perhaps in the same millisecond.
-            own = [event for event in events if str(step) in event]
-            self.assertEqual(events[:len(own)], own)
-            self.assertEqual((own[0], set(own[1:-1]), own[-1]), (
-                f"INFO step{step}", {f'"step{step}"', f"Z step{step}"}, f"kernel step{step}"))
-            del events[:len(own)]
-        # Each call chain follows its sample. lnav orders by the millisecond, so only lines of that
-        # same millisecond may come between.
-        own = (self.folder / "perf.log").read_text().splitlines()
-        known = set(own)
-        self.assertTrue([line for line in merged.splitlines() if line in known] == own)
-        chains = re.findall(r"(?m)^(\S+\.\d{3})\d+Z step\d .*\n((?:\S.*\n)*)\s+[\da-f]+ ", merged)
-        self.assertTrue(chains)
-        for millisecond, between in chains:
-            self.assertLessEqual({line[:len(millisecond)].replace(" ", "T")
-                                  for line in between.splitlines()}, {millisecond})
+            begin, end = (event["ts"] * 1000 for event in trace["traceEvents"]
+                          if event["name"] == f"time::step{step}")
+            logged, called, *samples = (
+                (int(datetime.fromisoformat(line[:19] + "+00:00").timestamp()) * 10**9 +
+                 int(line[20:29]), line) for line in merged
+                if re.search(rf'INFO step{step}$|"step{step}", 5|Z step{step} ', line))
+            self.assertIn("INFO", logged[1])
+            self.assertIn("write(", called[1])
+            # node cuts its stamps off at the microsecond.
+            self.assertTrue(logged[0] - 1000 < begin < called[0] < samples[0][0] <= samples[-1][0]
+                            < end, (logged, begin, called, samples[0], samples[-1], end))
 
 
 main()

@@ -244,7 +244,7 @@ class Record(Case):
         self.assertEqual(self.output(result), b"ran\n")
         self.assertRegex(result.stderr, b"warning: .*without the perf clock.*seccomp")
         convert = ["convert", "--timeline", self.timeline, "--to", "realtime", "--from"]
-        self.output(timecorr(*convert, "monotonic", text=b"1\n"))
+        self.output(timecorr(*convert, "monotonic", "--unit=ns", text=b"1\n"))
         self.assert_fails(timecorr(*convert, "perf"), 1, "without the perf clock")
 
 

@@ -1,28 +1,17 @@
 """timecorr convert as a filter: pipes, files and limits."""
 
-import fcntl
 import re
 import select
 import signal
-import termios
-import time
 from pathlib import Path
 
 from support import HANG, Case, main, timecorr
 
-CONVERT = ["convert", "--from", "tai", "--to", "tai"]
+CONVERT = ["convert", "--from", "tai", "--to", "tai", "--column", "1"]
 LIMIT = 2**20
 
 
 class Streams(Case):
-    def send(self, process, data):
-        """Returns once the process has read it."""
-        process.stdin.write(data)
-        process.stdin.flush()
-        while any(fcntl.ioctl(process.stdin, termios.FIONREAD, bytes(4))):
-            self.assertIsNone(process.poll())
-            time.sleep(0.001)
-
     def test_a_slow_pipe_gets_each_line_at_once(self):
         process = self.start(*CONVERT)
         for sent, expected in (b"time\n", b"time\n"), (b"1.5\n2.", b"1500000000\n"), \
@@ -62,7 +51,8 @@ class Streams(Case):
         self.assertEqual(result.stdout, b"1\n")
 
     def test_a_line_full_of_stamps(self):
-        result = timecorr(*CONVERT, "--pattern", r"(\d)", "--unit", "s", text=b"1," * (LIMIT // 2))
+        result = timecorr(*CONVERT[:5], "--pattern", r"(\d)", "--unit", "s",
+                          text=b"1," * (LIMIT // 2))
         self.assertTrue(self.output(result) == b"1000000000," * (LIMIT // 2))
 
     def test_endless_line_is_refused(self):

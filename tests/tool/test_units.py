@@ -12,11 +12,13 @@ class Units(Case):
         return self.output(timecorr(*SAME_CLOCK, *options, text=text.encode())).decode()
 
     def test_unit_of_the_input(self):
-        for unit, text, ns in [("ns", "12", 12), ("us", "12", 12000), ("ms", "12", 12 * 10**6),
-                               ("s", "12", 12 * 10**9), ("us", "12.5", 12500)]:
+        for unit, text, ns in [("ns", "12", 12), ("100ns", "12", 1200), ("us", "12", 12000),
+                               ("ms", "12", 12 * 10**6), ("s", "12", 12 * 10**9),
+                               ("us", "12.5", 12500)]:
             self.assertEqual(self.convert(text, "--unit", unit), str(ns))
         self.assertEqual(self.convert("12\n12.5", "--unit", "s"), "12000000000\n12500000000")
-        self.assertEqual(self.convert("[ 1.500000] a", "--unit", "ms"), "[ 1500000000] a")
+        self.assertEqual(self.convert("[ 1.500000] a", "--unit=ms", "--format=dmesg"),
+                         "[ 1500000000] a")
         for unit, text, word in ("us", b"1.0005", "finer"), ("s", b"18446744074", "64 bits"):
             self.assert_fails(timecorr(*SAME_CLOCK, "--unit", unit, text=text), 1, word)
 
@@ -27,10 +29,11 @@ class Units(Case):
             self.assertEqual(self.convert("1769860800012345678", "--as", form, "--error"), expected)
 
     def test_same_on_one_clock_changes_nothing(self):
-        for text in ["[    1.000100] a\n[12345.000000100] b\n", "sh 1   500.000100: x\n",
-                     "6,1,2500000,-;a\n", "t;v\n1,50;1\n0012,5;2\n1.50000000000;3\n", "7\n0\n",
-                     "2026-01-31T12:00:00.012345678Z,a\n"]:
-            self.assertEqual(self.convert(text, "--as", "same"), text)
+        for name, text in [("dmesg", "[    1.000100] a\n[12345.000000100] b\n"),
+                           ("perf", "sh 1   500.000100: x\n"), ("kmsg", "6,1,2500000,-;a\n"),
+                           ("table", "t;v\n1,50;1\n0002,5;2\n1.50000000000;3\n"),
+                           ("table", "7\n0\n"), ("table", "2026-01-31T12:00:00.012345678Z,a\n")]:
+            self.assertEqual(self.convert(text, "--as", "same", "--format", name), text)
 
     def test_same_keeps_unit_decimals_and_width(self):
         self.record("true")
@@ -67,9 +70,9 @@ class Units(Case):
 
     def test_values(self):
         self.assertEqual(
-            self.convert("9\n", "--as", "s", "--value", "1,2.5", "--value", "3,", ",4",
+            self.convert("9\n", "--as", "s", "--value", "1,", "--value", ",4", "3,2.5",
                          "2026-01-31 13:00:00+01:00"),
-            "0.000000001,2.500000000\n0.000000003,\n,0.000000004\n1769860800.000000000\n")
+            "0.000000001,\n,0.000000004\n0.000000003,2.500000000\n1769860800.000000000\n")
         self.assertEqual(self.convert("", "--as", "s", "--value",
                                       "2026-01-31T12:00:00,5+00:00,2026-01-31T12:00:01,25Z"),
                          "1769860800.500000000,1769860801.250000000\n")

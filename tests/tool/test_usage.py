@@ -46,6 +46,9 @@ class Usage(Case):
             (CONVERT + ["--format", "dmesg", "--column", "2"], "--format table"),
             (CONVERT + ["--format", "perf", "--pattern", "(1)"], "one --format"),
             (CONVERT + ["--value", "1", "--column", "2"], "--value"),
+            (CONVERT + ["--column", "1", "--column", "2"], "convert twice"),
+            (CONVERT + ["--skip", "a", "--skip", "b"], "'|'"),
+            (CONVERT + ["--skip", "(1"], "parenthesis"),
             (CONVERT + ["--pattern", "(1"], "parenthesis"),
             *((CONVERT + ["--pattern", regex], "one group") for regex in ["1", "(a)(1)"]),
             *((CONVERT + ["--column", n], f"'{n}'") for n in ["0", "-1", "1x", "", 2**32 + 1]),
@@ -60,7 +63,7 @@ class Usage(Case):
         for arguments in (["--help"], ["--version"], ["show", "-h"], ["probe"], CONVERT,
                           ["show", self.timeline]):
             with self.subTest(arguments), open("/dev/full", "wb") as full:
-                self.assert_fails(timecorr(*arguments, text=b"1\n", stdout=full), 1, "No space")
+                self.assert_fails(timecorr(*arguments, text=b"a\n", stdout=full), 1, "No space")
 
 
 main()

@@ -28,7 +28,7 @@ unsigned pattern_compile(struct pattern *pattern)
 	pattern->code = pcre2_compile((PCRE2_SPTR)pattern->source, PCRE2_ZERO_TERMINATED,
 				      PCRE2_DOTALL | PCRE2_NEVER_UTF, &error, &offset, NULL);
 	if (!pattern->code)
-		usage_error("--pattern '%s': %s, at offset %zu", pattern->source,
+		usage_error("the pattern '%s': %s, at offset %zu", pattern->source,
 			    explain_pcre2(error), offset);
 	/* Where PCRE2 may not make machine code it interprets, with the same results. */
 	pattern->is_machine_code = pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE) == 0;

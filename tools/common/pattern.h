@@ -25,13 +25,19 @@ unsigned pattern_compile(struct pattern *pattern);
  */
 bool pattern_find(struct pattern *pattern, struct slice text, const char *from, struct place place);
 
+/* For a pattern that is too simple for its search to fail, so that no message will need a line. */
+static inline bool pattern_matches(struct pattern *pattern, struct slice text)
+{
+	return pattern_find(pattern, text, text.start, (struct place){ .name = "the input" });
+}
+
 /* A group of the last match in `text`, which is empty if it took no part. Group 0 is the match. */
 static inline struct slice pattern_group(const struct pattern *pattern, struct slice text,
 					 size_t group)
 {
 	const PCRE2_SIZE *offsets = pattern->offsets + 2 * group;
 
-	if (offsets[0] == PCRE2_UNSET)
+	if (offsets[0] >= slice_length(text))
 		return (struct slice){ text.end, text.end };
 	return (struct slice){ text.start + offsets[0], text.start + offsets[1] };
 }

@@ -7,10 +7,8 @@
 #include "cli.h"
 
 #define MESSAGE_SIZE 1024
-#define LOOKALIKE_LIMIT 10
 
-static uint64_t lookalikes;
-static struct place last_lookalike, failed_place;
+static struct place failed_place;
 static char failure[MESSAGE_SIZE];
 
 static void say(const char *kind, struct place place, const char *message)
@@ -32,13 +30,6 @@ void warn_at(struct place place, const char *format, ...)
 	say("warning: ", place, message);
 }
 
-void warn_of_lookalike(struct place place, struct slice text, const char *why)
-{
-	last_lookalike = place;
-	if (++lookalikes <= LOOKALIKE_LIMIT)
-		warn_at(place, "%s looks like a stamp and is left as it is: %s", QUOTED(text), why);
-}
-
 bool fail_at(struct place place, const char *format, ...)
 {
 	va_list arguments;
@@ -57,11 +48,6 @@ bool has_failed(void)
 
 void report_at_end(void)
 {
-	if (lookalikes > LOOKALIKE_LIMIT)
-		warn_at(last_lookalike,
-			"this is the last of %" PRIu64 " lines on which what looks like a stamp is "
-			"left as it is",
-			lookalikes);
 	if (has_failed())
 		say("", failed_place, failure);
 }

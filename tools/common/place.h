@@ -14,14 +14,11 @@ struct place {
 /* Prints a warning at once. */
 __attribute__((format(printf, 2, 3))) void warn_at(struct place place, const char *format, ...);
 
-/* Warns that `text` is not converted. Past a few such warnings they are only counted. */
-void warn_of_lookalike(struct place place, struct slice text, const char *why);
-
 /* Keeps an error for report_at_end(), so that it can follow the lines before it. Returns false. */
 __attribute__((format(printf, 2, 3))) bool fail_at(struct place place, const char *format, ...);
 bool has_failed(void);
 
-/* Prints that count, and the error if there is one. */
+/* Prints the error, if there is one. */
 void report_at_end(void);
 
 /* Input for a message: quoted, shortened and safe to print. It lasts to the end of the block. */

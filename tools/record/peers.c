@@ -26,24 +26,35 @@
 #define BAND_PPB 1000000
 /* An answer is followed by this much silence, in which a stamp too many would show. */
 #define PAUSE_NS 50000000
-/* A peer gets a warning if it takes longer to answer. */
+/* The first and the last sample are awaited for this long, and a slower answer gets a warning. */
 #define PATIENCE_S 2
+#define PATIENCE_NS ((uint64_t)PATIENCE_S * NS_PER_S)
 /* A peer that prints this much between two samples is ended. */
 #define FLOOD_SIZE (64 << 10)
-/* A stamp in seconds has at least one decimal. */
-#define COARSEST_NS UINT64_C(100000000)
 /* The band and the doubt in the nominal rate come to less than this part of a duration. */
 #define WITH_DRIFT(ns) ((ns) + (ns) / 256)
 #define NS_PER_MS 1000000
 
 /*
  * A subshell waits for the end of descriptor 3, which only `record` can write to, and then kills
- * the process group. So that much of a peer ends even if `record` is killed.
+ * each process group of the session, its own last. So a peer ends even if `record` is killed.
  */
-static const char watched_command[] = "trap '' HUP INT TERM\n"
-				      "(exec >&- 2>&-; read -r line <&3; kill -s KILL 0) &\n"
-				      "trap - HUP INT TERM\n"
-				      "exec /bin/sh -c \"$1\" sh 3<&-";
+static const char watched_command[] =
+	"trap '' HUP INT TERM\n"
+	"(exec >&- 2>&-; read -r line <&3\n"
+	"for stat in /proc/[1-9]*/stat; do\n"
+	"	read -r line <$stat && set -- ${line##*) } &&\n"
+	"		[ $4 = $$ ] && [ $3 != $$ ] && kill -s KILL -- -$3\n"
+	"done\n"
+	"kill -s KILL 0) &\n"
+	"trap - HUP INT TERM\n"
+	"exec /bin/sh -c \"$1\" sh 3<&-";
+
+/* A stamp as a bare number, and the times between which the peer read it. */
+struct answer {
+	double number;
+	uint64_t asked_ns, heard_ns;
+};
 
 struct peer {
 	struct timecorr_clock_spec spec;
@@ -51,6 +62,7 @@ struct peer {
 	enum timecorr_clock clock;
 	pid_t group; /* 0 unless it runs */
 	int requests, answers, lifeline;
+	enum unit unit; /* of its numbers, once it is past the trial */
 
 	bool is_asked;
 	bool is_in_step;    /* it has given one stamp for its last request, and no more */
@@ -59,6 +71,7 @@ struct peer {
 	uint64_t asked_ticks;
 	uint64_t since_ns; /* of the open request, or else of the last stamp */
 	uint64_t last_value;
+	struct answer trial; /* the last answer */
 	/* The ticks around that value, until the pause after it has passed. Otherwise 0. */
 	uint64_t before_ticks, after_ticks;
 	size_t printed; /* since the last sample */
@@ -165,8 +178,7 @@ static void add_sample(struct peer *peer)
 	if (peer->after_ticks && timecorr_clock_sample(peer->clock, peer->before_ticks,
 						       peer->last_value, peer->after_ticks) > 0)
 		WARN_ONCE(peer,
-			  "the clock jumps at %" PRIu64 " ns, so results near it are estimates; a "
-			  "whole number must count ns",
+			  "the clock jumps at %" PRIu64 " ns, so results near it are estimates",
 			  peer->last_value);
 	peer->after_ticks = 0;
 }
@@ -219,27 +231,57 @@ static void hold_sample(struct peer *peer, const struct stamp *stamp, uint64_t t
 
 	peer->before_ticks = peer->asked_ticks > digit ? peer->asked_ticks - digit : 0;
 	peer->after_ticks = ticks + digit / 2;
+	peer->last_value = stamp->value;
 	peer->is_past_trial = peer->has_recovered = true;
 	peer->printed = 0;
 }
 
 /*
- * The first answer is only a trial, since it may be a number in a banner, or left on the line by an
- * earlier recording. Then either a stamp too many follows, or one that is too far from it.
+ * Counts the units in which the clock kept pace with ours since the trial, and gives the last. The
+ * clock may move in coarse steps, so half or twice the pace will do.
  */
-static void take_stamp(struct peer *peer, const struct stamp *stamp, uint64_t ticks)
+static unsigned count_units(const struct answer *trial, const struct answer *answer, double digit,
+			    enum unit *found)
 {
-	uint64_t now_ns = timecorr_now(TIMECORR_MONOTONIC);
-	uint64_t gain_ns = stamp->value + COARSEST_NS - peer->last_value;
+	double gain = answer->number - trial->number;
+	unsigned count = 0;
+
+	for (enum unit unit = UNIT_NS; unit <= UNIT_S; unit++) {
+		double size = powers_of_ten[unit];
+
+		if (unit_names[unit] &&
+		    (gain + digit) * size * 2 >= (double)(answer->asked_ns - trial->heard_ns) &&
+		    (gain - digit) * size / 2 <= (double)(answer->heard_ns - trial->asked_ns)) {
+			*found = unit;
+			count++;
+		}
+	}
+	return count;
+}
+
+static bool parse_in(enum unit unit, struct slice text, struct stamp *stamp)
+{
+	const struct stamp_rules rules = { TIMECORR_REALTIME, unit, unit, 0, 0 };
+
+	return stamp_parse(text, &rules, stamp).form == STAMP_VALID;
+}
+
+/*
+ * The first answer is only a trial, since it may be a number in a banner, or left on the line by an
+ * earlier recording. Then either a stamp too many follows, or one that fits it in no unit.
+ */
+static void take_stamp(struct peer *peer, struct stamp *stamp, uint64_t ticks)
+{
+	const struct answer answer = { (double)stamp->value / powers_of_ten[stamp->unit],
+				       peer->since_ns, timecorr_now(TIMECORR_MONOTONIC) };
+	double digit = 1.0 / powers_of_ten[stamp->decimals < UNIT_S ? stamp->decimals : UNIT_S];
+	bool is_tried =
+		peer->is_in_step && !peer->is_past_trial && answer.number != peer->trial.number;
+	unsigned units = is_tried ? count_units(&peer->trial, &answer, digit, &peer->unit) : 0;
 	int unread = 0;
 
-	peer->last_value = stamp->value;
 	ioctl(peer->requests, FIONREAD, &unread);
-
-	bool refutes_trial = peer->is_in_step && !peer->is_past_trial &&
-			     gain_ns > WITH_DRIFT(now_ns - started_ns) + 2 * COARSEST_NS;
-
-	if (!peer->is_asked || unread || refutes_trial) {
+	if (!peer->is_asked || unread || (is_tried && !units)) {
 		WARN_ONCE(peer,
 			  "the clock's command printed a stamp unasked, at or before %s; it "
 			  "must print one for each line that it reads",
@@ -251,32 +293,34 @@ static void take_stamp(struct peer *peer, const struct stamp *stamp, uint64_t ti
 			end(peer);
 		return;
 	}
-	if (peer->is_in_step)
+	if ((peer->is_past_trial || units == 1) && parse_in(peer->unit, stamp->text, stamp))
 		hold_sample(peer, stamp, ticks);
+	peer->trial = answer;
 	peer->is_in_step = true;
 	peer->is_asked = false;
-	peer->since_ns = now_ns;
+	peer->since_ns = answer.heard_ns;
 }
 
 static void take_line(struct peer *peer, uint64_t ticks)
 {
-	static const struct stamp_rules rules = { TIMECORR_REALTIME, UNIT_NS, UNIT_S };
 	const struct slice text = trim((struct slice){ peer->line, peer->line + peer->length });
+	enum unit unit = UNIT_NS;
 	struct stamp stamp;
 
 	/* An echo of the request is blank, and so is what lies between CR and LF. */
 	if (!slice_length(text))
 		return;
-	if (peer->length == sizeof(peer->line) ||
-	    stamp_parse(text, &rules, &stamp).form != STAMP_VALID) {
+	/* The finest unit that leaves no part of a nanosecond holds the largest numbers. */
+	while (unit <= UNIT_S && !parse_in(unit, text, &stamp))
+		unit++;
+	if (peer->length == sizeof(peer->line) || unit > UNIT_S)
 		WARN_ONCE(
 			peer,
 			"the clock's command printed %s; such lines are left out, and it is asked "
 			"again only once it has printed a stamp",
 			QUOTED(text));
-		return;
-	}
-	take_stamp(peer, &stamp, ticks);
+	else
+		take_stamp(peer, &stamp, ticks);
 }
 
 static void hear(struct peer *peer)
@@ -327,7 +371,7 @@ bool peers_serve(int fd, int timeout_ms)
 	for (struct peer *peer = peers; peer < peers + peer_count; peer++) {
 		if (peer->group && !peer->is_asked && now_ns > peer->since_ns + PAUSE_NS)
 			ask(peer);
-		if (peer->is_asked && now_ns > peer->since_ns + (uint64_t)PATIENCE_S * NS_PER_S)
+		if (peer->is_asked && now_ns > peer->since_ns + PATIENCE_NS)
 			WARN_ONCE(peer,
 				  "the clock's command has not answered for %d s, and the "
 				  "recording goes on meanwhile",
@@ -339,23 +383,36 @@ bool peers_serve(int fd, int timeout_ms)
 	return false;
 }
 
-void peers_finish(int timeout_ms)
+bool peers_are_starting(void)
 {
-	const uint64_t end_ns = timecorr_now(TIMECORR_MONOTONIC) + (uint64_t)timeout_ms * NS_PER_MS;
+	for (const struct peer *peer = peers; peer < peers + peer_count; peer++)
+		if (peer->group && !peer->is_past_trial)
+			return timecorr_now(TIMECORR_MONOTONIC) < started_ns + PATIENCE_NS;
+	return false;
+}
+
+void peers_finish(void)
+{
+	const uint64_t end_ns = timecorr_now(TIMECORR_MONOTONIC);
 
 	hear_any(-1, 0);
 	for (struct peer *peer = peers; peer < peers + peer_count; peer++)
 		if (peer->group && peer->is_past_trial && !peer->is_asked)
 			ask(peer);
 	for (struct peer *peer = peers; peer < peers + peer_count; peer++) {
-		/* The last answer, like any other, counts only after its pause. */
 		while (peer->group && peer->is_past_trial) {
-			uint64_t until_ns = peer->is_asked ? end_ns : peer->since_ns + PAUSE_NS;
+			/* The last answer, like any other, counts only after its pause. */
+			uint64_t until_ns =
+				peer->since_ns + (peer->is_asked ? PATIENCE_NS : PAUSE_NS);
 			uint64_t now_ns = timecorr_now(TIMECORR_MONOTONIC);
 
-			if (now_ns >= until_ns)
+			if (now_ns < until_ns)
+				hear_any(-1, until_ns - now_ns);
+			else if (!peer->is_asked && peer->trial.asked_ns < end_ns &&
+				 now_ns < end_ns + PATIENCE_NS)
+				ask(peer);
+			else
 				break;
-			hear_any(-1, until_ns - now_ns);
 		}
 		if (!peer->is_past_trial)
 			WARN_ONCE(peer, "the recording ended before the clock's first sample");

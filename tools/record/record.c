@@ -13,6 +13,7 @@
 #include "timeline/names.h"
 
 #define ANCHOR_INTERVAL_MS 100
+#define START_POLL_MS 5
 /* With the wait for the next anchor and a late wake-up, the file is under a second behind. */
 #define UPDATE_INTERVAL_NS 650000000
 
@@ -79,10 +80,11 @@ static bool take_signals(struct signals *signals, bool has_command)
 	return signals->fd >= 0;
 }
 
-/* Waits until an anchor is due. It returns true if a signal other than SIGCHLD comes sooner. */
-static bool wait_for_signal(const struct signals *signals, struct signalfd_siginfo *signal)
+/* Serves the peers for a time. It returns true if a signal other than SIGCHLD comes sooner. */
+static bool wait_for_signal(const struct signals *signals, int timeout_ms,
+			    struct signalfd_siginfo *signal)
 {
-	return peers_serve(signals->fd, ANCHOR_INTERVAL_MS) &&
+	return peers_serve(signals->fd, timeout_ms) &&
 	       read(signals->fd, signal, sizeof(*signal)) > 0 && signal->ssi_signo != SIGCHLD;
 }
 
@@ -172,13 +174,13 @@ static struct ending follow(struct recording *recording)
 			output_update(&recording->output);
 			due_ns = raw_ns + UPDATE_INTERVAL_NS;
 		}
-		interrupted = wait_for_signal(&recording->signals, &signal);
+		interrupted = wait_for_signal(&recording->signals, ANCHOR_INTERVAL_MS, &signal);
 		if (interrupted && recording->child)
 			pass_on(&signal, recording->child);
 		ended = recording->child ? waitpid(recording->child, &status, WNOHANG) > 0
 					 : interrupted;
 		if (ended)
-			peers_finish(ANCHOR_INTERVAL_MS);
+			peers_finish();
 	}
 	if (missed)
 		complain("warning: %lu anchors lack the perf clock, so its bounds are wider",
@@ -208,6 +210,14 @@ static int record_to(const char *name, char **command)
 	if (!take_signals(&recording.signals, command[0]))
 		return EXIT_OWN_FAILURE;
 	peers_start(&recording.signals.original_mask);
+	/* The command's first moment needs a sample before it. A signal meanwhile ends it all. */
+	for (struct signalfd_siginfo signal; command[0] && peers_are_starting();) {
+		if (!wait_for_signal(&recording.signals, START_POLL_MS, &signal))
+			continue;
+		if (signal.ssi_signo == SIGINT)
+			die_of_sigint();
+		return EXIT_SIGNAL_BASE + (int)signal.ssi_signo;
+	}
 
 	int status = command[0] ? start_child(command, &recording.signals, &recording.child) : 0;
 
@@ -231,6 +241,7 @@ static int run_record(int argc, char **argv)
 						 { 0 } };
 	const char *name = NULL;
 
+	mark_time_namespace();
 	for (int option; (option = next_option(argc, argv, "+:ho:", options)) != -1;) {
 		if (option == 'c')
 			peers_add(optarg);

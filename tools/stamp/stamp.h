@@ -1,4 +1,4 @@
-/* Reads one stamp exactly: a whole number, a number with a fraction, or an RFC 3339 date. */
+/* Reads one stamp exactly: a whole number, a number with a fraction, or a date. */
 #ifndef STAMP_H
 #define STAMP_H
 
@@ -9,6 +9,7 @@
 /* Each value is the number of decimals that lead from the unit down to 1 ns. */
 enum unit {
 	UNIT_NS = 0,
+	UNIT_100NS = 2,
 	UNIT_US = 3,
 	UNIT_MS = 6,
 	UNIT_S = 9
@@ -17,11 +18,14 @@ enum unit {
 #define MOST_DECIMALS UNIT_S
 
 extern const uint32_t powers_of_ten[MOST_DECIMALS + 1];
+/* NULL where the index is no unit. */
+extern const char *const unit_names[MOST_DECIMALS + 1];
 
 /* What the numbers of an input count. */
 struct stamp_rules {
 	enum timecorr_clock clock; /* a built-in one, which an added one is like */
 	enum unit whole, fractional;
+	uint64_t first, last; /* the recording, on the stamps' clock */
 };
 
 struct stamp {
@@ -37,7 +41,7 @@ enum stamp_form {
 	STAMP_WORD,      /* it does not even start like a number */
 	STAMP_MALFORMED, /* it starts like one, and is none */
 	STAMP_GROUPED,   /* it has thousands separators */
-	STAMP_UNFIT      /* it is a number that the clock cannot have */
+	STAMP_UNFIT      /* it is a number or a date that gives no time on the clock */
 };
 
 struct stamp_verdict {
@@ -49,9 +53,18 @@ struct stamp_verdict {
 struct stamp_verdict stamp_parse(struct slice text, const struct stamp_rules *rules,
 				 struct stamp *stamp);
 
-static inline bool is_stamp(struct slice text, const struct stamp_rules *rules)
+/* The same for a date that date_at() has just found. */
+struct stamp_verdict stamp_read_date(struct slice text, const struct stamp_rules *rules,
+				     struct stamp *stamp);
+
+static inline bool is_recorded(const struct stamp_rules *rules, uint64_t value)
 {
-	return stamp_parse(text, rules, &(struct stamp){ 0 }).form == STAMP_VALID;
+	return value >= rules->first && value <= rules->last;
+}
+
+static inline bool is_wall_clock(enum timecorr_clock clock)
+{
+	return clock == TIMECORR_REALTIME || clock == TIMECORR_TAI;
 }
 
 #endif

@@ -57,6 +57,8 @@ static char *write_same(const struct style *style, const struct stamp *stamp, st
 char *style_write(const struct style *style, const struct stamp *stamp, struct result result,
 		  const char *line, char *out)
 {
+	if (style->in_quotes)
+		*out++ = '"';
 	if (style->notation == AS_ISO)
 		out = format_iso(out, result.value);
 	else if (style->notation == AS_SAME)
@@ -66,9 +68,9 @@ char *style_write(const struct style *style, const struct stamp *stamp, struct r
 	else
 		out = write_number(out, &result, style->unit, '.',
 				   style->unit == UNIT_S ? UNIT_S : 0);
-	if (!style->with_error)
-		return out;
-	*out++ = '+';
-	*out++ = '-';
-	return format_integer(out, result.error_ns);
+	if (style->with_error)
+		out = format_integer(mempcpy(out, "+-", 2), result.error_ns);
+	if (style->in_quotes)
+		*out++ = '"';
+	return out;
 }

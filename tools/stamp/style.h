@@ -20,10 +20,11 @@ struct style {
 	enum unit unit;
 	enum timecorr_clock clock;
 	bool with_error;
+	bool in_quotes; /* as JSON needs for all but a number */
 };
 
 /* A result is at most this much longer than its stamp. */
-#define STYLE_GROWTH (FORMAT_SIZE + sizeof("+-") + FORMAT_SIZE)
+#define STYLE_GROWTH (FORMAT_SIZE + sizeof("'+-'") + FORMAT_SIZE)
 
 /*
  * Writes at `out`, and returns the new end. To keep a column aligned it may take up spaces that

@@ -2,292 +2,302 @@
 
 #include <inttypes.h>
 
-#include "choose.h"
+#include "stamp/date.h"
+#include "stamp/unit.h"
+#include "writer.h"
 
-/* The longest name that the kernel keeps for a task. */
-#define NAME_LIMIT 15
-/* Beside a line's own stamp, a number shorter than 0.000000 does not look like another. */
-#define SHORTEST_STAMP 8
-/* A whole number this many times below a neighbour with a fraction is unlikely to count ns. */
-#define UNIT_GAP 10000
-/* Stamps in neighbouring rows seldom differ by this many digits. */
-#define LENGTH_GAP 5
-/* The messages of one boot are never this far out of order, unless late in it. */
-#define REBOOT_GAP_NS 10000000000u
+/* A log of the boot starts below this, where the recording says nothing of the unit. */
+#define EARLY_NS 100000000
+/* Early in a boot stamps differ by any factor, so far neighbours also differ by this much. */
+#define FAR_NS UINT64_C(10000000000)
+/* A number with fewer characters, such as the version 6.12, fits a recording by chance. */
+#define SHORTEST_SUSPECT 5
 
-const char *finder_quoting(const struct finder *finder)
+bool finder_set_clock(struct finder *finder, struct clock clock)
 {
-	const char *separators = finder->table.separators;
-
-	if ((finder->format && finder->format != &table_format) || separators[0] == ' ')
-		return NULL;
-	return separators[1] ? "\t;," : separators;
+	finder->converter.from = clock;
+	finder->rules.clock = clock.like;
+	finder->has_clock = true;
+	finder->last.value = 0;
+	if (!converter_start(&finder->converter))
+		return false;
+	converter_find_recording(&finder->converter, &finder->rules);
+	return true;
 }
 
-/* Spreadsheets write 12.0 seconds as 12, which alone would mean 12 ns. */
-static bool keeps_unit(const struct finder *finder, const struct stamp *stamp, struct place place)
+void finder_set_format(struct finder *finder, const struct format *format)
 {
-	bool is_whole = stamp->unit == UNIT_NS;
-	uint64_t whole = is_whole ? stamp->value : finder->last.value;
-	uint64_t seconds_ns = is_whole ? finder->last.value : stamp->value;
+	finder->format = format;
+	finder->quoting = NULL;
+	finder->passed_rows = 0;
+	finder->knows_unit[0] = finder->has_unit;
+	finder->knows_unit[1] = finder->has_unit || format->is_log;
+	if (!finder->has_unit && finder->converter.from.like != TIMECORR_TICKS)
+		finder->rules.whole = format->unit;
+	if (format->is_log)
+		finder->rules.fractional = UNIT_S;
+}
 
-	if (is_whole == (finder->last.unit == UNIT_NS) || whole >= seconds_ns / UNIT_GAP)
+static bool are_near(uint64_t value, uint64_t other)
+{
+	return value / NEAR <= other && other / NEAR <= value;
+}
+
+bool finder_is_far(struct finder *finder, uint64_t value)
+{
+	uint64_t last = finder->last.value;
+
+	if (!value || !last || (value > last ? value - last : last - value) <= FAR_NS ||
+	    are_near(value, last))
+		return false;
+	converter_find_recording(&finder->converter, &finder->rules);
+	return !is_recorded(&finder->rules, value) || !is_recorded(&finder->rules, last);
+}
+
+bool finder_suspects(const struct finder *finder, struct slice text)
+{
+	const struct stamp_rules *rules = &finder->rules;
+	const struct stamp *last = &finder->last;
+	bool is_as_long = last->value && slice_length(text) == slice_length(last->text);
+	struct stamp stamp;
+
+	if (slice_length(text) < SHORTEST_SUSPECT && !is_as_long)
+		return false;
+
+	bool is_valid = stamp_parse(text, rules, &stamp).form == STAMP_VALID;
+
+	/* A date that lacks its zone may be of any hour. */
+	if (stamp.is_date && !is_valid)
+		return rules->clock == TIMECORR_REALTIME;
+	if (is_valid && is_recorded(rules, stamp.value))
 		return true;
-	return fail_at(place,
-		       "'%" PRIu64 "' on line %" PRIu64 " counts ns, yet line %" PRIu64
-		       " has seconds; if it means seconds, give --unit s",
-		       whole, is_whole ? place.line : finder->last_line,
-		       is_whole ? finder->last_line : place.line);
+	/* Outside the recording, the last stamp shows what one looks like. */
+	if (last->value)
+		return is_valid && is_as_long && stamp.decimals == last->decimals &&
+		       are_near(stamp.value, last->value);
+	if (finder->format->is_log || finder->knows_unit[stamp.decimals > 0])
+		return false;
+
+	const struct unit_fit fit = nearest_unit(text, rules);
+
+	/* Any process id could pass for whole seconds since the boot. */
+	return fit.distance <= 1 && (fit.unit != UNIT_S || is_wall_clock(rules->clock));
 }
 
-/* Warns if the pattern finds what looks like a stamp, and returns whether it did. */
-static bool doubt(struct pattern *pattern, const struct record *record, const char *why)
+bool finder_is_near(const struct finder *finder, struct slice text)
 {
-	bool found = pattern_find(pattern, record->text, record->text.start, record->place);
+	struct stamp stamp;
 
-	if (found)
-		warn_of_lookalike(record->place, pattern_group(pattern, record->text, 1), why);
-	return found;
+	return stamp_parse(text, &finder->rules, &stamp).form == STAMP_VALID &&
+	       (stamp.is_date || distance_from_recording(&finder->rules, stamp.value) <= NEAR);
 }
 
-/* A line without a stamp passes, though not in silence if it seems to have one. */
-static bool pass(struct finder *finder, struct format *format, const struct record *record)
+/* Until a stamp has shown what one looks like, any long number near the recording may be one. */
+static bool is_in_doubt(const struct finder *finder, struct slice number)
 {
-	const struct slice line = record->text;
+	return finder_suspects(finder, number) ||
+	       (!finder->last.value && slice_length(number) > PID_DIGITS &&
+		finder_is_near(finder, number));
+}
 
-	if (finder->has_stamp && pattern_find(&format->next_boot, line, line.start, record->place))
-		return fail_at(record->place,
-			       "%s starts another boot, and a timeline holds only one; choose its "
-			       "boot with 'journalctl -b'",
-			       QUOTED(line));
-	if (format == &table_format && finder->first_line && !is_comment(line) &&
-	    !finder->other_lines++)
-		finder->first_other_line = record->place.line;
-	if (is_comment(line))
-		doubt(&format->lookalike, record, "the line is a comment");
-	else if (!doubt(&format->lookalike, record, format->advice) && format->clock)
-		doubt(&stray_seconds, record, "the line has another layout; --pattern can find it");
+/* The date or number at `at` if it looks like a stamp, or else an empty slice. */
+static struct slice suspect_at(const struct finder *finder, const char *at, const char *end)
+{
+	const struct slice date = date_at((struct slice){ at, end });
+	const struct slice whole = { at, skip_digits(at, end) };
+
+	if (slice_length(date) && finder_suspects(finder, date))
+		return date;
+	if (end - whole.end > 1 && (*whole.end == '.' || *whole.end == ',') &&
+	    is_digit(whole.end[1])) {
+		const struct slice number = { at, skip_digits(whole.end + 1, end) };
+
+		if (is_in_doubt(finder, number))
+			return number;
+	}
+	return is_in_doubt(finder, whole) ? whole : (struct slice){ at, at };
+}
+
+bool finder_pass(struct finder *finder, const struct record *record)
+{
+	const char *end = record->text.end;
+
+	for (const char *at = record->text.start; finder->has_clock && at < end; at++) {
+		if (!is_digit(*at))
+			continue;
+
+		const struct slice suspect = suspect_at(finder, at, end);
+
+		if (slice_length(suspect))
+			return fail_at(record->place,
+				       "%s looks like a stamp, and would stay on the old clock; "
+				       "%s" OR_SKIP,
+				       QUOTED(suspect), finder->format->advice);
+		at = skip_digits(at, end) - 1;
+	}
 	return !has_failed();
 }
 
-static bool is_far_shorter(struct slice number, struct slice stamp)
-{
-	return slice_length(number) <= PID_DIGITS &&
-	       slice_length(number) + LENGTH_GAP <= slice_length(stamp);
-}
-
-static bool is_padded(struct slice line, struct slice field)
-{
-	return field.start > line.start && field.start[-1] == ' ';
-}
-
 /*
- * Any word of a notice or of a continued line can fall into the stamps' column. Between spaces, a
- * number is such a word if it is far below the last stamp, and far shorter or newly indented. After
- * another separator it is one if it is far shorter and newly follows a space, as in prose.
+ * The unit is the one that puts the first stamp within the recording. If none does, the usual one
+ * stands, unless another comes nearer. `stamp` has been read in the usual one, or else is 0.
  */
-static bool is_word(const struct finder *finder, struct slice line, const struct stamp *stamp,
-		    enum stamp_form form)
+static bool settle_unit(struct finder *finder, const struct stamp *stamp, struct place place)
 {
-	const struct stamp *last = &finder->last;
-	bool is_continued = finder->margin && is_blank(*line.start) &&
-			    finder->margin != (size_t)(stamp->text.end - line.start);
+	const bool has_fraction = stamp->decimals;
+	enum unit *unit = has_fraction ? &finder->rules.fractional : &finder->rules.whole;
+	const struct unit_fit fit = nearest_unit(stamp->text, &finder->rules);
+	bool is_early = stamp->value && stamp->value < EARLY_NS && fit.distance > NEAR &&
+			!finder->must_be_near && (!finder->last.value || finder->has_assumed_unit);
 
-	if (form != STAMP_VALID)
-		return form == STAMP_WORD || is_continued;
-	if (finder->table.separators[0] != ' ')
-		return is_far_shorter(stamp->text, last->text) && !finder->was_padded &&
-		       is_padded(line, stamp->text);
-	if (is_continued || (is_far_shorter(stamp->text, last->text) &&
-			     slice_length(stamp->text) < slice_length(line)))
-		/* It is below in either unit, since a spreadsheet may write 12.0 as 12. */
-		return stamp->value < last->value / 2 &&
-		       stamp->value / powers_of_ten[stamp->unit] <
-			       last->value / powers_of_ten[last->unit] / 2;
-	return table_is_count(&finder->table, ' ', line, stamp);
-}
-
-static bool take(struct finder *finder, const struct record *record, struct slice text)
-{
-	const struct slice line = record->text;
-	const struct table *table = finder->format == &table_format ? &finder->table : NULL;
-	struct stamp stamp;
-	struct stamp_verdict verdict = stamp_parse(text, &finder->rules, &stamp);
-
-	if (table && is_word(finder, line, &stamp, verdict.form))
-		return pass(finder, &table_format, record);
-	if (table && verdict.form == STAMP_MALFORMED)
-		return fail_at(record->place,
-			       "%s %s; check --column and --separator, which line %" PRIu64
-			       " set to %s, or start the line with '# ' to let it pass",
-			       QUOTED(text), verdict.why, finder->first_line,
-			       separator_name(table->separators[0]));
-	if (verdict.form != STAMP_VALID)
-		return fail_at(record->place, "%s %s", QUOTED(text), verdict.why);
-	if (table && table->separators[0] != ' ')
-		finder->was_padded = is_padded(line, text);
-	else if (table && table->column <= 1)
-		finder->margin = is_blank(*line.start) ? 0 : (size_t)(text.end - line.start);
-	else if (table && finder->last.value && is_far_shorter(finder->last.text, text))
-		warn_at((struct place){ record->place.name, finder->last_line },
-			"column %u is converted, though it is far shorter than on line %" PRIu64
-			" and may be no stamp; if so, find the stamps with --pattern",
-			table->column, record->place.line);
-	if (stamp.value && finder->last.value && !keeps_unit(finder, &stamp, record->place))
-		return false;
-	if (finder->format->next_boot.source && stamp.value < finder->last.value / 2 &&
-	    finder->last.value - stamp.value > REBOOT_GAP_NS) {
-		warn_at(record->place,
-			"the time falls back to %s, as at another boot; a timeline holds only one",
-			QUOTED(text));
-		finder->last.value = 0;
+	finder->knows_unit[has_fraction] = true;
+	if (finder->format->unit && stamp->value && stamp->value <= finder->rules.last)
+		return true;
+	if (fit.rival == fit.unit &&
+	    (fit.unit == *unit || (fit.distance <= 1 && !finder->has_assumed_unit))) {
+		*unit = fit.unit;
+		return true;
 	}
-	if (stamp.value) {
-		finder->last = stamp;
-		finder->last_line = record->place.line;
+	if (is_early) {
+		finder->knows_unit[has_fraction] = false;
+		return finder->has_assumed_unit = true;
 	}
-	return finder->has_stamp = finder->take(finder->context, &stamp, record->place);
+	if (fit.rival != fit.unit)
+		return fail_at(place,
+			       "%s lies within the recording with --unit %s, and with --unit %s; "
+			       "choose one",
+			       QUOTED(stamp->text), unit_names[fit.unit], unit_names[fit.rival]);
+	return fail_at(place,
+		       "%s lies outside the recording with --unit %s, and nearer with --unit %s; "
+		       "choose one, or check --from%s",
+		       QUOTED(stamp->text), unit_names[*unit], unit_names[fit.unit],
+		       finder->must_be_near ? " and --column" : "");
 }
 
-static bool search_row(struct finder *finder, const struct record *record)
+static bool check_first(const struct finder *finder, const struct stamp *stamp, struct place place)
 {
-	const struct table *table = &finder->table;
-	struct slice field;
+	const struct clock *clock = &finder->converter.from;
 
-	if (is_comment(record->text) ||
-	    !table_field(table, record->text, table->separators[0], &field))
-		return pass(finder, &table_format, record);
-	if (record->has_several_lines && !table_check_quotes(table, record, &finder->rules, field))
-		return false;
-	return field.start == field.end || take(finder, record, field);
+	if (finder->format->is_kernels && is_moved_by_namespace(finder->converter.timeline, clock))
+		return fail_at(place,
+			       "the timeline is of a time namespace, whose %s clock is not the one "
+			       "that perf and ftrace read; record outside it, or trace on the perf "
+			       "clock and give --from perf",
+			       clock->name);
+	if (stamp->is_date || distance_from_recording(&finder->rules, stamp->value) <= NEAR)
+		return true;
+	if (!is_wall_clock(clock->like) && clock->like != TIMECORR_TICKS &&
+	    stamp->value >= LATEST_UPTIME_NS)
+		return fail_at(place, "%s cannot be a time on the %s clock; check --from",
+			       QUOTED(stamp->text), clock->name);
+	return !finder->must_be_near ||
+	       fail_at(place,
+		       "%s is nowhere near the recording on the %s clock; check --from, or if it "
+		       "is right give %s %s" OR_SKIP,
+		       QUOTED(stamp->text), clock->name,
+		       finder->table.has_begun ? "--column" : "--format",
+		       finder->table.has_begun ? "N" : finder->format->name);
 }
 
-static bool search_message(struct finder *finder, const struct record *record)
+bool finder_read(struct finder *finder, struct slice text, struct place place, struct stamp *stamp)
 {
-	struct format *format = finder->format;
-	const struct slice line = record->text;
-	struct slice named;
+	struct stamp_verdict verdict = stamp_parse(text, &finder->rules, stamp);
 
-	if (is_remark(record) || !pattern_find(&format->stamp, line, line.start, record->place))
-		return pass(finder, format, record);
-
-	const struct slice stamp = pattern_group(&format->stamp, line, 1);
-
-	for (struct slice other = stamp;
-	     pattern_find(&format->lookalike, line, other.end, record->place);) {
-		other = pattern_group(&format->lookalike, line, 1);
-		if (slice_length(other) < SHORTEST_STAMP)
-			continue;
-		if (!format->starts_with_name ||
-		    stamp.end - skip_blanks(line.start, line.end) >= NAME_LIMIT) {
-			warn_of_lookalike(record->place, other, "the line has a stamp before it");
-			break;
-		}
-		if (finder->table.column && table_field(&finder->table, line, ' ', &named) &&
-		    (named.start == stamp.start || named.start == other.start))
-			return take(finder, record, named);
-		return fail_at(
-			record->place,
-			"either %s or %s could be the stamp; name it with --column, or leave "
-			"out the command's name with 'perf script -F -comm'",
-			QUOTED(stamp), QUOTED(other));
-	}
-	return !has_failed() && take(finder, record, stamp);
-}
-
-/* Fails if the number goes on around `stamp`, with more digits, a fraction or an exponent. */
-static bool check_whole(const struct record *record, struct slice match, struct slice stamp)
-{
-	const struct slice line = record->text;
-	const char *first = stamp.start, *next = stamp.end;
-
-	/* A pattern that matches what precedes a point has taken that point for a separator. */
-	if (first - line.start > 1 && first[-1] == '.' && first - match.start <= 1)
-		first -= is_digit(first[-2]);
-	while (first > line.start && is_digit(first[-1]))
-		first--;
-	/* In a name such as trace-77.1767060158441, a number too long for decimals is whole. */
-	first -= first < stamp.start && first > line.start && first[-1] == '-';
-	if (first < stamp.start && stamp.start[-1] == '.' && slice_length(stamp) > MOST_DECIMALS &&
-	    first > line.start && !strchr(" \t:=,;([{\"", first[-1]))
-		first = stamp.start;
-	if (line.end - next > 2 && (*next == 'e' || *next == 'E') && next[1] == '+')
-		next += 2;
-	else if (line.end - next > 1 && (*next == '.' || *next == 'e' || *next == 'E'))
-		next++;
-	return (first == stamp.start && (next == line.end || !is_digit(*next))) ||
-	       fail_at(record->place, "--pattern takes only %s of the number in %s", QUOTED(stamp),
-		       QUOTED(((struct slice){ first, line.end })));
-}
-
-static bool search_by_pattern(struct finder *finder, const struct record *record)
-{
-	struct pattern *pattern = &pattern_format.stamp;
-	const struct slice line = record->text;
-	const char *from = line.start, *taken = line.start;
-
-	while (from < line.end && pattern_find(pattern, line, from, record->place)) {
-		struct slice match = pattern_group(pattern, line, 0);
-		struct slice stamp = pattern_group(pattern, line, 1);
-
-		from = match.end > from ? match.end : from + 1;
-		if (stamp.start == stamp.end || stamp.start < taken)
-			continue;
-		if (!check_whole(record, match, stamp) || !take(finder, record, stamp))
+	if (!finder->knows_unit[stamp->decimals > 0] && !stamp->is_date &&
+	    (stamp->value || verdict.form == STAMP_UNFIT) &&
+	    nearest_unit(text, &finder->rules).distance < (double)UINT64_MAX) {
+		if (!settle_unit(finder, stamp, place))
 			return false;
-		taken = stamp.end;
+		verdict = stamp_parse(text, &finder->rules, stamp);
 	}
-	return taken > line.start ? !has_failed() : pass(finder, &pattern_format, record);
+	return verdict.form == STAMP_VALID || fail_at(place, "%s %s", QUOTED(text), verdict.why);
+}
+
+bool finder_convert(struct finder *finder, const struct stamp *stamp, struct place place,
+		    struct result *result)
+{
+	if (stamp->value) {
+		if (!finder->last.value && !check_first(finder, stamp, place))
+			return false;
+		finder->last = *stamp;
+		finder->last_place = place;
+	}
+	finder->has_stamp = true;
+	return converter_run(&finder->converter, stamp, place, result);
+}
+
+bool finder_write(struct finder *finder, const struct stamp *stamp, struct place place)
+{
+	struct result result;
+	const char *record;
+
+	if (finder->prefixes && !finder->lacks_prefix)
+		return true;
+	if (!finder_convert(finder, stamp, place, &result))
+		return false;
+	if (finder->prefixes) {
+		if (slice_length(stamp->text) >= sizeof(finder->prefix) - STYLE_GROWTH)
+			return fail_at(place, "%s is too long for --prefix", QUOTED(stamp->text));
+
+		char *end =
+			style_write(&finder->style, stamp, result, finder->prefix, finder->prefix);
+
+		*end++ = ' ';
+		finder->prefix_length = (size_t)(end - finder->prefix);
+		finder->lacks_prefix = false;
+		return true;
+	}
+
+	char *out = writer_open(stamp->text, slice_length(stamp->text) + STYLE_GROWTH, &record);
+
+	if (out)
+		writer_close(style_write(&finder->style, stamp, result, record, out));
+	return out;
+}
+
+bool finder_take(struct finder *finder, struct slice text, struct place place)
+{
+	struct stamp stamp;
+
+	return finder_read(finder, text, place, &stamp) && finder_write(finder, &stamp, place);
+}
+
+bool finder_write_prefixes(const struct finder *finder, struct slice text)
+{
+	const struct slice prefix = { finder->prefix, finder->prefix + finder->prefix_length };
+
+	for (const char *at = text.start; at && finder->prefix_length; at = next_line(at, text.end))
+		if (!writer_replace((struct slice){ at, at }, prefix))
+			return false;
+	return true;
 }
 
 bool finder_search(struct finder *finder, const struct record *record)
 {
 	const struct slice line = record->text;
-	struct table *table = &finder->table;
 
-	if (skip_blanks(line.start, line.end) == line.end)
-		return true;
-	finder->has_text |= !is_comment(line);
-	if (!finder->first_line) {
-		if (!choose_format(&finder->format, table, &finder->rules, record))
-			return !has_failed() &&
-			       (is_comment(line) || pass(finder, &table_format, record));
-		finder->first_line = record->place.line;
-		if (finder->format == &table_format)
-			finder->is_guess =
-				!table->column && count_fields(line, table->separators[0]) > 1;
-		if (!finder->has_unit && finder->rules.clock != TIMECORR_TICKS)
-			finder->rules.whole = finder->format->unit;
-		/* A log has seconds wherever it has a fraction. */
-		if (finder->format->clock)
-			finder->rules.fractional = UNIT_S;
+	finder->lacks_prefix = true;
+	if (slice_length(line) && (!is_blank(line.end[-1]) || slice_length(trim(line))) &&
+	    !(finder->skip.source &&
+	      pattern_find(&finder->skip, line, line.start, record->place))) {
+		/* Without a saved timeline, the recording goes on. */
+		if (!finder->last.value && finder->has_clock)
+			converter_find_recording(&finder->converter, &finder->rules);
+		finder->has_text |= !is_comment(line);
+		if (has_failed() || !finder->format->search(finder, record))
+			return false;
 	}
-	if (finder->format == &table_format)
-		return search_row(finder, record);
-	if (finder->format == &pattern_format)
-		return search_by_pattern(finder, record);
-	return search_message(finder, record);
+	return finder_write_prefixes(finder, line);
 }
 
 bool finder_finish(const struct finder *finder, const char *name)
 {
-	const struct place place = { .name = name };
-	unsigned column = finder->table.column ? finder->table.column : 1;
-
-	if (finder->other_lines)
-		warn_at((struct place){ name, finder->first_other_line },
+	if (!finder->has_stamp && finder->has_text)
+		return fail_at((struct place){ .name = name }, "found no stamp; %s",
+			       finder->format->advice);
+	if (finder->passed_rows)
+		warn_at(finder->first_passed,
 			"%" PRIu64 " line(s), from this on, have no stamp in column %u and pass",
-			finder->other_lines, column);
-	if (finder->has_stamp || !finder->has_text)
-		return true;
-	if (finder->format == &pattern_format)
-		return fail_at(place, "found no stamp with --pattern");
-	if (finder->first_line)
-		return fail_at(place,
-			       "found no stamp in the %s format; is its time field left out?",
-			       finder->format->name);
-	return fail_at(
-		place,
-		"found no stamp in column %u; give --column N, --unit, --format or --pattern",
-		column);
+			finder->passed_rows, finder->table.column);
+	return true;
 }

@@ -1,8 +1,8 @@
 #include "reader.h"
 
+#include <errno.h>
 #include <unistd.h>
 
-#define UTF8_MARK "\xef\xbb\xbf"
 #define UNCLOSED "a quoted field is not closed; write a quote in a field as \"\", inside quotes"
 
 bool reader_fill(struct reader *reader)
@@ -16,7 +16,8 @@ bool reader_fill(struct reader *reader)
 	reader->next = reader->buffer;
 	reader->end = reader->buffer + kept + (size > 0 ? size : 0);
 	reader->at_end = size == 0;
-	return size >= 0;
+	return size >= 0 ||
+	       fail_at((struct place){ .name = reader->place.name }, "%s", strerror(errno));
 }
 
 const char *find_closing_quote(const char *opening, const char *end)

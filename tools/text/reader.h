@@ -4,6 +4,7 @@
 
 #include "common/place.h"
 
+#define UTF8_MARK "\xef\xbb\xbf"
 #define RECORD_LIMIT (1 << 20)
 /* Small enough to stay in the cache between reading and writing. */
 #define READ_SIZE (1 << 16)
@@ -22,7 +23,7 @@ struct reader {
 	char buffer[RECORD_LIMIT + READ_SIZE];
 };
 
-/* Reads once, which ends the life of all records. False, with errno set, if that fails. */
+/* Reads once, which ends the life of all records. False with a failure. */
 bool reader_fill(struct reader *reader);
 
 /*

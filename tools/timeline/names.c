@@ -102,13 +102,40 @@ bool added_clock(const struct timecorr_timeline *timeline, enum timecorr_clock i
 	return true;
 }
 
-const char *unit_name(enum unit unit)
+/* A timeline's own name for an added clock comes before another spelling of a built-in one. */
+bool find_clock(const struct timecorr_timeline *timeline, const char *name, struct clock *clock)
 {
-	static const char *const names[] = {
-		[UNIT_NS] = "ns", [UNIT_US] = "us", [UNIT_MS] = "ms", [UNIT_S] = "s"
-	};
+	enum timecorr_clock id;
 
-	return NAME_IN(names, (size_t)unit);
+	if (timecorr_clock_find(timeline, name, &id) == 0 && added_clock(timeline, id, clock))
+		return true;
+	if (!clock_by_name(name, &id))
+		return false;
+	*clock = built_in_clock(id);
+	return true;
+}
+
+/* A timeline has no field for its time namespace, so a clock without samples is the mark. */
+static const struct timecorr_clock_spec namespace_mark = { .name = "timens", .hz = NS_PER_S };
+
+void mark_time_namespace(void)
+{
+	FILE *file = fopen("/proc/self/timens_offsets", "re");
+	enum timecorr_clock clock;
+
+	if (!file)
+		return;
+	for (int byte; (byte = getc(file)) != EOF;)
+		if (byte >= '1' && byte <= '9')
+			timecorr_clock_add(&namespace_mark, &clock);
+	fclose(file);
+}
+
+bool is_moved_by_namespace(const struct timecorr_timeline *timeline, const struct clock *clock)
+{
+	return (clock->id == TIMECORR_MONOTONIC || clock->id == TIMECORR_MONOTONIC_RAW ||
+		clock->id == TIMECORR_BOOTTIME) &&
+	       timecorr_clock_find(timeline, namespace_mark.name, &(enum timecorr_clock){ 0 }) == 0;
 }
 
 const char *backend_name(uint32_t backend)

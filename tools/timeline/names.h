@@ -26,6 +26,13 @@ struct clock built_in_clock(enum timecorr_clock id);
 bool added_clock(const struct timecorr_timeline *timeline, enum timecorr_clock id,
 		 struct clock *clock);
 
+/* Returns false if the name is neither of a built-in clock nor of one that the timeline adds. */
+bool find_clock(const struct timecorr_timeline *timeline, const char *name, struct clock *clock);
+
+/* The first marks the live timeline if a time namespace shifts this process's clocks. */
+void mark_time_namespace(void);
+bool is_moved_by_namespace(const struct timecorr_timeline *timeline, const struct clock *clock);
+
 /* No machine stays up for 31 years, so a later time counts from 1970. */
 #define LATEST_UPTIME_NS UINT64_C(1000000000000000000)
 
@@ -33,8 +40,6 @@ bool added_clock(const struct timecorr_timeline *timeline, enum timecorr_clock i
 	"ftrace's default clock, 'local', is not the perf clock, and no timeline holds it; trace " \
 	"after 'echo perf >/sys/kernel/tracing/trace_clock' or with 'trace-cmd record -C perf', "  \
 	"and give --from perf"
-
-const char *unit_name(enum unit unit);
 
 const char *backend_name(uint32_t backend);
 const char *tick_source_name(uint32_t source);

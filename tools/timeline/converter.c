@@ -28,7 +28,7 @@ static const char *describe_duration(char out[DURATION_SIZE], double ns)
 
 	for (; ns >= 999.5 && unit < UNIT_S; unit += UNIT_US)
 		ns /= 1000;
-	snprintf(out, DURATION_SIZE, "%.*f %s", ns < 10 && unit != UNIT_NS, ns, unit_name(unit));
+	snprintf(out, DURATION_SIZE, "%.*f %s", ns < 10 && unit != UNIT_NS, ns, unit_names[unit]);
 	return out;
 }
 
@@ -97,6 +97,20 @@ bool converter_start(struct converter *converter)
 	return status >= 0;
 }
 
+void converter_find_recording(const struct converter *converter, struct stamp_rules *rules)
+{
+	const struct timecorr_info info = info_of(converter);
+	uint64_t last_ns =
+		is_live(converter) ? timecorr_now(TIMECORR_MONOTONIC_RAW) : info.last_raw_ns;
+	uint64_t last = on_source_clock(converter, last_ns), first = converter->first_value;
+	uint64_t margin = converter->from.like == TIMECORR_TICKS ? info.frequency_hz : NS_PER_S;
+
+	/* A clock that was set back may end below its start. */
+	rules->first = first < last ? first : last;
+	rules->last = (first < last ? last : first) + margin;
+	rules->first -= margin < rules->first / 2 ? margin : rules->first / 2;
+}
+
 static bool lies_after_timeline(const struct converter *converter, uint64_t value, uint64_t by_ns)
 {
 	return value > on_source_clock(converter, info_of(converter).last_raw_ns + by_ns);
@@ -133,46 +147,18 @@ static double likely_error_ns(const struct converter *converter, uint64_t age)
 	return (double)error_ns * (1 + (double)age / (double)(span_ns + 1));
 }
 
-void converter_tell_of_unit(const struct converter *converter, const struct stamp *stamp,
-			    struct place place)
-{
-	static const char *const words[] = { [UNIT_NS] = "nanoseconds",
-					     [UNIT_US] = "microseconds",
-					     [UNIT_MS] = "milliseconds",
-					     [UNIT_S] = "seconds" };
-	const struct timecorr_info info = info_of(converter);
-	double first = (double)converter->first_value / UNIT_NEARNESS;
-	double last = (double)on_source_clock(converter, info.last_raw_ns) * UNIT_NEARNESS;
-	double number = (double)stamp->value / powers_of_ten[stamp->unit];
-
-	if (!converter->may_misread_unit || converter->from.like == TIMECORR_TICKS ||
-	    stamp->is_date || ((double)stamp->value >= first && (double)stamp->value <= last))
-		return;
-	for (enum unit unit = UNIT_NS; unit <= UNIT_S; unit += UNIT_US) {
-		if (number * powers_of_ten[unit] >= first && number * powers_of_ten[unit] <= last) {
-			warn_at(place,
-				"%s is read as %s, which puts it far from the timeline; if it "
-				"counts %s, give --unit %s",
-				QUOTED(stamp->text), words[stamp->unit], words[unit],
-				unit_name(unit));
-			return;
-		}
-	}
-}
-
 static void tell_of_estimates(const struct converter *converter, const struct stamp *stamp,
 			      struct place place, uint64_t error_ns)
 {
 	bool is_later =
 		lies_after_timeline(converter, stamp->value, is_live(converter) ? NS_PER_S : 0);
 
-	converter_tell_of_unit(converter, stamp, place);
 	if (is_later || !is_live(converter)) {
 		warn_at(place,
 			"the result is an estimate, within %" PRIu64
 			" ns unless a clock was set or the machine slept, and later ones may be "
 			"too: the stamp lies %s; compare it with 'timecorr show', and check --from "
-			"and --column",
+			"and --unit",
 			error_ns,
 			is_later || stamp->value < converter->first_value
 				? "outside the timeline, and may be of another boot"
@@ -218,6 +204,26 @@ static int improve(struct converter *converter, uint64_t value, struct result *r
 						    &result->error_ns);
 }
 
+/*
+ * The first lines of any kernel log precede the system clocks, by moments of the same boot. A wall
+ * time or another machine's time may precede them by years.
+ */
+static bool allow_zero(struct converter *converter, const struct stamp *stamp, struct place place)
+{
+	bool is_of_boot =
+		converter->from.id < TIMECORR_ADDED_FIRST && !is_wall_clock(converter->from.like);
+
+	if (!place.line || (stamp->value && !is_of_boot))
+		return fail_at(place, "%s lies before the %s clock began; check --from%s",
+			       QUOTED(stamp->text), converter->to.name,
+			       place.line ? ", or let its line pass with --skip REGEX" : "");
+	if (!converter->told_of_zeros)
+		warn_at(place, "%s lies before the %s clock began, and such stamps become 0",
+			QUOTED(stamp->text), converter->to.name);
+	converter->told_of_zeros = true;
+	return true;
+}
+
 bool converter_run(struct converter *converter, const struct stamp *stamp, struct place place,
 		   struct result *result)
 {
@@ -226,30 +232,14 @@ bool converter_run(struct converter *converter, const struct stamp *stamp, struc
 
 	if (status == TIMECORR_ESTIMATED && !converter->told_of_estimates && is_live(converter))
 		status = improve(converter, stamp->value, result);
-	if (converter->checks_next_unit) {
-		converter_tell_of_unit(converter, stamp, place);
-		converter->checks_next_unit = false;
-	}
 	if (status < 0)
 		return fail_at(place, "cannot convert %s: %s", QUOTED(stamp->text),
 			       strerror(-status));
-	if (result->error_ns == UINT64_MAX && result->value == UINT64_MAX) {
-		converter_tell_of_unit(converter, stamp, place);
+	if (result->error_ns == UINT64_MAX && result->value == UINT64_MAX)
 		return fail_at(place, "cannot convert %s: the result exceeds 64 bits; check --from",
 			       QUOTED(stamp->text));
-	}
-	/* This is no error, since the first lines of any kernel log precede most clocks. */
-	if (result->error_ns == UINT64_MAX && result->value == 0) {
-		if (!converter->told_of_zeros) {
-			converter_tell_of_unit(converter, stamp, place);
-			warn_at(place,
-				"%s lies before the %s clock began, and such stamps become 0; "
-				"check --from",
-				QUOTED(stamp->text), converter->to.name);
-		}
-		converter->told_of_zeros = true;
-		return true;
-	}
+	if (result->error_ns == UINT64_MAX && result->value == 0)
+		return allow_zero(converter, stamp, place);
 	if (status == TIMECORR_ESTIMATED && !converter->told_of_estimates) {
 		tell_of_estimates(converter, stamp, place, result->error_ns);
 		converter->told_of_estimates = true;

@@ -3,17 +3,12 @@
 #define CONVERTER_H
 
 #include "common/place.h"
+#include "names.h"
 #include "stamp/style.h"
-#include "timeline/names.h"
-
-/* Units lie a factor of 1000 apart, so at most one of them comes this near to the timeline. */
-#define UNIT_NEARNESS 31
 
 struct converter {
 	const struct timecorr_timeline *timeline;
 	struct clock from, to;
-	bool may_misread_unit; /* the input does not say what its whole numbers count */
-	bool checks_next_unit; /* even if that stamp needs no estimate */
 
 	struct timecorr_cursor cursor;
 	uint64_t first_value; /* the first anchor, on the stamps' clock */
@@ -24,9 +19,8 @@ struct converter {
 /* Complains and returns false if the timeline lacks one of the two clocks. */
 bool converter_start(struct converter *converter);
 
-/* Warns if the stamp is far from the timeline, and would be near it in another unit. */
-void converter_tell_of_unit(const struct converter *converter, const struct stamp *stamp,
-			    struct place place);
+/* Gives the timeline's span on the stamps' clock, with a second more for stamps cut to seconds. */
+void converter_find_recording(const struct converter *converter, struct stamp_rules *rules);
 
 /* Returns false with a failure. */
 bool converter_run(struct converter *converter, const struct stamp *stamp, struct place place,
