@@ -20,6 +20,14 @@ template <class Clock> typename Clock::time_point at(uint64_t ns) noexcept
 	return typename Clock::time_point(std::chrono::duration_cast<typename Clock::duration>(
 		std::chrono::nanoseconds(static_cast<int64_t>(ns))));
 }
+
+/* Before C++17 a reference to is_steady needs a definition, which in a header takes a template. */
+template <class = void> struct unsteady {
+	static constexpr bool is_steady = false;
+};
+#ifndef __cpp_inline_variables
+template <class Unused> constexpr bool unsteady<Unused>::is_steady;
+#endif
 } // namespace detail
 
 /**
@@ -43,23 +51,22 @@ struct steady_clock : std::chrono::steady_clock {
 };
 
 /**
- * std::chrono::system_clock, with its time_point and epoch, read by timecorr_now(). That is cheaper
- * than an ordered read, and keeps order only within a thread.
+ * std::chrono::system_clock, with its time_point and epoch, read by timecorr_now_ordered(). It
+ * keeps order across threads as steady_clock does, unless the system's clock is set back.
  */
 struct system_clock : std::chrono::system_clock {
 	static time_point now() noexcept
 	{
-		return detail::at<system_clock>(timecorr_now(TIMECORR_REALTIME));
+		return detail::at<system_clock>(timecorr_now_ordered(TIMECORR_REALTIME));
 	}
 };
 
 /** The calling thread's CPU time, read by timecorr_thread_time(). Each thread has its own epoch. */
-struct thread_clock {
+struct thread_clock : detail::unsteady<> {
 	using duration = std::chrono::nanoseconds;
 	using rep = duration::rep;
 	using period = duration::period;
 	using time_point = std::chrono::time_point<thread_clock>;
-	static constexpr bool is_steady = false;
 
 	static time_point now() noexcept
 	{

@@ -52,13 +52,13 @@ static void the_standard_library_takes_our_time_points()
 	      86400);
 }
 
-static void steady_clock_is_ordered_across_threads()
+template <class Clock> static void is_ordered_across_threads()
 {
-	std::atomic<timecorr::steady_clock::rep> latest(0);
+	std::atomic<typename Clock::rep> latest(0);
 	auto race = [&latest] {
 		for (int i = 0; i < 1000000; i++) {
 			auto seen = latest.load();
-			auto now = timecorr::steady_clock::now().time_since_epoch().count();
+			auto now = Clock::now().time_since_epoch().count();
 
 			CHECK(now >= seen);
 			latest.store(now);
@@ -68,6 +68,13 @@ static void steady_clock_is_ordered_across_threads()
 
 	race();
 	other.join();
+}
+
+static void is_steady_has_an_address()
+{
+	const bool *volatile steady = &timecorr::thread_clock::is_steady;
+
+	CHECK(!*steady);
 }
 
 static void thread_clock_counts_work_and_not_sleep()
@@ -108,7 +115,9 @@ int main()
 	is_the_standard_clock<timecorr::steady_clock, std::chrono::steady_clock>();
 	is_the_standard_clock<timecorr::system_clock, std::chrono::system_clock>();
 	the_standard_library_takes_our_time_points();
-	steady_clock_is_ordered_across_threads();
+	is_ordered_across_threads<timecorr::steady_clock>();
+	is_ordered_across_threads<timecorr::system_clock>();
+	is_steady_has_an_address();
 	thread_clock_counts_work_and_not_sleep();
 	a_timeline_has_one_owner();
 	std::puts(timecorr_version());

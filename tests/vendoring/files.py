@@ -152,16 +152,18 @@ class Cxx(Written):
 
     def test_steady_clock_is_each_standard_librarys_own(self):
         # These programs cannot run here, so this reads which call the compiler makes.
-        def assert_calls(call, *compiler, setting=""):
+        def assert_calls(call, *compiler, setting="", clock="steady"):
             (self.work / "now.cc").write_text(
                 f'#include <chrono>\n{setting}\n#include "timecorr.hpp"\n'
-                "void stamp() { timecorr::steady_clock::now(); }")
+                f"void stamp() {{ timecorr::{clock}_clock::now(); }}")
             self.call(*compiler, "-std=c++11", "-O1", "-DTIMECORR_NO_INLINE", "-S", "-emit-llvm",
                       "now.cc", "-o", "now.ll")
             self.assertRegex((self.work / "now.ll").read_text(), f"(call|invoke) .*@{call}")
 
         standard = "_ZNSt6chrono3_V212steady_clock3nowEv"
         assert_calls(r"timecorr_now_ordered\(i32 noundef 1\)", "clang++")
+        # Two threads show an unordered read only while each has a CPU, and this always does.
+        assert_calls(r"timecorr_now_ordered\(i32 noundef 0\)", "clang++", clock="system")
         assert_calls(standard, "clang++", setting="#undef _GLIBCXX_USE_CLOCK_MONOTONIC")
         assert_calls(standard, "clang++", setting="#define __APPLE__ 1")
         for target, clock in ("aarch64-macos", 7), ("x86_64-freebsd", 1):
