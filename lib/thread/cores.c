@@ -6,8 +6,12 @@
 #include "os/linux/file.h"
 
 #define TEXT_SIZE 64
-/* A thread can reach any of these, as CPUs may come online and its affinity may be changed. */
-#define ALL_CPUS_FILE "/sys/devices/system/cpu/possible"
+#define CPU_LISTS "/sys/devices/system/cpu/"
+
+struct search {
+	struct cores *cores;
+	char cpus[TEXT_SIZE]; /* of the last core type that was found */
+};
 
 bool timecorr_pmu_path(char path[PMU_PATH_SIZE], const char *pmu, const char *file)
 {
@@ -26,21 +30,26 @@ static int read_attribute(const char *pmu, const char *file, char text[TEXT_SIZE
 	return (int)timecorr_file_read(path, text, TEXT_SIZE);
 }
 
-/* The kernel writes a set of CPUs in only one way. A list that was cut short lacks its newline. */
+/*
+ * CPUs may come online and a thread's affinity may change, so the one PMU must serve every possible
+ * CPU. Intel's hybrids list only those online, and their core types share the instruction counter.
+ * The kernel writes a set of CPUs in only one way. A list that was cut short lacks its newline.
+ */
 static int check_coverage(struct cores *cores, const char *cpus)
 {
 	char all[TEXT_SIZE];
-	long result = timecorr_file_read(ALL_CPUS_FILE, all, sizeof(all));
+	long result = timecorr_file_read(cores->offline ? CPU_LISTS "online" : CPU_LISTS "possible",
+					 all, sizeof(all));
 
-	if (result < 0 || strcmp(cpus, all) != 0 || !strchr(all, '\n'))
-		cores->uneven = true;
+	cores->uneven = result < 0 || strcmp(cpus, all) != 0 || !strchr(all, '\n');
 	return is_shortage(result) ? (int)result : 0;
 }
 
 /* A core PMU has a `cpus` file. The others have `cpumask`, or neither. */
 static int add_if_core(const char *pmu, void *context)
 {
-	struct cores *cores = context;
+	struct search *search = context;
+	struct cores *cores = search->cores;
 	char text[TEXT_SIZE];
 	const char *at = text;
 	int64_t type;
@@ -48,10 +57,15 @@ static int add_if_core(const char *pmu, void *context)
 
 	if (result == -ENOENT || cores->count == MOST_CORE_TYPES)
 		return 0;
-	if (result >= 0)
-		result = check_coverage(cores, text);
-	if (result >= 0)
+	/* x86 answers ENOMEM to an event for a PMU with no CPU. */
+	if (result >= 0 && strspn(text, "\n") == (size_t)result) {
+		cores->offline = true;
+		return 0;
+	}
+	if (result >= 0) {
+		memcpy(search->cpus, text, (size_t)result + 1);
 		result = read_attribute(pmu, "type", text);
+	}
 	if (result < 0)
 		return result;
 	if (!timecorr_text_number(&at, &type))
@@ -63,10 +77,13 @@ static int add_if_core(const char *pmu, void *context)
 
 int timecorr_cores_find(struct cores *cores)
 {
+	struct search search = { .cores = cores };
 	int result;
 
 	*cores = (struct cores){ 0 };
-	result = timecorr_directory_each(PMU_DIRECTORY, add_if_core, cores);
+	result = timecorr_directory_each(PMU_DIRECTORY, add_if_core, &search);
+	if (result == 0 && cores->count == 1)
+		result = check_coverage(cores, search.cpus);
 	cores->known = result == 0;
 	return is_shortage(result) ? result : 0;
 }

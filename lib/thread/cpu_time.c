@@ -124,7 +124,7 @@ static uint64_t renew_base(struct cpu_clock *clock)
 
 /*
  * One thread's clock never goes back. So these are the results of an earlier thread, which had both
- * the caller's stack and its id, and ended unseen: see owner.h.
+ * the caller's stack and its id, and ended unseen: see struct owner.
  */
 __attribute__((noinline, cold)) static void start_afresh(struct cpu_clock *clock)
 {

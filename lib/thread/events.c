@@ -169,9 +169,11 @@ int timecorr_events_open(struct events *events, uint64_t config)
 {
 	struct cores cores;
 	int result = timecorr_cores_find(&cores);
+	/* An event that names no PMU goes to a fixed one, even if that has no CPU online. */
+	bool by_name = cores.known && (cores.count > 1 || cores.offline);
 
 	*events = (struct events){ .user_read = judge_user_read(&cores) };
-	for (unsigned i = 0; cores.known && cores.count > 1 && i < cores.count && result == 0; i++)
+	for (unsigned i = 0; by_name && i < cores.count && result == 0; i++)
 		result = add_core(events, cores.each[i], config);
 	if (result == 0 && !cores.known)
 		result = add_each_cpu(events, config);

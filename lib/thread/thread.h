@@ -3,6 +3,8 @@
 #define TIMECORR_THREAD_H
 
 #include <linux/perf_event.h>
+#include <pthread.h>
+#include <unistd.h>
 
 #include "arch/pmu.h"
 #include "perf/perf.h"
@@ -25,7 +27,8 @@ struct core {
 
 struct cores {
 	bool known;     /* sysfs could be read */
-	bool uneven;    /* no one PMU is known to serve every CPU */
+	bool uneven;    /* there is one core type, and it is not known to serve every CPU */
+	bool offline;   /* a further core type has no CPU online */
 	unsigned count; /* 0 also where the one PMU does not list its CPUs, as on most x86 */
 	struct core each[MOST_CORE_TYPES];
 };
@@ -221,19 +224,34 @@ static inline uint64_t highest_result_ns(const struct cpu_clock *clock)
 	return max_u64(clock->results_ns[atomic_load(&clock->last_result)], clock->handler_ns);
 }
 
-/* owner.c: which thread a record belongs to. A thread can still call after its last key destructor,
- * and nothing then tells us when it ends. The next thread on its stack has the same thread pointer,
- * and under glibc even its keys' values, so the thread's id is compared too. Signal-safe. */
+/*
+ * owner.c: which thread a record belongs to. A thread can still call after its last key destructor,
+ * and nothing then tells us when it ends. The next thread on its stack has the same pthread_t, and
+ * under glibc even its keys' values, so the thread's id is compared too. Signal-safe.
+ */
 
-/* This bit of `pointer` is set once the library has seen its thread exit. */
+/* A pthread_t is an aligned address. This bit is added once the library has seen the thread exit. */
 #define OWNER_EXITING ((uintptr_t)1)
 
 struct owner {
-	_Atomic(const volatile int *) id_word; /* where the C library keeps the thread's id */
-	atomic_uintptr_t pointer;              /* its pmu_thread(); 0 if there is no owner */
-	volatile int id;                       /* what `id_word` holds while it lives */
-	atomic_int kernel_id; /* not `id` after a raw clone; 0 once the record is being freed */
+	atomic_uintptr_t handle; /* its pthread_t; 0 if there is no owner */
+	atomic_int libc_id;
+	atomic_int kernel_id; /* its gettid(); 0 once the record is being freed */
 };
+
+/* A number that the C library gives with no system call, and that tells threads apart; or 0. */
+static inline int libc_id_of(pthread_t self)
+{
+#ifdef __BIONIC__
+	(void)self;
+	return gettid(); /* old versions take a lock in pthread_getcpuclockid() */
+#else
+	clockid_t clock = 0;
+
+	pthread_getcpuclockid(self, &clock);
+	return clock;
+#endif
+}
 
 /* Makes the caller the owner. It fails if the C library does not know the thread's id. */
 int timecorr_owner_set(struct owner *owner);
@@ -244,13 +262,10 @@ int timecorr_owner_kernel_id(void);
 /* Asks the kernel. A thread that has just been joined may not have ended yet. */
 bool timecorr_owner_has_ended(int kernel_id);
 
-/* The record may be changing hands, so `id_word` is loaded before the pointer vouches for it. */
-static inline bool owner_is_caller(const struct owner *owner, uintptr_t self)
+static inline bool owner_is_caller(const struct owner *owner, pthread_t self)
 {
-	const volatile int *id_word = atomic_load_explicit(&owner->id_word, memory_order_acquire);
-	uintptr_t pointer = atomic_load_explicit(&owner->pointer, memory_order_relaxed);
-
-	return __builtin_expect(pointer == self, 1) && __builtin_expect(*id_word == owner->id, 1);
+	return libc_id_of(self) == atomic_load_explicit(&owner->libc_id, memory_order_relaxed) &&
+	       atomic_load_explicit(&owner->handle, memory_order_relaxed) == (uintptr_t)self;
 }
 
 /* threads.c: each thread's record, through thread exit, fork and the unloading of a static copy. */
@@ -276,7 +291,7 @@ int timecorr_thread_get(struct thread **thread);
 extern _Atomic(struct thread *) timecorr_thread_cache[CACHED_THREADS]
 	__attribute__((visibility("hidden")));
 
-/* Thread pointers lie whole pages apart, and often a large power of two. */
+/* Threads' handles lie whole pages apart, and often a large power of two. */
 static inline _Atomic(struct thread *) *cache_slot(uintptr_t self)
 {
 	return timecorr_thread_cache + ((self ^ self / CACHED_THREADS) >> 12) % CACHED_THREADS;
@@ -288,15 +303,15 @@ static inline _Atomic(struct thread *) *cache_slot(uintptr_t self)
  */
 static inline struct thread *cached_thread(void)
 {
-	uintptr_t self = pmu_thread();
-	struct thread *thread = atomic_load_explicit(cache_slot(self), memory_order_acquire);
+	pthread_t self = pthread_self();
+	struct thread *thread =
+		atomic_load_explicit(cache_slot((uintptr_t)self), memory_order_acquire);
 
-	return thread &&
-			       atomic_load_explicit(&thread->generation, memory_order_relaxed) ==
-				       known_fork_generation() &&
-			       owner_is_caller(&thread->owner, self)
-		       ? thread
-		       : NULL;
+	if (!thread || !owner_is_caller(&thread->owner, self) ||
+	    atomic_load_explicit(&thread->generation, memory_order_relaxed) !=
+		    known_fork_generation())
+		return NULL;
+	return thread;
 }
 
 #endif

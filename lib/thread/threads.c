@@ -54,7 +54,7 @@ static void close_own_cpu_clock(struct cpu_clock *clock)
 static void free_record(struct thread *thread)
 {
 	atomic_store(&thread->owner.kernel_id, 0);
-	atomic_store(&thread->owner.pointer, 0);
+	atomic_store(&thread->owner.handle, 0);
 	timecorr_thread_page_unmap(&thread->cpu_clock.page);
 	thread->cpu_clock = (struct cpu_clock){ 0 };
 	timecorr_thread_counter_close(&thread->counter);
@@ -126,7 +126,7 @@ static void drop_inherited(void)
 static bool is_mine(const struct thread *thread)
 {
 	return thread && atomic_load(&thread->generation) == timecorr_fork_generation() &&
-	       owner_is_caller(&thread->owner, pmu_thread());
+	       owner_is_caller(&thread->owner, pthread_self());
 }
 
 struct thread *timecorr_thread_find(void)
@@ -145,7 +145,7 @@ struct thread *timecorr_thread_find(void)
  */
 static void mark_exiting(struct thread *thread)
 {
-	atomic_fetch_or(&thread->owner.pointer, OWNER_EXITING);
+	atomic_fetch_or(&thread->owner.handle, OWNER_EXITING);
 }
 
 /*
@@ -233,12 +233,12 @@ static struct thread *claim(void)
  */
 static void cache_record(struct thread *thread)
 {
-	_Atomic(struct thread *) *slot = cache_slot(pmu_thread());
+	uintptr_t self = (uintptr_t)pthread_self();
+	_Atomic(struct thread *) *slot = cache_slot(self);
 	struct thread *held = atomic_load(slot);
-	uintptr_t holder = held ? atomic_load(&held->owner.pointer) : 0;
+	uintptr_t holder = held ? atomic_load(&held->owner.handle) : 0;
 
-	if (holder == 0 || holder & OWNER_EXITING || holder == pmu_thread() ||
-	    cache_slot(holder) != slot)
+	if (holder == 0 || holder & OWNER_EXITING || holder == self || cache_slot(holder) != slot)
 		atomic_compare_exchange_strong(slot, &held, thread);
 }
 
@@ -250,7 +250,7 @@ static bool exited_long_ago(const struct thread *thread)
 
 /*
  * The key no longer names the record of a thread that is exiting. Any other record with the
- * caller's thread pointer is that of a thread that is gone, and is freed on the way.
+ * caller's pthread_t is that of a thread that is gone, and is freed on the way.
  */
 static struct thread *find_without_key(void)
 {
@@ -261,9 +261,9 @@ static struct thread *find_without_key(void)
 		for (size_t i = 0; i < THREADS_PER_BLOCK; i++) {
 			struct thread *thread = &block->threads[i];
 			int kernel_id = kernel_id_of(thread, generation);
-			uintptr_t pointer = atomic_load(&thread->owner.pointer) & ~OWNER_EXITING;
+			uintptr_t handle = atomic_load(&thread->owner.handle) & ~OWNER_EXITING;
 
-			if (kernel_id == 0 || pointer != pmu_thread())
+			if (kernel_id == 0 || handle != (uintptr_t)pthread_self())
 				continue;
 			if (kernel_id == own_id && !exited_long_ago(thread))
 				return thread;

@@ -76,6 +76,7 @@ struct machine {
 	unsigned cpu;                /* which of them the thread is on, for events that name one */
 	unsigned core;               /* which of them the thread is on */
 	uint32_t type_without_event; /* one of them that refuses to open */
+	uint32_t offline_type;       /* one of them that has no CPU online, on x86 */
 	bool no_extended_types;      /* as on Arm before Linux 6.6 */
 	bool stays_at_zero;
 	bool taken;           /* other users hold every counter */

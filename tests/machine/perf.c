@@ -98,6 +98,8 @@ static int find_core(const struct perf_event_attr *attr)
 		return -machine.hardware_error;
 	if (machine.instructions_error && attr->config == PERF_COUNT_HW_INSTRUCTIONS)
 		return -machine.instructions_error;
+	if (machine.offline_type && machine.offline_type == (type ? type : machine.core_types[0]))
+		return -ENOMEM;
 	if (type == 0)
 		return 0;
 	if (generic ? machine.no_extended_types : attr->config != 0x08 && attr->config != 0x11)

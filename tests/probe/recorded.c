@@ -86,10 +86,12 @@ static const struct row {
 	{ "a phone whose sysfs is denied", ASK(INSTRUCTIONS, YES, "thread, summed over"),
 	  .machine = { THREE_ARM_CORES, .cpus = 8, .file_error = EACCES } },
 	{ "too many CPUs without sysfs", ASK(INSTRUCTIONS, YES, "the count is partial"), .machine = { .cpus = 17 } },
+	{ "no E-core online", ASK(INSTRUCTIONS, YES, "thread."), .machine = { NO_E_CORES } },
 	{ "a busy Alder Lake", ASK(INSTRUCTIONS, YES, "core types, but not all the time"),
 	  .machine = { ALDER_LAKE, .taken = true } },
 
 	{ "access off", ASK(USER_PMU_READ, NO, PMU_USER_REMEDY), .machine = { ONE_PMU } },
+	{ "access off with no E-core online", ASK(USER_PMU_READ, NO, PMU_USER_REMEDY), .machine = { NO_E_CORES } },
 	{ "a PMU on some CPUs", ASK(USER_PMU_READ, NO, "a CPU with no PMU"),
 	  .machine = { ONE_ARM_PMU("0-1", "=0-11"), READABLE }, .needs_user_reads = true },
 	{ "a PMU on who knows which", ASK(USER_PMU_READ, NO, "a CPU with no PMU"),

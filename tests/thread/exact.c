@@ -135,7 +135,7 @@ static void *count_in_turns(void *argument)
 	if (second)
 		pthread_barrier_wait(&barrier);
 	first = count_loop(1000);
-	slots[second] = cache_slot(pmu_thread());
+	slots[second] = cache_slot((uintptr_t)pthread_self());
 	if (!second)
 		pthread_barrier_wait(&barrier);
 	for (uintptr_t i = 0; i < 10 + 10 * second; i++) {

@@ -10,13 +10,18 @@
 
 static uint64_t count, missed_ns;
 
-static void start_emulated(void)
+static void start_emulated_on(const struct machine *description)
 {
-	machine_boot((struct machine){ ONE_PMU, READABLE }, 0);
+	machine_boot(*description, 0);
 	if (!pmu_read_is_safe())
 		skip_for_want_of("user-read", "this backend reads no counter in user space");
 	if (!emulate_counter_reads(machine_counter))
 		skip_for_want_of("trap", "the counter instruction does not trap here");
+}
+
+static void start_emulated(void)
+{
+	start_emulated_on(&(struct machine){ ONE_PMU, READABLE });
 }
 
 static void expect_count(bool by_read)
@@ -36,6 +41,24 @@ CHILD_TEST(a_page_mapped_after_a_read_is_corrected)
 		machine_run(1000);
 		expect_count(false);
 	}
+}
+
+static void read_in_user_space(const void *description)
+{
+	start_emulated_on(description);
+	expect_count(true);
+	machine_run(1000);
+	expect_count(false);
+}
+
+TEST(a_hybrid_with_one_core_type_online_is_read_in_user_space)
+{
+	static const struct machine hybrids[] = { { NO_E_CORES, READABLE },
+						  { NO_P_CORES, READABLE },
+						  { NO_E_CORES_OR_SMT, READABLE } };
+
+	for (size_t i = 0; i < COUNT_OF(hybrids); i++)
+		in_child(read_in_user_space, &hybrids[i], 60);
 }
 
 /* Each start is just short of a wrap, or well away from it on either side of the sign. */
@@ -153,6 +176,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_page_mapped_after_a_read_is_corrected),
+		cmocka_unit_test(a_hybrid_with_one_core_type_online_is_read_in_user_space),
 		cmocka_unit_test(every_index_and_width_is_read_with_its_sign),
 		cmocka_unit_test(an_event_off_its_counter_falls_back_to_read),
 		cmocka_unit_test(a_refused_page_is_tried_again),

@@ -69,6 +69,15 @@ static void sums_core_types(const struct row *row)
 	CHECK(count > 1000 * 1000 * SLICE, "only %" PRIu64, count);
 }
 
+static void counts_on_the_one_core_type(const struct row *row)
+{
+	(void)row;
+	expect_exact();
+	machine_run(SLICE);
+	expect_exact();
+	CHECK(count > SLICE && truth.descriptors == 1, "%u descriptors", truth.descriptors);
+}
+
 static void reports_time_on_uncounted_cores(const struct row *row)
 {
 	expect_exact();
@@ -183,6 +192,18 @@ static void asks_once_for_what_is_denied(const struct row *row)
 
 static const struct row rows[] = {
 	{ "Alder Lake", sums_core_types, { ALDER_LAKE, READABLE }, .descriptors = 2 },
+	{ "no E-core online", counts_on_the_one_core_type, .machine = { NO_E_CORES } },
+	{ "no P-core online", counts_on_the_one_core_type, .machine = { NO_P_CORES } },
+	{ "E-cores that come online later",
+	  reports_time_on_uncounted_cores,
+	  { NO_E_CORES },
+	  .descriptors = 1 },
+	{ "Arrow Lake", sums_core_types, { ARROW_LAKE("14-15", "0-15") }, .descriptors = 3 },
+	{ "Arrow Lake without its low-power cores",
+	  sums_core_types,
+	  { ARROW_LAKE("", "0-13"), .offline_type = 11, READABLE },
+	  .descriptors = 2 },
+	{ "Apple's M1", sums_core_types, { APPLE_M1 }, .descriptors = 2 },
 	{ "three Arm core types", sums_core_types, { THREE_ARM_CORES }, .descriptors = 3 },
 	{ "three Arm core types before Linux 6.6",
 	  sums_core_types,

@@ -57,9 +57,4 @@ __attribute__((always_inline)) static inline bool pmu_read(uint32_t index, uint6
 	return true;
 }
 
-static inline uintptr_t pmu_thread(void)
-{
-	return (uintptr_t)__builtin_thread_pointer();
-}
-
 #endif

@@ -2,7 +2,6 @@
 #ifndef TIMECORR_ARCH_GENERIC_PMU_H
 #define TIMECORR_ARCH_GENERIC_PMU_H
 
-#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -35,12 +34,6 @@ static inline bool pmu_read(uint32_t index, uint64_t *value)
 	(void)index;
 	*value = 0;
 	return false;
-}
-
-/* Not 0, and different in all live threads. Where pmu_read() works it makes no call. */
-static inline uintptr_t pmu_thread(void)
-{
-	return (uintptr_t)pthread_self();
 }
 
 #endif

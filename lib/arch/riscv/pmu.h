@@ -41,13 +41,5 @@ static inline bool pmu_read(uint32_t index, uint64_t *value)
 	return true;
 }
 
-static inline uintptr_t pmu_thread(void)
-{
-	uintptr_t self;
-
-	__asm__("mv %0, tp" : "=r"(self));
-	return self;
-}
-
 #endif
 #endif

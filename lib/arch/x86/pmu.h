@@ -7,7 +7,8 @@
 
 #define PMU_USER_CONFIG1 0
 #define PMU_MAY_COUNT_KERNEL false
-#define PMU_USER_REMEDY "as root, write 1 to /sys/bus/event_source/devices/cpu/rdpmc"
+#define PMU_USER_REMEDY \
+	"as root, write 1 to rdpmc in /sys/bus/event_source/devices/cpu, or in cpu_core there"
 
 static inline bool pmu_read_is_safe(void)
 {
@@ -23,18 +24,6 @@ static inline bool pmu_read(uint32_t index, uint64_t *value)
 	__asm__ __volatile__("lfence; rdpmc" : "=a"(low), "=d"(high) : "c"(index - 1));
 	*value = (uint64_t)high << 32 | low;
 	return true;
-}
-
-static inline uintptr_t pmu_thread(void)
-{
-	uintptr_t self;
-
-#ifdef __x86_64__
-	__asm__("mov {%%fs:0, %0|%0, fs:[0]}" : "=r"(self));
-#else
-	__asm__("mov {%%gs:0, %0|%0, gs:[0]}" : "=r"(self));
-#endif
-	return self;
 }
 
 #endif
