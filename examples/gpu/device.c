@@ -1,11 +1,24 @@
 #include "device.h"
 
 #include <err.h>
+#include <stdlib.h>
+#include <string.h>
 #include <vulkan/vulkan.h>
 
 #define BUFFER_BYTES (4 << 20)
 #define MOST_DEVICES 16
 #define MOST_FAMILIES 16
+#define MOST_DOMAINS 16
+
+/* One extension under two names, with the same types. A driver may have either. */
+static const struct extension {
+	const char *name, *list_domains, *read_timestamps;
+} extensions[] = {
+	{ "VK_KHR_calibrated_timestamps", "vkGetPhysicalDeviceCalibrateableTimeDomainsKHR",
+	  "vkGetCalibratedTimestampsKHR" },
+	{ "VK_EXT_calibrated_timestamps", "vkGetPhysicalDeviceCalibrateableTimeDomainsEXT",
+	  "vkGetCalibratedTimestampsEXT" },
+};
 
 static VkInstance instance;
 static VkDevice device;
@@ -25,10 +38,54 @@ static void must(VkResult result, const char *function)
 		errx(1, "%s failed with VkResult %d", function, result);
 }
 
-/* It fails unless one of the device's queues has timestamps, which the CPU can read too. */
-static bool try_device(VkPhysicalDevice physical, uint32_t *family, struct device_counter *counter)
+static bool lists_extension(VkPhysicalDevice physical, const char *name)
 {
-	static const char *const extension = VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME;
+	VkExtensionProperties *listed;
+	uint32_t count = 0;
+	bool found = false;
+
+	MUST(vkEnumerateDeviceExtensionProperties, physical, NULL, &count, NULL);
+	listed = calloc(count + 1, sizeof(*listed));
+	if (!listed)
+		err(1, "calloc");
+	MUST(vkEnumerateDeviceExtensionProperties, physical, NULL, &count, listed);
+	for (uint32_t i = 0; i < count; i++)
+		found |= strcmp(listed[i].extensionName, name) == 0;
+	free(listed);
+	return found;
+}
+
+/* Vulkan forbids reading a time domain that the device has not listed. */
+static bool lists_device_domain(VkPhysicalDevice physical, const struct extension *extension)
+{
+	PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT list_domains =
+		(PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT)vkGetInstanceProcAddr(
+			instance, extension->list_domains);
+	VkTimeDomainEXT domains[MOST_DOMAINS];
+	uint32_t count = MOST_DOMAINS;
+
+	if (!list_domains || list_domains(physical, &count, domains) < 0)
+		return false;
+	for (uint32_t i = 0; i < count; i++)
+		if (domains[i] == VK_TIME_DOMAIN_DEVICE_EXT)
+			return true;
+	return false;
+}
+
+/* The extension by which the CPU can read the device's counter, or NULL. */
+static const struct extension *find_extension(VkPhysicalDevice physical)
+{
+	for (size_t i = 0; i < sizeof(extensions) / sizeof(*extensions); i++)
+		if (lists_extension(physical, extensions[i].name) &&
+		    lists_device_domain(physical, &extensions[i]))
+			return &extensions[i];
+	return NULL;
+}
+
+/* It fails unless one of the device's queues has timestamps. */
+static bool try_device(VkPhysicalDevice physical, const char *extension, uint32_t *family,
+		       struct device_counter *counter)
+{
 	VkQueueFamilyProperties families[MOST_FAMILIES];
 	VkPhysicalDeviceProperties properties;
 	uint32_t count = MOST_FAMILIES;
@@ -107,17 +164,19 @@ struct device_counter device_open(void)
 	    vkEnumeratePhysicalDevices(instance, &count, physical) < 0)
 		count = 0;
 	for (uint32_t i = 0; i < count; i++) {
-		if (!try_device(physical[i], &family, &counter))
+		const struct extension *extension = find_extension(physical[i]);
+
+		if (!extension || !try_device(physical[i], extension->name, &family, &counter))
 			continue;
 		read_timestamps = (PFN_vkGetCalibratedTimestampsEXT)vkGetDeviceProcAddr(
-			device, "vkGetCalibratedTimestampsEXT");
+			device, extension->read_timestamps);
 		vkGetDeviceQueue(device, family, 0, &queue);
 		create_buffer();
 		record_commands(family);
 		return counter;
 	}
-	errx(1, "no Vulkan device has " VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME
-		"; Mesa's lavapipe does, and needs no GPU");
+	errx(1, "no Vulkan device has calibrated timestamps of its own counter; Mesa's lavapipe "
+		"does, and needs no GPU");
 }
 
 void device_close(void)
@@ -136,8 +195,7 @@ uint64_t device_read_counter(void)
 					      .timeDomain = VK_TIME_DOMAIN_DEVICE_EXT };
 	uint64_t count = 0, deviation_ns;
 
-	must(read_timestamps(device, 1, &info, &count, &deviation_ns),
-	     "vkGetCalibratedTimestampsEXT");
+	must(read_timestamps(device, 1, &info, &count, &deviation_ns), "vkGetCalibratedTimestamps");
 	return count;
 }
 

@@ -10,18 +10,23 @@ from support import Case, main, program, trace_events
 DRIVERS = glob.glob(f"/usr/share/vulkan/icd.d/lvp_icd.{os.uname().machine}.json")
 
 
-def run_gpu(*arguments, driver):
+def run_gpu(*arguments, driver, disguise=None):
     settings = {"VK_ICD_FILENAMES": driver, "MESA_SHADER_CACHE_DISABLE": "true"}
+    if disguise:
+        settings.update(LD_PRELOAD=program("VULKAN_DRIVER"), DRIVER=disguise)
     return subprocess.run([program("GPU"), *arguments], env={**os.environ, **settings},
                           capture_output=True, timeout=200)
 
 
 class Gpu(Case):
-    def check_trace(self, frames, bits):
-        """Returns the GPU's stamps."""
+    def lavapipe(self):
         if not DRIVERS:
             self.skipTest("lavapipe is not installed; Debian has it in mesa-vulkan-drivers")
-        done = run_gpu(str(frames), str(bits), driver=DRIVERS[0])
+        return DRIVERS[0]
+
+    def check_trace(self, frames, bits, disguise=None):
+        """Returns the GPU's stamps."""
+        done = run_gpu(str(frames), str(bits), driver=self.lavapipe(), disguise=disguise)
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertNotIn(b"jumped", done.stderr)
         spans = trace_events(done.stdout, "X")
@@ -51,6 +56,14 @@ class Gpu(Case):
     def test_a_narrow_counter_is_extended_across_its_wrap(self):
         stamps = self.check_trace(300, 32)
         self.assertGreater(stamps[-1] >> 32, stamps[0] >> 32)
+
+    def test_a_driver_may_have_only_the_khr_extension(self):
+        self.check_trace(3, 64, disguise="khr")
+
+    def test_a_time_domain_that_is_not_listed_is_not_read(self):
+        done = run_gpu("3", driver=self.lavapipe(), disguise="no-domain")
+        self.assertEqual((done.returncode, done.stdout), (1, b""))
+        self.assertIn(b"no Vulkan device", done.stderr)
 
     def test_it_says_what_is_missing_or_wrong(self):
         for arguments, status, message in [([], 1, b"no Vulkan device"), (["0"], 2, b"usage"),

@@ -88,7 +88,11 @@ else
 endif
 
 if vulkan.found()
-  programs += {'GPU': gpu_example}
+  programs += {
+    'GPU': gpu_example,
+    'VULKAN_DRIVER': shared_module('vulkan-driver', 'vulkan-driver.c',
+                                   dependencies: [vulkan, cc.find_library('dl', required: false)]),
+  }
   scripts += {'gpu': []}
 else
   test('example-gpu', python3,
