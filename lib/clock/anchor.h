@@ -149,6 +149,14 @@ static inline uint64_t offset_shift(const struct anchor *a, const struct anchor 
 	return magnitude_of(advance(a, b, column) - advance(a, b, base));
 }
 
+/* The most that a slewed wall clock gains in a time. Only macOS's moves in whole microseconds. */
+static inline uint64_t most_wall_slew(const struct anchor *anchor, uint64_t ns)
+{
+	return (anchor->flags >> WALL_STEP_SHIFT & MOST_WALL_STEP_NS) >= NS_PER_US
+		       ? DRIFT_OVER(ns, MACOS_SLEW_PPB)
+		       : DRIFT_OVER(ns, WALL_SLEW_PPB);
+}
+
 /* Whether that is more than errors and slew explain, for two of MONO, BOOT, REAL and TAI. */
 static inline bool offset_changed(const struct anchor *a, const struct anchor *b, int column,
 				  int base)
@@ -159,7 +167,7 @@ static inline bool offset_changed(const struct anchor *a, const struct anchor *b
 		errors = SUM(errors, a->error[base], b->error[base]);
 	if (column == REAL && b->flags & ANCHOR_WALL_SLEWED)
 		errors = SUM(errors, a->error[MONO] + b->error[MONO],
-			     DRIFT_OVER(magnitude_of(advance(a, b, base)), WALL_SLEW_PPB));
+			     most_wall_slew(b, magnitude_of(advance(a, b, base))));
 	return offset_shift(a, b, column, base) > errors;
 }
 

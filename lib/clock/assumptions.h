@@ -11,6 +11,8 @@
 #define MOST_SLEW_PPB 250000000
 /* Where only the wall clock is steered, it is slewed by at most this. More is taken for a step. */
 #define WALL_SLEW_PPB 1000000
+/* The same on macOS, whose timed works off a sixteenth of up to 0.5 s each second. */
+#define MACOS_SLEW_PPB 40000000
 /* A BSD slews by at most this, so a frequency measured against its clocks may be that far off. */
 #define BSD_SLEW_PPB 5500000
 /* Two clocks that may run on different oscillators differ in rate by at most this. */

@@ -45,7 +45,7 @@ static void boot(void)
 	description.step_ns = kind->step_ns;
 	description.wall_step_ns = kind->wall_step_ns;
 	description.refused_clocks = kind->lacks | 1u << COARSE_REALTIME | 1u << COARSE_MONOTONIC;
-	description.current = NULL;
+	description.current = kind->system == BSD ? "tsc\n" : NULL;
 	machine_boot(description, seed);
 	assert_int_equal(timecorr_init(kind->flags), 0);
 }
@@ -138,6 +138,44 @@ static void under_a_daemon(const void *steering)
 	assert_int_equal(live_info().breaks, 0);
 }
 
+/* macOS's timed works off a sixteenth of an offset each second, and sets the clock from 0.5 s. */
+static void run_timed(size_t interval)
+{
+	static const int64_t offsets_ms[] = { 16, -39, 499, -499, 3 };
+	static int64_t offset_ns;
+
+	if (interval % 400 == 30)
+		offset_ns = offsets_ms[interval / 400 % COUNT_OF(offsets_ms)] * (int64_t)NS_PER_MS;
+	if (interval % 10 == 0) {
+		machine_slew(offset_ns / 16);
+		offset_ns -= offset_ns / 16;
+	}
+}
+
+static void under_timed(const void *unused)
+{
+	(void)unused;
+	boot();
+	check_all(live_through(PERIOD_NS, run_timed));
+	check_all(reloaded());
+	assert_int_equal(live_info().breaks, 0);
+}
+
+/* A step is seen if it exceeds the greatest slew over the time between two anchors. */
+static void least_step_seen(const void *unused)
+{
+	uint64_t least_ns = kind->system == MACOS ? 4 * NS_PER_MS : 100 * NS_PER_US;
+
+	(void)unused;
+	boot();
+	for (uint64_t percent = 90, breaks = 0; percent <= 110; percent += 20, breaks++) {
+		machine_run(PERIOD_NS);
+		machine_set_time((int64_t)(least_ns * percent / 100));
+		assert_true(timecorr_sync(NULL, NULL, 0) >= 0);
+		assert_int_equal(live_info().breaks, breaks);
+	}
+}
+
 static uint64_t real_breaks;
 
 static void upheaval(size_t interval)
@@ -148,9 +186,11 @@ static void upheaval(size_t interval)
 	if (choice == 1)
 		machine_slew(sign * 500000);
 	else if (choice == 2 && kind->system != BSD) /* A slew would explain this step. */
-		machine_set_time(sign * 20000);
+		machine_set_time(sign *
+				 (kind->system == MACOS && interval % 40 == 10 ? 3000000 : 20000));
 	else if (choice == 3)
-		machine_set_time(sign * (INT64_C(1000000) << random_between(&seed, 0, 16)));
+		machine_set_time(sign * (INT64_C(1000000) << random_between(
+						 &seed, kind->system == MACOS ? 3 : 0, 16)));
 	else if (choice >= 4)
 		machine_suspend(600 * NS_PER_S, (enum sleeping_counter)(choice - 4));
 	/* On Windows only the counter shows a sleep, and only if it did not run on. */
@@ -232,6 +272,10 @@ static void run_kind(const void *row)
 		random_next(&seed);
 		in_child(under_a_daemon, &steering, 300);
 	}
+	if (kind->system == MACOS)
+		in_child(under_timed, NULL, 300);
+	if (kind->system != BSD)
+		in_child(least_step_seen, NULL, 300);
 	in_child(through_upheavals, NULL, 300);
 	in_child(densely_anchored, NULL, 300);
 	in_child(thinned, NULL, 300);

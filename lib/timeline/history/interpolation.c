@@ -157,7 +157,7 @@ static uint64_t error_of_wall(const struct timecorr_timeline *timeline, size_t i
 	uint64_t thinned = entry_at(timeline, interval)->interpolation_error[THINNED_WALL];
 	uint64_t most = SUM(max_u64(a->error[REAL], b->error[REAL]),
 			    error_of_curve(timeline, interval, RAW),
-			    2 * DRIFT_OVER(advance(a, b, RAW), WALL_SLEW_PPB));
+			    2 * most_wall_slew(b, advance(a, b, RAW)));
 
 	if (b->flags & BREAK_REAL || is_uncovered(b))
 		return most;

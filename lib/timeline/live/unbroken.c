@@ -14,10 +14,11 @@ static bool wall_clock_unbroken(const struct summary *summary, int column)
 {
 	uint64_t wall_ns = read_clock(column) - summary->value[column];
 	uint64_t mono_ns = read_clock(MONO) - summary->value[MONO];
-	bool slewed = timecorr_source()->first_anchors[0].flags & ANCHOR_WALL_SLEWED;
+	const struct anchor *first = &timecorr_source()->first_anchors[0];
 
 	return distance_u64(wall_ns, mono_ns) <=
-	       read_gap_ns() + (slewed ? DRIFT_OVER(mono_ns, WALL_SLEW_PPB) : 0);
+	       read_gap_ns() +
+		       (first->flags & ANCHOR_WALL_SLEWED ? most_wall_slew(first, mono_ns) : 0);
 }
 
 /*
