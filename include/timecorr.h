@@ -129,7 +129,8 @@ enum timecorr_feature {
 };
 
 /**
- * Finds out whether a feature is present, by trying it. It never forks.
+ * Finds out whether a feature is present, by trying it. It never forks. The features from
+ * PERF_CLOCK to USER_PMU_READ open perf events, which a seccomp filter may punish with a kill.
  *
  * `why` may be NULL. Otherwise it gets one sentence, cut to `size` bytes with its terminator: the
  * cause and, for something missing, the remedy. TIMECORR_WHY_SIZE bytes always hold all of it.
@@ -291,8 +292,10 @@ TIMECORR_API int timecorr_tsc_conv_decode(struct timecorr_tsc_conv *conv, const 
  * It holds one perf page for the thread, until the thread exits or calls timecorr_release(). That
  * slows the thread's context switches, so it pays only from a few reads for each. Where perf is
  * refused, ticks fall back or threads' pages fill a quarter of RLIMIT_MEMLOCK it is the system
- * call, and perf is asked again only now and then. Signal-safe after a thread's first call. On
- * other systems it is always their own call, which on Windows moves in steps of up to 16 ms.
+ * call, and perf is asked again only now and then. Under a seccomp filter, which might kill on
+ * perf, it is the system call until the program has got the perf clock or this thread's count.
+ * Signal-safe after a thread's first call. On other systems it is always their own call, which on
+ * Windows moves in steps of up to 16 ms.
  */
 TIMECORR_API uint64_t timecorr_thread_time(void);
 
@@ -310,7 +313,9 @@ TIMECORR_API uint64_t timecorr_thread_time(void);
  * Errors: those of perf_event_open(2), such as -ENOENT where there is no PMU, which
  * timecorr_probe() explains; -ENODATA for a counter that opens and stays at zero; -EOPNOTSUPP for
  * one that would count the kernel too; -EIO for one that cannot be read; -ENOMEM; -ESHUTDOWN once
- * the process is exiting and the library has been finalised.
+ * the process is exiting and the library has been finalised. A refusal is repeated with no system
+ * call: the thread asks again after 1, 3, 7 ... seconds, or after its timecorr_release(). A lack of
+ * descriptors or memory is tried again at once.
  */
 TIMECORR_API int timecorr_instructions(uint64_t *count, uint64_t *missed_ns);
 

@@ -94,8 +94,12 @@ static int with_thread_counter(const struct answer *answer,
 {
 	struct thread *thread = timecorr_thread_find();
 	struct thread_counter own = { 0 };
-	int result = attempt(answer, thread && thread->counter.started ? &thread->counter : &own);
+	int result;
 
+	/* The thread's next count must agree with this answer, and not with an old refusal. */
+	if (thread)
+		thread->counter.refusal = 0;
+	result = attempt(answer, thread && thread->counter.started ? &thread->counter : &own);
 	timecorr_thread_counter_close(&own);
 	return result;
 }

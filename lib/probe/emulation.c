@@ -9,6 +9,7 @@
 #include "os/linux/sys.h"
 #include "perf/perf.h"
 #include "probe/probe.h"
+#include "thread/thread.h"
 
 #define DEVICE_TREE "/sys/firmware/devicetree/base/"
 #define NAME_SIZE 32
@@ -91,6 +92,8 @@ static int sample_register_abi(void)
 	uint64_t start_ns, spent_ns;
 	int result;
 
+	if (timecorr_thread_is_filtered() && !timecorr_perf_in_use())
+		return -EPERM;
 	attr.sample_period = SAMPLE_PERIOD_NS;
 	attr.sample_type = PERF_SAMPLE_REGS_USER;
 	attr.sample_regs_user = 1;

@@ -1,15 +1,14 @@
 /* The answers that all probes share. An errno has several causes, which more calls tell apart. */
 #include <errno.h>
-#include <linux/seccomp.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "os/linux/file.h"
 #include "os/linux/sys.h"
 #include "perf/perf.h"
 #include "probe/probe.h"
+#include "thread/thread.h"
 
 /* The highest level that lets a thread count its own user space. */
 #define USABLE_PARANOID 2
@@ -47,14 +46,6 @@ static bool call_reaches_perf(void)
 	return timecorr_sys_call(SYS_perf_event_open, 0, 0, -1, -1, -1) == -EINVAL;
 }
 
-/* A filter may refuse this prctl too. Only -EINVAL means a kernel or emulator without seccomp. */
-static bool has_filter(void)
-{
-	long mode = timecorr_sys_call(SYS_prctl, PR_GET_SECCOMP, 0, 0, 0, 0);
-
-	return mode != SECCOMP_MODE_DISABLED && mode != -EINVAL;
-}
-
 static int read_setting(const char *path, int64_t *value)
 {
 	char text[24];
@@ -77,10 +68,10 @@ static int explain_denial(const struct answer *answer, int error)
 		return answer_no(
 			answer,
 			"The kernel has no perf events; use one built with CONFIG_PERF_EVENTS.");
-	if (!reached && has_filter())
+	if (!reached && timecorr_thread_is_filtered())
 		return answer_no(answer, "A seccomp filter refuses perf_event_open; %s.",
-				 remedy("allow the call in the sandbox's profile (in Docker, "
-					"--cap-add PERFMON does)",
+				 remedy("allow the call, in Docker with --cap-add PERFMON and in "
+					"systemd with SystemCallFilter=perf_event_open",
 					"call from the app's main process or from adb shell"));
 	if (!reached)
 		return answer_no(answer, "An emulator or sandbox does not pass perf_event_open on "

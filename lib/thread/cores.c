@@ -8,7 +8,7 @@
 #define TEXT_SIZE 64
 #define CPU_LISTS "/sys/devices/system/cpu/"
 
-struct search {
+struct core_list {
 	struct cores *cores;
 	char cpus[TEXT_SIZE]; /* of the last core type that was found */
 };
@@ -48,8 +48,8 @@ static int check_coverage(struct cores *cores, const char *cpus)
 /* A core PMU has a `cpus` file. The others have `cpumask`, or neither. */
 static int add_if_core(const char *pmu, void *context)
 {
-	struct search *search = context;
-	struct cores *cores = search->cores;
+	struct core_list *list = context;
+	struct cores *cores = list->cores;
 	char text[TEXT_SIZE];
 	const char *at = text;
 	int64_t type;
@@ -63,7 +63,7 @@ static int add_if_core(const char *pmu, void *context)
 		return 0;
 	}
 	if (result >= 0) {
-		memcpy(search->cpus, text, (size_t)result + 1);
+		memcpy(list->cpus, text, (size_t)result + 1);
 		result = read_attribute(pmu, "type", text);
 	}
 	if (result < 0)
@@ -77,13 +77,13 @@ static int add_if_core(const char *pmu, void *context)
 
 int timecorr_cores_find(struct cores *cores)
 {
-	struct search search = { .cores = cores };
+	struct core_list list = { .cores = cores };
 	int result;
 
 	*cores = (struct cores){ 0 };
-	result = timecorr_directory_each(PMU_DIRECTORY, add_if_core, &search);
+	result = timecorr_directory_each(PMU_DIRECTORY, add_if_core, &list);
 	if (result == 0 && cores->count == 1)
-		result = check_coverage(cores, search.cpus);
+		result = check_coverage(cores, list.cpus);
 	cores->known = result == 0;
 	return is_shortage(result) ? result : 0;
 }

@@ -7,10 +7,13 @@
 
 #include <errno.h>
 
+#include "os/linux/file.h"
 #include "os/os.h"
 
 /* A failed mapping costs as much as a few reads, so it is tried again only this rarely. */
 #define READS_PER_RETRY 256
+/* Refused events are asked for again after this long, and then after twice the last wait. */
+#define FIRST_RETRY_NS NS_PER_S
 #define NO_LOCK 1
 
 /* Handlers restore `depth` before they return, so it needs no atomic addition. */
@@ -264,6 +267,26 @@ static int read_or_reopen(struct thread_counter *counter, struct reading *readin
 	return result;
 }
 
+/* The coarse clock takes no system call on any clocksource. If it is refused, every call asks. */
+static bool is_still_refused(const struct thread_counter *counter)
+{
+	uint64_t now_ns = timecorr_clock_ns(COARSE_MONOTONIC);
+
+	return now_ns != 0 && now_ns < counter->next_try_ns;
+}
+
+/* A lack of descriptors or memory soon passes, so it is not remembered. */
+static void note_refusal(struct thread_counter *counter, int result)
+{
+	counter->refusal = is_shortage(result) ? 0 : result;
+	if (counter->refusal == 0) {
+		counter->retry_wait_ns = 0;
+		return;
+	}
+	counter->retry_wait_ns = max_u64(2 * counter->retry_wait_ns, FIRST_RETRY_NS);
+	counter->next_try_ns = timecorr_clock_ns(COARSE_MONOTONIC) + counter->retry_wait_ns;
+}
+
 static int repair(struct thread_counter *counter, struct total *total, unsigned outer_calls)
 {
 	struct reading reading;
@@ -272,6 +295,7 @@ static int repair(struct thread_counter *counter, struct total *total, unsigned 
 	atomic_fetch_add(&counter->repairs, 1);
 	counter->snapshot.lock = NO_LOCK;
 	result = read_or_reopen(counter, &reading);
+	note_refusal(counter, result);
 	if (result < 0)
 		return result;
 	if (!counter->started || counter->in_gap || reading.stopped || was_reenabled(counter))
@@ -308,10 +332,13 @@ int timecorr_thread_counter_read(struct thread_counter *counter, struct total *t
 {
 	struct hold hold;
 	unsigned outer_calls;
-	int result = 0;
+	int result = counter->refusal;
 
+	if (result != 0 && is_still_refused(counter))
+		return result;
 	if (timecorr_thread_counter_read_page(counter, total))
 		return 0;
+	result = 0;
 	outer_calls = enter_call(counter);
 	if (!read_events(counter, total, outer_calls)) {
 		timecorr_lock(&hold, &counter->repairing);

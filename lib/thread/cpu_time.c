@@ -66,6 +66,20 @@ __attribute__((noinline, cold)) static uint64_t read_in_handler(struct cpu_clock
 	return ns;
 }
 
+/*
+ * The page is only a speed-up, and a filter may kill on perf_event_open, as systemd's does. So
+ * under one the page waits until the program has itself asked for the perf clock or this thread's
+ * count. A thread never loses its filter.
+ */
+static bool may_open_perf(struct thread *thread)
+{
+	if (thread->counter.started || timecorr_perf_in_use())
+		return true;
+	if (!thread->cpu_clock.filtered)
+		thread->cpu_clock.filtered = timecorr_thread_is_filtered();
+	return !thread->cpu_clock.filtered;
+}
+
 static void map_switch_page(struct cpu_clock *clock, uint64_t cpu_ns)
 {
 	struct signals signals;
@@ -136,13 +150,14 @@ __attribute__((noinline, cold)) static void start_afresh(struct cpu_clock *clock
 	timecorr_signals_restore(&signals);
 }
 
-__attribute__((noinline)) static uint64_t read_from_kernel(struct cpu_clock *clock)
+__attribute__((noinline)) static uint64_t read_from_kernel(struct thread *thread)
 {
+	struct cpu_clock *clock = &thread->cpu_clock;
 	uint64_t earlier_ns = clock->base_ns, ns = 0, handler_ns;
 
 	if (!clock->page) {
 		ns = clock->base_ns = kernel_cpu_ns();
-		if (ns >= clock->next_try_ns)
+		if (ns >= clock->next_try_ns && may_open_perf(thread))
 			map_switch_page(clock, ns);
 	}
 	if (clock->page)
@@ -161,8 +176,10 @@ __attribute__((noinline)) static uint64_t read_from_kernel(struct cpu_clock *clo
 }
 
 /* The page is read after the counter, so it shows any context switch that the ticks include. */
-__attribute__((always_inline)) static inline uint64_t read_cpu_clock(struct cpu_clock *clock)
+__attribute__((always_inline)) static inline uint64_t read_cpu_clock(struct thread *thread)
 {
+	struct cpu_clock *clock = &thread->cpu_clock;
+
 	if (atomic_load_explicit(&clock->busy, memory_order_relaxed))
 		return read_in_handler(clock);
 	set_busy(clock, true);
@@ -176,7 +193,7 @@ __attribute__((always_inline)) static inline uint64_t read_cpu_clock(struct cpu_
 			return finish_read(clock, clock->base_ns + (ticks * clock->mult >> 32));
 	}
 #endif
-	return read_from_kernel(clock);
+	return read_from_kernel(thread);
 }
 
 __attribute__((noinline)) static uint64_t find_and_read_cpu_clock(void)
@@ -185,12 +202,12 @@ __attribute__((noinline)) static uint64_t find_and_read_cpu_clock(void)
 
 	if (timecorr_thread_get(&thread) < 0 || thread->exit_ns != 0)
 		return kernel_cpu_ns();
-	return read_cpu_clock(&thread->cpu_clock);
+	return read_cpu_clock(thread);
 }
 
 uint64_t timecorr_thread_time(void)
 {
 	struct thread *thread = cached_thread();
 
-	return thread ? read_cpu_clock(&thread->cpu_clock) : find_and_read_cpu_clock();
+	return thread ? read_cpu_clock(thread) : find_and_read_cpu_clock();
 }

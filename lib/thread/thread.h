@@ -88,6 +88,9 @@ void timecorr_events_close(const struct events *events);
 
 typedef const volatile struct perf_event_mmap_page mapped_page;
 
+/* Whether the calling thread is under a seccomp filter, which may kill on perf_event_open. */
+bool timecorr_thread_is_filtered(void);
+
 /* Maps an open event's page. At the cap it returns -EPERM, as the kernel does at its own limit. */
 int timecorr_thread_page_map(int fd, mapped_page **page);
 
@@ -140,6 +143,10 @@ struct thread_counter {
 
 	mapped_page *sentinel; /* see map_sentinel() */
 	uint32_t sentinel_lock;
+
+	/* Why the events were last refused, or 0. It is the answer until `next_try_ns`. */
+	int refusal;
+	uint64_t next_try_ns, retry_wait_ns;
 
 	unsigned reads_to_retry; /* until a failed mapping is tried again; 0 if none failed */
 	atomic_uint depth;       /* calls under way */
@@ -212,6 +219,7 @@ struct cpu_clock {
 	volatile uint64_t handler_ns; /* the last result of a handler that interrupted one */
 
 	uint64_t next_try_ns; /* the CPU time at which a refused page is asked for again */
+	bool filtered;        /* the thread is known to be under a seccomp filter */
 
 	/* The count of context switches when the lock was `checked_lock`: see check_disabled(). */
 	long switches;
@@ -230,7 +238,7 @@ static inline uint64_t highest_result_ns(const struct cpu_clock *clock)
  * under glibc even its keys' values, so the thread's id is compared too. Signal-safe.
  */
 
-/* A pthread_t is an aligned address. This bit is added once the library has seen the thread exit. */
+/* A pthread_t is an aligned address. This bit is added once the thread has been seen to exit. */
 #define OWNER_EXITING ((uintptr_t)1)
 
 struct owner {
@@ -270,7 +278,7 @@ static inline bool owner_is_caller(const struct owner *owner, pthread_t self)
 
 /* threads.c: each thread's record, through thread exit, fork and the unloading of a static copy. */
 
-/* Records are reused but never freed, so any thread may follow a pointer to one at any time. */
+/* Records are freed only at an unload, so any thread may follow a pointer to one at any time. */
 struct thread {
 	_Alignas(64) struct owner owner;
 	struct cpu_clock cpu_clock;

@@ -21,7 +21,7 @@ uint64_t ordered()
 
 uint64_t realtime()
 {
-	return timecorr_now(TIMECORR_REALTIME);
+	return timecorr_now_ordered(TIMECORR_REALTIME);
 }
 
 template <uint64_t (*read)()> __attribute__((noinline, aligned(64))) double round_ns()
@@ -50,7 +50,7 @@ void bench_clocks(void)
 	using namespace timecorr;
 
 	compare<count<steady_clock>, ordered>("steady_clock, to now_ordered");
-	compare<count<system_clock>, realtime>("system_clock, to now");
+	compare<count<system_clock>, realtime>("system_clock, to now_ordered");
 	compare<count<thread_clock>, timecorr_thread_time>("thread_clock, to thread_time");
 	compare<count<steady_clock>, count<std::chrono::steady_clock>>("steady_clock, to std's");
 	compare<count<system_clock>, count<std::chrono::system_clock>>("system_clock, to std's");

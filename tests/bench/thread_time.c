@@ -38,6 +38,8 @@ static uint64_t system_call(void)
 TIMER(bare_ns, timecorr_counter_read())
 TIMER(library_ns, timecorr_thread_time())
 TIMER(system_call_ns, system_call())
+TIMER(getppid_ns, (uint64_t)syscall(SYS_getppid) + 1)
+TIMER(refused_count_ns, timecorr_instructions(&(uint64_t){ 0 }, NULL) < 0)
 
 static void in_thread(void *(*body)(void *argument), void *argument)
 {
@@ -88,6 +90,9 @@ static void *measure_refused(void *unused)
 	for (int round = 0; round < ROUNDS; round++)
 		ratios[round] = library_ns(10000) / system_call_ns(10000);
 	report("with perf refused, to the system call", ratios, ROUNDS, "x");
+	for (int round = 0; round < ROUNDS; round++)
+		ratios[round] = refused_count_ns(10000) / getppid_ns(10000);
+	report("a refused instruction count, to getppid", ratios, ROUNDS, "x");
 	return unused;
 }
 

@@ -37,7 +37,7 @@
 	INTEL_HYBRID("0-15", "", "0-15", NULL), .core_types = { 4, 10 }, .offline_type = 10
 #define NO_P_CORES                                                                                 \
 	INTEL_HYBRID("", "16-23", "16-23", NULL), .core_types = { 4, 10 }, .offline_type = 4,      \
-		.core = 1
+						  .core = 1
 /* Without SMT the list has gaps. */
 #define NO_E_CORES_OR_SMT                                                                          \
 	INTEL_HYBRID("0,2,4,6,8,10,12,14", "", "0,2,4,6,8,10,12,14", NULL),                        \

@@ -144,6 +144,8 @@ static const struct row {
 	  .machine = { .uname = "armv8l", .sample_abi = PERF_SAMPLE_REGS_ABI_64 } },
 	{ "arm32 without samples", ASK(NATIVE_ABI, -ENODATA, ""),
 	  .machine = { .uname = "aarch64", .cpu_clock_ns = 10000000 } },
+	{ "arm32 under a filter", ASK(NATIVE_ABI, -EPERM, ""),
+	  .machine = { .uname = "aarch64", .sample_abi = PERF_SAMPLE_REGS_ABI_32, .seccomp = true } },
 	{ "arm32 without perf", ASK(NATIVE_ABI, -EACCES, ""), .machine = { .uname = "aarch64", .open_error = EACCES } },
 #endif
 

@@ -27,6 +27,9 @@ static atomic_uint cpu_clock_reads, perf_opens;
 /* The library's CPU clock is moved by this, as by stolen time, or to shorten a wait. */
 static volatile int64_t shift_ns;
 static int open_error;
+/* Unless a case is about filters, the library is not told of one, such as a container's. */
+static bool shows_filters;
+static unsigned filter_questions;
 /* The kernel's call takes this much longer after it has read its clock, as with an interrupt. */
 static uint64_t delay_ns;
 /* Stolen time only holds a thread's clock still, at its last reading. */
@@ -51,6 +54,11 @@ long __wrap_timecorr_sys_call(long number, long a, long b, long c, long d, long 
 	perf_opens += number == SYS_perf_event_open;
 	if (number == SYS_perf_event_open && open_error)
 		return -open_error;
+	if (number == SYS_prctl && a == PR_GET_SECCOMP) {
+		if (!shows_filters)
+			return 0;
+		filter_questions++;
+	}
 	return __real_timecorr_sys_call(number, a, b, c, d, e);
 }
 
@@ -141,6 +149,51 @@ CHILD_TEST(refused_perf_is_asked_ever_more_rarely)
 	shift_ns *= 3;
 	expect_near();
 	expect_few_system_calls();
+}
+
+static void *read_for_hours(void *unused)
+{
+	for (int i = 0; i < 10; i++) {
+		expect_the_system_call();
+		shift_ns += (int64_t)(1000 * NS_PER_S);
+	}
+	return unused;
+}
+
+/* As systemd's SystemCallFilter=@system-service does. */
+CHILD_TEST(a_filter_that_kills_on_perf_leaves_the_system_call)
+{
+	need_the_fast_path();
+	shows_filters = true;
+	filter_call(SYS_perf_event_open, SECCOMP_RET_KILL_PROCESS);
+	read_for_hours(NULL);
+	assert_int_equal(filter_questions, 1);
+	run_thread(read_for_hours, NULL);
+}
+
+CHILD_TEST(so_does_one_that_comes_after_a_refusal)
+{
+	need_the_fast_path();
+	open_error = EACCES;
+	expect_the_system_call();
+	open_error = 0;
+	shows_filters = true;
+	filter_call(SYS_perf_event_open, SECCOMP_RET_KILL_PROCESS);
+	read_for_hours(NULL);
+}
+
+CHILD_TEST(under_a_filter_the_page_follows_the_programs_own_request_for_perf)
+{
+	need_the_fast_path();
+	shows_filters = true;
+	filter_call(SYS_ptrace, SECCOMP_RET_KILL_PROCESS);
+	expect_the_system_call();
+	assert_int_equal(perf_pages(), 0);
+	assert_int_equal(timecorr_init(TIMECORR_INIT_PERF), 0);
+	expect_few_system_calls();
+	timecorr_release();
+	expect_the_system_call();
+	assert_int_equal(perf_pages(), 0);
 }
 
 /* Leaves the last result well ahead of the kernel's clock, and returns it. */
@@ -408,6 +461,9 @@ int main(void)
 		cmocka_unit_test(it_holds_one_page_and_makes_few_system_calls),
 		cmocka_unit_test(system_ticks_ask_nothing_of_perf),
 		cmocka_unit_test(refused_perf_is_asked_ever_more_rarely),
+		cmocka_unit_test(a_filter_that_kills_on_perf_leaves_the_system_call),
+		cmocka_unit_test(so_does_one_that_comes_after_a_refusal),
+		cmocka_unit_test(under_a_filter_the_page_follows_the_programs_own_request_for_perf),
 		cmocka_unit_test(a_slow_system_call_does_not_leave_it_behind),
 		cmocka_unit_test(a_kernel_clock_that_starts_again_is_followed),
 		cmocka_unit_test(stolen_time_never_makes_it_go_back),

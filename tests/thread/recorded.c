@@ -153,6 +153,44 @@ static void fails_and_then_recovers(const struct row *row)
 	CHECK(count == UNTOUCHED && missed_ns == UNTOUCHED, "an output changed");
 	assert_int_equal(truth.descriptors + truth.pages, 0);
 	machine_boot((struct machine){ ONE_PMU }, 0);
+	if (!is_shortage(-row->error)) {
+		assert_int_equal(read_count(), -row->error);
+		machine_run(2 * NS_PER_S);
+	}
+	truth.counted = 0;
+	expect_exact();
+}
+
+static void is_refused_cheaply(const struct row *row)
+{
+	assert_int_equal(read_count(), -row->error);
+	truth.system_calls = 0;
+	for (int i = 0; i < 1000; i++)
+		assert_int_equal(read_count(), -row->error);
+	assert_int_equal(truth.system_calls, 0);
+	for (int second = 0; second < 1000; second++) {
+		machine_run(NS_PER_S);
+		assert_int_equal(read_count(), -row->error);
+	}
+	assert_in_range(truth.perf_opens, 9, 11);
+	machine.open_error = machine.hardware_error = 0;
+	assert_int_equal(read_count(), -row->error);
+}
+
+static void asks_again_after_release(const struct row *row)
+{
+	is_refused_cheaply(row);
+	timecorr_release();
+	expect_exact();
+}
+
+static void asks_again_after_a_probe(const struct row *row)
+{
+	bool present = false;
+
+	is_refused_cheaply(row);
+	assert_int_equal(timecorr_probe(TIMECORR_FEATURE_INSTRUCTIONS, &present, NULL, 0), 0);
+	assert_true(present);
 	truth.counted = 0;
 	expect_exact();
 }
@@ -245,6 +283,14 @@ static const struct row rows[] = {
 	  fails_and_then_recovers,
 	  { ALDER_LAKE, .hardware_error = ENOENT },
 	  .error = ENOENT },
+	{ "no PMU, in a loop",
+	  asks_again_after_release,
+	  { ONE_PMU, .hardware_error = ENOENT },
+	  .error = ENOENT },
+	{ "no permission, in a loop",
+	  asks_again_after_a_probe,
+	  { ONE_PMU, .open_error = EACCES },
+	  .error = EACCES },
 	{ "paranoid", fails_and_then_recovers, { .open_error = EACCES }, .error = EACCES },
 	{ "seccomp", fails_and_then_recovers, { .filter_error = EPERM }, .error = EPERM },
 	{ "no descriptor", fails_and_then_recovers, { .open_error = EMFILE }, .error = EMFILE },

@@ -7,7 +7,7 @@
 
 #define PMU_USER_CONFIG1 0
 #define PMU_MAY_COUNT_KERNEL false
-#define PMU_USER_REMEDY \
+#define PMU_USER_REMEDY                                                                            \
 	"as root, write 1 to rdpmc in /sys/bus/event_source/devices/cpu, or in cpu_core there"
 
 static inline bool pmu_read_is_safe(void)
