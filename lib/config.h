@@ -44,12 +44,12 @@
 #define is_linked(function) true
 #endif
 
-/* clang takes malloc to leave errno alone, and would drop code that restores a plain one. */
-static inline volatile int *timecorr_errno(void)
-{
-	return &errno;
-}
-#undef errno
-#define errno (*timecorr_errno())
+/* Priority 101 is the first constructor and the last destructor. Mach-O has no priorities. */
+#define CONSTRUCTOR(priority) __attribute__((constructor(priority)))
+#ifdef __APPLE__
+#define DESTRUCTOR(priority) __attribute__((destructor))
+#else
+#define DESTRUCTOR(priority) __attribute__((destructor(priority)))
+#endif
 
 #endif

@@ -119,9 +119,11 @@
 
 /* A system's files come last, so that the macros of its headers cannot disturb the rest. */
 #if defined(SYSTEM_LINUX)
+#include "os/generic/unload.c"
 #include "os/linux/clock.c"
 #include "os/linux/file.c"
 #include "os/linux/identity.c"
+#include "os/linux/loader.c"
 #include "os/linux/lock.c"
 #include "os/linux/process.c"
 #include "os/linux/signals.c"
@@ -162,13 +164,16 @@
 #endif
 
 #if defined(SYSTEM_POSIX)
+#include "os/generic/unload.c"
 #include "os/posix/boot_id.c"
 #include "os/posix/clock.c"
 #include "os/posix/process.c"
 #include "os/posix/thread.c"
+#include "os/posix/trust.c"
 #elif defined(SYSTEM_WINDOWS)
 #include "os/windows/clock.c"
 #include "os/windows/process.c"
+#include "os/windows/unload.c"
 #endif
 /* NOLINTEND(bugprone-suspicious-include) */
 

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "os/linux/sys.h"
+#include "os/unload.h"
 #include "perf/perf.h"
 
 /*
@@ -78,3 +79,11 @@ int timecorr_perf_measure(bool on_counter, const char *driver, struct timecorr_t
 	correlation->error_ns += jitter_ns;
 	return result;
 }
+
+/* Nothing reads the page, so it may go at exit too. */
+static void close_at_unload(void)
+{
+	if (atomic_load(&kept_page) != 0)
+		timecorr_perf_close();
+}
+RUN_LAST(close_at_unload)

@@ -8,6 +8,10 @@
 
 static const char *explain_ticks(const struct source *source)
 {
+	timecorr_source_recheck(source);
+	if (counter_lost(source))
+		return "Ticks come from the hardware counter, which the system has since dropped; "
+		       "restart the program to fall back.";
 	switch (source->verdict) {
 	case VERDICT_FORCED:
 		return "Ticks come from the hardware counter, because the program or "
@@ -18,13 +22,16 @@ static const char *explain_ticks(const struct source *source)
 	case VERDICT_ABSENT:
 		return FROM_CLOCK "this build knows no counter that is safe to read on this CPU; "
 				  "builds for x86 and aarch64 have one.";
+	case VERDICT_DISTRUSTED:
+		return FROM_CLOCK "the system does not use the counter; TIMECORR_INIT_COUNTER or "
+				  "TIMECORR_SOURCE=counter overrides that.";
 	case VERDICT_UNPROVEN:
 		return FROM_CLOCK "the CPU promises no constant rate; TIMECORR_INIT_COUNTER or "
 				  "TIMECORR_SOURCE=counter overrides that.";
 	case VERDICT_ERRATIC:
 		return FROM_CLOCK "the counter keeps no believable rate; check the firmware's or "
 				  "the hypervisor's timer settings.";
-	default: /* The other verdicts take a system that judges the counter or switches it off. */
+	default:
 		return "Ticks come from the hardware counter, which the CPU promises to keep at "
 		       "one rate.";
 	}

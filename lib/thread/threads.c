@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 
 #include "os/linux/sys.h"
+#include "os/unload.h"
+
 /* This many fill 16 KiB. */
 #define THREADS_PER_BLOCK 25
 /* A thread is gone this long after its destructor, and its id may have come round again. */
@@ -184,6 +186,7 @@ static int get_key(pthread_key_t *key)
 
 		if (error != 0)
 			return -error;
+		timecorr_unload_watch();
 		timecorr_process_watch_forks();
 		error = timecorr_process_at_fork(drop_inherited);
 		if (error == 0 &&
@@ -354,12 +357,25 @@ static void close_descriptors(struct thread *thread, unsigned generation)
 	}
 }
 
+static void free_every_record(void)
+{
+	for (size_t i = 0; i < CACHED_THREADS; i++)
+		atomic_store(&timecorr_thread_cache[i], NULL);
+	drop_inherited();
+	for (struct record_block *block = &first_block, *next; block; block = next) {
+		next = atomic_exchange(&block->next, NULL);
+		for (size_t i = 0; i < THREADS_PER_BLOCK; i++)
+			free_record(&block->threads[i]);
+		if (block != &first_block)
+			timecorr_sys_unmap(block, sizeof(*block));
+	}
+}
+
 /*
- * When a plugin with a static copy is unloaded, the key's destructor goes with it. This runs at
- * exit too, after the host's own destructors, and cannot tell the two apart. Other threads may
- * then be in mid-read, which survives the loss of a descriptor but not of a page: those stay.
+ * When a plugin with a static copy is unloaded, the key's destructor goes with it. At exit other
+ * threads may be in mid-read, which survives the loss of a descriptor but not of a page.
  */
-__attribute__((destructor(101))) static void at_unload(void)
+static void at_unload(void)
 {
 	struct thread *thread = timecorr_thread_find();
 	unsigned key;
@@ -372,5 +388,9 @@ __attribute__((destructor(101))) static void at_unload(void)
 	if (key == NO_KEY)
 		return;
 	pthread_key_delete((pthread_key_t)(key - 1));
-	each_thread(close_descriptors);
+	if (timecorr_unloading())
+		free_every_record();
+	else
+		each_thread(close_descriptors);
 }
+RUN_LAST(at_unload)

@@ -5,7 +5,9 @@
 #include "host.h"
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -13,6 +15,8 @@
 
 #define RELOADS 30
 #define SIGNALS 2000
+/* More threads than the library has static records for. */
+#define POOL 30
 
 static void *open_library(const char *path)
 {
@@ -140,26 +144,122 @@ CHILD_TEST(a_static_copy_may_be_unloaded)
 	unload_under_a_thread(STATIC_PLUGIN);
 }
 
+static const struct plugin *_Atomic loaded;
+static const struct timecorr_clock_spec device = { .name = "device", .hz = 1000000 };
+static enum timecorr_clock device_clock;
+
+static void *work_for_each_plugin(void *unused)
+{
+	for (pthread_barrier_wait(&barrier); loaded; pthread_barrier_wait(&barrier)) {
+		loaded->thread_time();
+		loaded->instructions(&(uint64_t){ 0 }, NULL);
+		pthread_barrier_wait(&barrier);
+	}
+	return unused;
+}
+
+static void start_pool(pthread_t threads[POOL])
+{
+	pthread_barrier_init(&barrier, NULL, POOL + 1);
+	for (int i = 0; i < POOL; i++)
+		threads[i] = start_thread(work_for_each_plugin, NULL);
+}
+
+static void use_in_pool(void *library)
+{
+	loaded = calls_of(library);
+	loaded->perf_clock(&(uint64_t){ 0 });
+	assert_int_equal(loaded->clock_add(&device, &device_clock), 0);
+	pthread_barrier_wait(&barrier);
+	pthread_barrier_wait(&barrier);
+}
+
 static void reload(void)
 {
 	void *library = open_library(STATIC_PLUGIN);
-	const struct plugin *calls = calls_of(library);
 
-	calls->perf_clock(&(uint64_t){ 0 });
-	calls->instructions(&(uint64_t){ 0 }, NULL);
-	calls->release();
+	use_in_pool(library);
 	assert_int_equal(dlclose(library), 0);
 }
 
-CHILD_TEST(reloading_a_released_copy_leaks_nothing)
+CHILD_TEST(reloading_a_copy_leaks_nothing)
 {
+	pthread_t threads[POOL];
 	struct census before;
 
+#ifdef __GLIBC__
+	/* An added clock is then a mapping of its own, which the census sees. */
+	mallopt(M_MMAP_THRESHOLD, 128 * 1024);
+#endif
+	start_pool(threads);
 	reload();
 	before = take_census();
 	for (int i = 0; i < RELOADS; i++)
 		reload();
 	check_nothing_leaked(&before);
+	loaded = NULL;
+	pthread_barrier_wait(&barrier);
+	for (int i = 0; i < POOL; i++)
+		join_thread(threads[i]);
+}
+
+static long pages_in_use;
+
+/* A stream is flushed after every destructor. */
+static ssize_t end_by_what_is_left(void *cookie, const char *text, size_t size)
+{
+	(void)cookie, (void)text, (void)size;
+	_exit(take_census().perf_mappings < pages_in_use ||
+	      loaded->clock_find(loaded->self(), device.name, &device_clock) < 0);
+}
+
+/* The pool's threads could be reading their pages. */
+static void exit_and_expect_nothing_taken(const void *path)
+{
+	FILE *last =
+		fopencookie(NULL, "w", (cookie_io_functions_t){ .write = end_by_what_is_left });
+	pthread_t threads[POOL];
+
+	CHECK(last && fputc('.', last) == '.', "no stream");
+	start_pool(threads);
+	use_in_pool(open_library(path));
+	/* The exiting thread's own page and the perf clock's may go. */
+	pages_in_use = take_census().perf_mappings - 2;
+	exit(1);
+}
+
+static void need_pages(const void *unused)
+{
+	(void)unused;
+	need_perf();
+	timecorr_init(TIMECORR_INIT_PERF);
+	timecorr_thread_time();
+	if (take_census().perf_mappings < 2)
+		skip_for_want_of("counter", "thread time holds no page");
+}
+
+static void exit_with_preloaded(const void *path)
+{
+#ifdef SANITIZED
+	skip_for_want_of("plain-build", "a sanitizer's runtime must be loaded first");
+#endif
+	setenv("PLUGIN_STARTS_EARLY", "yes", 1);
+	setenv("LD_PRELOAD", path, 1);
+	execl("/proc/self/exe", "loading", path, (char *)NULL);
+	_exit(1);
+}
+
+TEST(exit_is_not_taken_for_an_unload)
+{
+	in_child(need_pages, NULL, HANG_SECONDS);
+	in_child(exit_and_expect_nothing_taken, STATIC_PLUGIN, HANG_SECONDS);
+}
+
+TEST(nor_after_a_first_call_from_before_main)
+{
+	in_child(need_pages, NULL, HANG_SECONDS);
+	in_child(exit_with_preloaded, STATIC_PLUGIN, HANG_SECONDS);
+	in_child(exit_with_preloaded, SHARED_PLUGIN, HANG_SECONDS);
 }
 
 static atomic_uint signals, faults;
@@ -197,16 +297,20 @@ CHILD_TEST(signals_may_land_in_dlopen_and_malloc)
 	check_agrees(shared);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(three_copies_agree_also_in_a_child),
 		cmocka_unit_test(a_static_copy_works_beside_a_global_shared_one),
 		cmocka_unit_test(the_shared_library_stays_after_dlclose),
 		cmocka_unit_test(a_static_copy_may_be_unloaded),
-		cmocka_unit_test(reloading_a_released_copy_leaks_nothing),
+		cmocka_unit_test(reloading_a_copy_leaks_nothing),
+		cmocka_unit_test(exit_is_not_taken_for_an_unload),
+		cmocka_unit_test(nor_after_a_first_call_from_before_main),
 		cmocka_unit_test(signals_may_land_in_dlopen_and_malloc),
 	};
 
+	if (argc > 1)
+		exit_and_expect_nothing_taken(argv[1]);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,6 +11,9 @@ struct plugin {
 	__typeof__(timecorr_release) *release;
 	__typeof__(timecorr_perf_clock) *perf_clock;
 	__typeof__(timecorr_instructions) *instructions;
+	__typeof__(timecorr_clock_add) *clock_add;
+	__typeof__(timecorr_clock_find) *clock_find;
+	__typeof__(timecorr_thread_time) *thread_time;
 	__typeof__(timecorr_timeline_self) *self;
 	__typeof__(timecorr_convert) *convert;
 };

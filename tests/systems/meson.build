@@ -14,7 +14,13 @@ suites = {
 }
 
 if system == 'windows'
-  suites += {'systems/suspended': public_test}
+  suites += {'systems/dropped': private_test, 'systems/suspended': public_test}
+  plugin = shared_module('plugin', 'plugin.c', c_args: private_args,
+                         dependencies: libtimecorr_static_dep, include_directories: private_include)
+  test('systems-unloading',
+       executable('unloading', 'unloading.c', c_args: '-DPLUGIN="libplugin.dll"',
+                  dependencies: test_support, link_args: test_link_args),
+       depends: plugin, timeout: 600)
   executable('stream', 'stream.c', dependencies: public_test)
   benchmark('reads', executable('bench', 'bench.c', '../bench/measure.c', '../bench/reads.c',
                                 dependencies: [libtimecorr_shared_dep, dependency('threads')],
@@ -34,6 +40,9 @@ else
     suites += {'host' / name: hosted}
   endforeach
   suites += {
+    'systems/bsd': declare_dependency(dependencies: private_test, include_directories: 'include'),
+    'systems/waiting': declare_dependency(
+      dependencies: private_test, link_args: '-Wl,--wrap=timecorr_clock_ns,--wrap=timecorr_yield'),
     'live/thread_time': public_test,
     'registers/registers': declare_dependency(dependencies: public_test, link_args: '-Wl,-z,now'),
     'series/processes': declare_dependency(dependencies: [test_support, libtimecorr_static_dep],

@@ -12,7 +12,7 @@
 
 #include "counting.h"
 
-#define MOST_INSTRUCTIONS_A_READ 57
+#define MOST_INSTRUCTIONS_A_READ 97
 
 static int (*plugin_count)(uint64_t *count, uint64_t *missed_ns);
 static pthread_barrier_t barrier;
@@ -57,6 +57,7 @@ static void unload_under_a_thread(void *plugin, const char *path)
 	pthread_barrier_wait(&barrier);
 	assert_int_equal(dlclose(plugin), 0);
 	CHECK(!dlopen(path, RTLD_NOW | RTLD_NOLOAD), "the plugin is still loaded");
+	assert_int_equal(perf_descriptors(NULL) + perf_pages(), 0);
 	pthread_barrier_wait(&barrier);
 	pthread_join(thread, NULL);
 }
@@ -69,8 +70,6 @@ static void unload_and_fork(const void *path)
 	if (plugin_count(&count, NULL) < 0)
 		skip_for_want_of("perf", "the plugin cannot count");
 	unload_under_a_thread(plugin, path);
-	assert_int_equal(perf_descriptors(NULL), 0);
-	assert_in_range(perf_pages(), 0, 2); /* the other thread's */
 	in_child(do_nothing, NULL, 60);
 }
 

@@ -7,6 +7,9 @@
 /* It is not 0, and seldom the same for two threads. */
 unsigned timecorr_own_thread(void);
 
+/* Whether the system has ended that thread from outside, as Windows ends all but one at exit. */
+bool timecorr_thread_has_ended(unsigned thread);
+
 /* Lets another thread run, or sleeps for about a millisecond, or for the system's timer tick. */
 void timecorr_yield(void);
 void timecorr_nap(void);

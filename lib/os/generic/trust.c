@@ -1,4 +1,4 @@
-/* These systems are not asked about the counter, so only the CPU's own promise speaks for it. */
+/* These systems let no program switch the counter or CPUID off. */
 #include "os/os.h"
 
 bool timecorr_clock_counter_traps(void)
@@ -9,10 +9,4 @@ bool timecorr_clock_counter_traps(void)
 bool timecorr_cpuid_traps(void)
 {
 	return false;
-}
-
-enum trust timecorr_trust_read(const char *clocksource, bool invariant)
-{
-	(void)clocksource, (void)invariant;
-	return TRUST_UNKNOWN;
 }

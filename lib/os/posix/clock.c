@@ -15,7 +15,8 @@
 #else
 #define MONOTONIC_ID CLOCK_MONOTONIC
 #define MONOTONIC_IS_RAW false
-#ifdef CLOCK_BOOTTIME
+/* FreeBSD's is only another name for its uptime, which leaves out sleep. */
+#if defined(CLOCK_BOOTTIME) && !defined(__FreeBSD__)
 #define BOOTTIME_ID CLOCK_BOOTTIME
 #else
 #define BOOTTIME_ID NO_CLOCK
@@ -74,10 +75,8 @@ static unsigned stated_step_ns(clockid_t id)
 
 struct clock_traits timecorr_clock_traits(void)
 {
-	unsigned boot = system_id(TIMECORR_BOOTTIME) == MONOTONIC_ID ? 1u << TIMECORR_BOOTTIME : 0;
-
 	return (struct clock_traits){
-		.same_as_monotonic = 1u << TIMECORR_MONOTONIC_RAW | boot,
+		.same_as_monotonic = 1u << TIMECORR_MONOTONIC_RAW,
 		.wall_slewed = MONOTONIC_IS_RAW,
 		.raw_steered = !MONOTONIC_IS_RAW,
 		.step_ns = stated_step_ns(MONOTONIC_ID),

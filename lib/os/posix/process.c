@@ -12,6 +12,9 @@
 extern char **environ __attribute__((weak)); /* NOLINT(readability-redundant-declaration) */
 #endif
 
+/* It knows of a set-user-ID program that has since made its ids equal. Not every system has it. */
+extern int issetugid(void) __attribute__((weak)); /* NOLINT(readability-redundant-declaration) */
+
 bool timecorr_process_wipe_at_fork(void *pages, size_t size)
 {
 	(void)pages, (void)size;
@@ -30,5 +33,7 @@ int timecorr_process_at_fork(void (*child)(void))
 
 char **timecorr_environment(void)
 {
+	if (issetugid && issetugid())
+		return NULL;
 	return getuid() == geteuid() && getgid() == getegid() ? environ : NULL;
 }

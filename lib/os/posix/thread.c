@@ -87,6 +87,12 @@ unsigned timecorr_own_thread(void)
 	return (unsigned)((uintptr_t)pthread_self() >> 3) | 1;
 }
 
+bool timecorr_thread_has_ended(unsigned thread)
+{
+	(void)thread;
+	return false;
+}
+
 void timecorr_yield(void)
 {
 	sched_yield();

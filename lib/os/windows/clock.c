@@ -2,11 +2,17 @@
 #include "math/wide.h"
 #include "os/os.h"
 
+#include <string.h>
 #include <windows.h>
 
 #define FILE_TIME_STEP_NS 100
 /* File times count from 1601. */
 #define FILE_TIME_OF_1970 UINT64_C(116444736000000000)
+
+/* A read of the performance counter takes some 25 ns on the TSC, and 800 or more on any other. */
+#define SLOW_READ_NS 400
+#define READS_PER_TRY 8
+#define TRUST_TRIES 32
 
 static inline uint64_t file_time_steps(const FILETIME *time)
 {
@@ -80,4 +86,21 @@ struct clock_traits timecorr_clock_traits(void)
 clock_reader timecorr_clock_reader(void)
 {
 	return NULL;
+}
+
+/* Windows does not say whether it has dropped the TSC. One quick try shows that it has not. */
+enum trust timecorr_trust_read(const char *clocksource, bool invariant)
+{
+	(void)invariant;
+	if (strcmp(clocksource, "tsc") != 0)
+		return TRUST_UNKNOWN;
+	for (int i = 0; i < TRUST_TRIES; i++) {
+		uint64_t start = performance_ns(), end = start;
+
+		for (int read = 0; read < READS_PER_TRY; read++)
+			end = performance_ns();
+		if ((end - start) / READS_PER_TRY < SLOW_READ_NS)
+			return TRUST_UNKNOWN;
+	}
+	return TRUST_NONE;
 }

@@ -5,7 +5,20 @@
 #ifndef TIMECORR_TIMELINE_HISTORY_H
 #define TIMECORR_TIMELINE_HISTORY_H
 
+#include <errno.h>
+
 #include "clock/clock.h"
+
+/* clang takes malloc to leave errno alone, and would drop plain code that saves and restores it. */
+static inline int save_errno(void)
+{
+	return *(volatile int *)&errno;
+}
+
+static inline void restore_errno(int saved)
+{
+	*(volatile int *)&errno = saved;
+}
 
 /* The live timeline and a saved block hold no more than these. */
 #define MOST_ANCHORS 4096

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "os/unload.h"
 #include "timeline/live/live.h"
 
 #define MOST_LIVE_ADDED 16
@@ -49,16 +50,18 @@ int timecorr_clock_add(const struct timecorr_clock_spec *spec, enum timecorr_clo
 	struct timecorr_clock_spec copy;
 	struct series *pair;
 	struct hold hold;
-	int saved = errno, result = spec && clock ? timecorr_spec_copy(&copy, spec) : -EINVAL;
+	int saved = save_errno();
+	int result = spec && clock ? timecorr_spec_copy(&copy, spec) : -EINVAL;
 
 	if (result < 0)
 		return result;
+	timecorr_unload_watch();
 	pair = malloc(2 * series_size(MOST_SAMPLES));
 	timecorr_live_open(&hold);
 	result = add_clock(&copy, &pair);
 	timecorr_unlock(&hold);
 	free(pair);
-	errno = saved;
+	restore_errno(saved);
 	if (result < 0)
 		return result;
 	*clock = clock_at(result);
@@ -155,3 +158,18 @@ int timecorr_clock_sample(enum timecorr_clock clock, uint64_t ticks_before, uint
 	atomic_fetch_add_explicit(&timecorr_added_breaks[index], 1, memory_order_relaxed);
 	return TIMECORR_ESTIMATED;
 }
+
+static void free_at_unload(void)
+{
+	size_t count = added_count(&timecorr_live);
+	struct hold hold;
+
+	if (count == 0 || !timecorr_unloading())
+		return;
+	timecorr_lock(&hold, process_lock());
+	timecorr_live.added_count = 0;
+	timecorr_unlock(&hold);
+	while (count > 0)
+		free(pairs[--count]);
+}
+RUN_LAST(free_at_unload)

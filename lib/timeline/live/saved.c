@@ -125,19 +125,19 @@ static int save_any(const struct timecorr_timeline *timeline, void **data, size_
 
 int timecorr_timeline_save(const struct timecorr_timeline *timeline, void **data, size_t *size)
 {
-	int saved = errno;
+	int saved = save_errno();
 	int result = timeline && data && size ? save_any(timeline, data, size) : -EINVAL;
 
-	errno = saved;
+	restore_errno(saved);
 	return result;
 }
 
 void timecorr_free(void *data)
 {
-	int saved = errno;
+	int saved = save_errno();
 
 	free(data);
-	errno = saved;
+	restore_errno(saved);
 }
 
 int timecorr_timeline_drain(uint64_t *position, void *buffer, size_t *size)
@@ -164,29 +164,29 @@ int timecorr_timeline_drain(uint64_t *position, void *buffer, size_t *size)
 
 int timecorr_timeline_load(struct timecorr_timeline **timeline, const void *data, size_t size)
 {
-	int saved = errno;
+	int saved = save_errno();
 	int result = timeline && data ? timecorr_load_blocks(timeline, data, size) : -EINVAL;
 
-	errno = saved;
+	restore_errno(saved);
 	return result;
 }
 
 int timecorr_timeline_append(struct timecorr_timeline *timeline, const void *data, size_t size)
 {
-	int saved = errno;
+	int saved = save_errno();
 	int result = timeline && !is_live(timeline) && data
 			     ? timecorr_append_blocks(timeline, data, size)
 			     : -EINVAL;
 
-	errno = saved;
+	restore_errno(saved);
 	return result;
 }
 
 void timecorr_timeline_free(struct timecorr_timeline *timeline)
 {
-	int saved = errno;
+	int saved = save_errno();
 
 	if (timeline && !is_live(timeline))
 		timecorr_loaded_free(timeline);
-	errno = saved;
+	restore_errno(saved);
 }

@@ -1,6 +1,5 @@
 #include "timeline/lookup/lookup.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 #include "arch/arch.h"
@@ -19,7 +18,7 @@
 
 void timecorr_job_prepare(struct job *job)
 {
-	int saved = errno;
+	int saved = save_errno();
 	uint64_t low = 0, high = UINT64_MAX;
 
 	if (job->count <= SCAN_MOST_VALUES) {
@@ -37,15 +36,15 @@ void timecorr_job_prepare(struct job *job)
 		job->table = malloc(job->capacity * (sizeof(*job->table) + sizeof(*job->tapers)));
 		job->tapers = job->table ? (void *)(job->table + job->capacity) : NULL;
 	}
-	errno = saved;
+	restore_errno(saved);
 }
 
 void timecorr_job_finish(struct job *job)
 {
-	int saved = errno;
+	int saved = save_errno();
 
 	free(job->table);
-	errno = saved;
+	restore_errno(saved);
 }
 
 static struct line find_whole(const struct job *job, uint64_t value, struct taper *taper)
