@@ -78,7 +78,8 @@ __attribute__((noinline)) static void note_rates(struct renewal *renewal)
 	struct rates rates;
 
 	timecorr_rates_renew(&rates);
-	*renewal = (struct renewal){ .queued = { rates.anchor, (uint32_t)rates.generation },
+	*renewal = (struct renewal){ .queued.anchor = rates.anchor,
+				     .queued.generation = (uint32_t)rates.generation,
 				     .counter_jumps = rates.counter_jumps,
 				     .before_ticks = rates.anchor.value[TICKS],
 				     .before_raw_ns = rates.anchor.value[RAW],
