@@ -140,12 +140,12 @@ void timecorr_append_finish(const struct timecorr_timeline *timeline)
 
 	if (!atomic_load_explicit(&loaded->unmerged, memory_order_acquire))
 		return;
-	saved = errno;
+	saved = save_errno();
 	timecorr_lock(&hold, &loaded->merge_lock);
 	if (atomic_load(&loaded->unmerged))
 		merge_backlog(loaded);
 	timecorr_unlock(&hold);
-	errno = saved;
+	restore_errno(saved);
 }
 
 static void free_backlog(struct timecorr_timeline *timeline)
