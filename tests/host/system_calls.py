@@ -43,11 +43,12 @@ def trace(when, function):
 TABLE = read_table()
 FIRST_USE, FIRST_USE_POSSIBLE = TABLE.pop("first use")
 ANYWHERE = TABLE.pop("any call that reads a clock")[1]
+OUTSIDE_STAMPS = TABLE.pop("any but the ticks and now calls")[1]
 
 
 def allowed(function):
     made, possible = TABLE[function]
-    listed = made | possible
+    listed = made | possible | (set() if re.search("ticks|_now", function) else OUTSIDE_STAMPS)
     return listed | (MALLOC if "malloc" in listed else set())
 
 
