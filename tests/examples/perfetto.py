@@ -1,4 +1,4 @@
-"""The manual's clock snapshots and the examples' traces, as Perfetto's trace processor reads them.
+"""The manual's clock snapshots and our traces, as Perfetto's trace processor reads them.
 
 The script `perfetto` fetches that and runs this. The numbers of fields are those of Perfetto's
 trace.proto and trace_processor.proto.
@@ -151,6 +151,24 @@ class Perfetto(Case):
         self.run_program("javac", "-d", ".", ROOT / "examples/jvm/Primes.java")
         self.check_spans(["java", f"-agentpath:{program('JVM_TRACE')}=only=Primes", "Primes"],
                          self.converted("jvm.trace"))
+
+    def test_nodes_trace_keeps_its_spans_on_the_wall_clock(self):
+        self.need("TIMECORR", "the command is not built")
+        trace, before = self.folder / "node_trace.1.log", time.time_ns()
+        self.run_program(program("TIMECORR"), "record", "-o", "clocks", "--", "node",
+                         "--trace-event-categories", "v8,node", "-e", "setTimeout(() => {}, 20)")
+        after = time.time_ns()
+        moved = self.run_program(program("TIMECORR"), "convert", "--timeline=clocks", "--as=us",
+                                 "--from=monotonic", "--to=realtime", trace)
+        self.assertEqual(moved.stderr, b"")
+        old, new = (sorted(self.query(text, "name, depth, ts, dur", "slice"))
+                    for text in (trace.read_bytes(), moved.stdout))
+        self.assertGreater(len(old), 10)
+        self.assertEqual([span[:2] for span in new], [span[:2] for span in old])
+        for (*_, old_dur), (*_, ts, dur) in zip(old, new):
+            self.assertTrue(before < ts <= ts + max(dur, 0) < after, (ts, dur))
+            # Both ends are cut off at the microsecond.
+            self.assertAlmostEqual(dur, old_dur, delta=1000)
 
 
 main()

@@ -109,8 +109,8 @@ class Readers(Case):
                 if re.search(rf'INFO step{step}$|"step{step}", 5|Z step{step} ', line))
             self.assertIn("INFO", logged[1])
             self.assertIn("write(", called[1])
-            # node cuts its stamps off at the microsecond.
-            self.assertTrue(logged[0] - 1000 < begin < called[0] < samples[0][0] <= samples[-1][0]
+            # node cuts its stamps off at the microsecond, and so does --as us.
+            self.assertTrue(logged[0] - 2000 < begin < called[0] < samples[0][0] <= samples[-1][0]
                             < end, (logged, begin, called, samples[0], samples[-1], end))
 
 
