@@ -83,6 +83,11 @@ class Dates(MadeUp):
         for zone in "Europe/Berlim", "Europe", "UTC+1", "zone.tab", "+25:00":
             self.assert_fails(self.convert(f"--zone {zone}", "", CLOCKS), 2, f"'{zone}'")
 
+    def test_a_date_outside_the_recording_points_to_its_zone(self):
+        text = "2026-01-31 12:00:00.250 a"
+        self.assert_fails(self.convert("--zone +01:00", text, CLOCKS), 1, "line 1", "--zone")
+        self.assertRegex(self.convert("--zone -01:00", text, CLOCKS).stderr, b"outside.*--zone")
+
     def test_pythons_own_log(self):
         program = ("import logging, time; logging.basicConfig(format='%(asctime)s %(message)s'); "
                    "a = time.monotonic_ns(); logging.error('a'); print(a, time.monotonic_ns())")

@@ -2,6 +2,7 @@
  * Unless the user names the format, the first line that shows one chooses it for the rest: a choice
  * made afresh on each line would some day convert a wrong number.
  */
+#include <stdio.h>
 #include <strings.h>
 
 #include "formats.h"
@@ -94,7 +95,9 @@ static bool search_unknown(struct finder *finder, const struct record *record)
 				log->format.name);
 	}
 	finder_set_format(finder, &log->format);
-	finder->must_be_near = !column && is_wall_clock(finder->rules.clock);
+	if (!column && is_wall_clock(finder->rules.clock))
+		snprintf(finder->unconfirmed, sizeof(finder->unconfirmed), "--format %s",
+			 log->format.name);
 	return log->format.search(finder, record);
 }
 

@@ -314,8 +314,8 @@ static bool search_table(struct finder *finder, const struct record *record)
 		return pass_heading(finder, record);
 	if (!table->column && !check_column(finder, record, &row))
 		return false;
-	finder->must_be_near = !table->column && !finder->has_format &&
-			       count_fields(record->text, row.separator) > 1;
+	if (!table->column && !finder->has_format && count_fields(record->text, row.separator) > 1)
+		memcpy(finder->unconfirmed, "--column N", sizeof("--column N"));
 	finder->format = &table_format;
 	*table = (struct table){ row.column, { row.separator }, .has_begun = true };
 	finder->quoting = table_quoting(table);

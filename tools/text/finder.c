@@ -148,7 +148,7 @@ static bool settle_unit(struct finder *finder, const struct stamp *stamp, struct
 	enum unit *unit = has_fraction ? &finder->rules.fractional : &finder->rules.whole;
 	const struct unit_fit fit = nearest_unit(stamp->text, &finder->rules);
 	bool is_early = stamp->value && stamp->value < EARLY_NS && fit.distance > NEAR &&
-			!finder->must_be_near && (!finder->last.value || finder->has_assumed_unit);
+			!*finder->unconfirmed && (!finder->last.value || finder->has_assumed_unit);
 
 	finder->knows_unit[has_fraction] = true;
 	if (finder->format->unit && stamp->value && stamp->value <= finder->rules.last)
@@ -171,7 +171,7 @@ static bool settle_unit(struct finder *finder, const struct stamp *stamp, struct
 		       "%s lies outside the recording with --unit %s, and nearer with --unit %s; "
 		       "choose one, or check --from%s",
 		       QUOTED(stamp->text), unit_names[*unit], unit_names[fit.unit],
-		       finder->must_be_near ? " and --column" : "");
+		       *finder->unconfirmed ? " and --column" : "");
 }
 
 static bool check_first(const struct finder *finder, const struct stamp *stamp, struct place place)
@@ -190,13 +190,11 @@ static bool check_first(const struct finder *finder, const struct stamp *stamp, 
 	    stamp->value >= LATEST_UPTIME_NS)
 		return fail_at(place, "%s cannot be a time on the %s clock; check --from",
 			       QUOTED(stamp->text), clock->name);
-	return !finder->must_be_near ||
+	return !*finder->unconfirmed ||
 	       fail_at(place,
 		       "%s is nowhere near the recording on the %s clock; check --from, or if it "
-		       "is right give %s %s" OR_SKIP,
-		       QUOTED(stamp->text), clock->name,
-		       finder->table.has_begun ? "--column" : "--format",
-		       finder->table.has_begun ? "N" : finder->format->name);
+		       "is right give %s" OR_SKIP,
+		       QUOTED(stamp->text), clock->name, finder->unconfirmed);
 }
 
 bool finder_read(struct finder *finder, struct slice text, struct place place, struct stamp *stamp)

@@ -47,9 +47,10 @@ struct finder {
 
 	struct converter converter;
 	struct stamp_rules rules;
+	/* Where only its value shows that the first stamp is one: the option that would say so. */
+	char unconfirmed[sizeof("--format ftrace")];
 	const char *quoting;   /* the `separators` for reader_next() */
 	bool has_clock;        /* from the user, the format or a header */
-	bool must_be_near;     /* nothing else shows that the first stamp is one */
 	bool knows_unit[2];    /* of whole numbers, and of those with a fraction */
 	bool has_assumed_unit; /* stamps that fit in no unit have been read in the usual one */
 	struct stamp last;     /* the last but 0, of whose text only the length is left */

@@ -158,11 +158,12 @@ static void tell_of_estimates(const struct converter *converter, const struct st
 			"the result is an estimate, within %" PRIu64
 			" ns unless a clock was set or the machine slept, and later ones may be "
 			"too: the stamp lies %s; compare it with 'timecorr show', and check --from "
-			"and --unit",
+			"and %s",
 			error_ns,
 			is_later || stamp->value < converter->first_value
 				? "outside the timeline, and may be of another boot"
-				: "at a gap or break in the timeline");
+				: "at a gap or break in the timeline",
+			stamp->is_date ? "--zone" : "--unit");
 		return;
 	}
 
@@ -214,8 +215,9 @@ static bool allow_zero(struct converter *converter, const struct stamp *stamp, s
 		converter->from.id < TIMECORR_ADDED_FIRST && !is_wall_clock(converter->from.like);
 
 	if (!place.line || (stamp->value && !is_of_boot))
-		return fail_at(place, "%s lies before the %s clock began; check --from%s",
+		return fail_at(place, "%s lies before the %s clock began; check --from%s%s",
 			       QUOTED(stamp->text), converter->to.name,
+			       stamp->is_date ? " and --zone" : "",
 			       place.line ? ", or let its line pass with --skip REGEX" : "");
 	if (!converter->told_of_zeros)
 		warn_at(place, "%s lies before the %s clock began, and such stamps become 0",
