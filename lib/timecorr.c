@@ -120,6 +120,7 @@
 /* A system's files come last, so that the macros of its headers cannot disturb the rest. */
 #if defined(SYSTEM_LINUX)
 #include "os/generic/unload.c"
+#include "os/linux/boot.c"
 #include "os/linux/clock.c"
 #include "os/linux/file.c"
 #include "os/linux/identity.c"

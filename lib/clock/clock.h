@@ -128,6 +128,7 @@ struct source {
 	bool invariant, drives_perf_clock;
 	bool is_plain; /* the vDSO is safe, and no clock was refused at first use */
 	struct clock_traits traits;
+	struct boot boot; /* read now, as a sandbox may forbid that later */
 
 	const char *clocksource; /* the kernel's name for the counter */
 	uint64_t hz, stated_hz, error_ppb, resolution_ns;

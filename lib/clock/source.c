@@ -12,6 +12,10 @@
 /* A stated rate may be this far outside the measurement's error: the kernel rounds it to kHz. */
 #define STATED_TOLERANCE_PPB 1000
 
+/* Only the timeline needs the boot, and its own call links this. */
+IF_LINKED void
+timecorr_boot_read(struct boot *boot); /* NOLINT(readability-redundant-declaration) */
+
 static struct source slots[SLOTS];
 static atomic_uint slots_taken;
 static _Atomic(const struct source *) chosen;
@@ -73,6 +77,8 @@ static void choose(struct source *source, unsigned flags)
 
 	source->generation = timecorr_fork_generation();
 	source->traits = timecorr_clock_traits();
+	if (is_linked(timecorr_boot_read))
+		timecorr_boot_read(&source->boot);
 	source->backend = counter.backend;
 	source->clocksource = counter.clocksource;
 	source->drives_perf_clock = counter.drives_perf_clock;

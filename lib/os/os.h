@@ -107,10 +107,21 @@ enum trust {
 /* `clocksource` is Linux's name for the counter, and `invariant` the CPU's promise of one rate. */
 enum trust timecorr_trust_read(const char *clocksource, bool invariant);
 
-/* The boot id and the environment */
+/* The boot and the environment */
 
-/* It leaves `id` alone if the system does not say. */
-void timecorr_boot_id_read(uint8_t id[16]);
+/* By how much a process's clocks differ from the machine's, modulo 2^64. RAW moves with MONO. */
+struct time_namespace {
+	uint64_t mono_ns, boot_ns;
+	bool known;
+};
+
+struct boot {
+	uint8_t id[16];
+	struct time_namespace time_namespace; /* only Linux has any */
+};
+
+/* It leaves alone what the system does not say. */
+void timecorr_boot_read(struct boot *boot);
 
 /* As getenv(), but it finds nothing in a program that runs with more rights than its caller. */
 const char *timecorr_environment_read(const char *name);

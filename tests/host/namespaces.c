@@ -6,6 +6,7 @@
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -114,6 +115,63 @@ TEST(a_process_may_move_into_a_time_namespace)
 		in_child(move_by_setns, &cases[i], HANG_SECONDS);
 }
 
+/* Each process leaves one block here. */
+static struct shelf {
+	size_t count, sizes[5];
+	char blocks[5][TIMECORR_DRAIN_SIZE];
+} * shelf;
+
+static void leave_block(void)
+{
+	size_t i = shelf->count++;
+
+	shelf->sizes[i] = TIMECORR_DRAIN_SIZE;
+	assert_int_equal(
+		timecorr_timeline_drain(&(uint64_t){ 0 }, shelf->blocks[i], &shelf->sizes[i]), 0);
+}
+
+/* An offset of BOOTTIME alone must not pass for sleep before first use. */
+static void leave_block_and_look_back(void)
+{
+	uint64_t before = kernel_ns(CLOCK_MONOTONIC), ns, error_ns;
+
+	leave_block();
+	assert_true(timecorr_convert(timecorr_timeline_self(), TIMECORR_MONOTONIC, before,
+				     TIMECORR_REALTIME, &ns, &error_ns) >= 0);
+	assert_in_range(error_ns, 0, 1000 * DAY_NS / 2);
+}
+
+static int merge_blocks(size_t first, size_t second)
+{
+	struct timecorr_timeline *timeline = NULL;
+	int result;
+
+	assert_int_equal(
+		timecorr_timeline_load(&timeline, shelf->blocks[first], shelf->sizes[first]), 0);
+	result = timecorr_timeline_append(timeline, shelf->blocks[second], shelf->sizes[second]);
+	timecorr_timeline_free(timeline);
+	return result;
+}
+
+/* Block 2 is of a parent whose first use follows its unshare(), and block 3 of a later child. */
+CHILD_TEST(blocks_merge_only_within_a_time_namespace)
+{
+	static const bool shifted[] = { false, true, false, true, true };
+
+	shelf = mmap(NULL, sizeof(*shelf), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
+		     0);
+	assert_ptr_not_equal(shelf, MAP_FAILED);
+	in_child_of(fork, leave_block);
+	offset_children(0, 1000 * DAY_NS);
+	in_child_of(fork, leave_block_and_look_back);
+	leave_block();
+	in_child_of(fork, leave_block);
+	in_child_of(raw_clone, leave_block);
+	for (size_t a = 0; a < COUNT_OF(shifted); a++)
+		for (size_t b = 0; b < COUNT_OF(shifted); b++)
+			assert_int_equal(merge_blocks(a, b), shifted[a] == shifted[b] ? 0 : -EXDEV);
+}
+
 static pid_t (*make_second_init)(void);
 
 static void be_first_init(void)
@@ -150,6 +208,7 @@ int main(void)
 		cmocka_unit_test(children_in_a_time_namespace_get_its_clocks),
 		cmocka_unit_test(time_namespaces_may_nest),
 		cmocka_unit_test(a_process_may_move_into_a_time_namespace),
+		cmocka_unit_test(blocks_merge_only_within_a_time_namespace),
 		cmocka_unit_test(a_child_may_have_its_parents_process_id),
 		cmocka_unit_test(also_by_fork_without_the_kernels_wiping),
 	};

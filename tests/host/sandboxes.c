@@ -42,9 +42,12 @@ TEST(a_filter_may_refuse_perf)
 static void use_all_but_perf(void)
 {
 	struct timecorr_info info;
+	char block[TIMECORR_DRAIN_SIZE];
 
 	assert_int_equal(timecorr_init(0), 0);
 	leave_perf_alone();
+	assert_true(timecorr_timeline_drain(&(uint64_t){ 0 }, block, &(size_t){ sizeof(block) }) >=
+		    0);
 	assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
 	assert_int_equal(timecorr_timeline_info(timecorr_timeline_self(), &info, sizeof(info)), 0);
 	check_without_perf();
@@ -173,6 +176,23 @@ CHILD_TEST(or_vanish_later)
 	assert_memory_equal(after.boot_id, before.boot_id, sizeof(before.boot_id));
 }
 
+CHILD_TEST(the_boot_id_is_read_before_a_sandbox)
+{
+	static const uint8_t no_id[16];
+	struct timecorr_timeline *timeline = NULL;
+	struct timecorr_info info;
+	char block[TIMECORR_DRAIN_SIZE];
+	size_t size = sizeof(block);
+
+	timecorr_ticks();
+	filter_call(SYS_openat, SECCOMP_RET_ERRNO | EACCES);
+	assert_int_equal(timecorr_timeline_drain(&(uint64_t){ 0 }, block, &size), 0);
+	assert_int_equal(timecorr_timeline_load(&timeline, block, size), 0);
+	assert_int_equal(timecorr_timeline_info(timeline, &info, sizeof(info)), 0);
+	assert_memory_not_equal(info.boot_id, no_id, sizeof(no_id));
+	timecorr_timeline_free(timeline);
+}
+
 /* Without /proc the offset cannot be read, though perf records still ignore it. */
 CHILD_TEST(or_be_missing_in_a_time_namespace)
 {
@@ -240,6 +260,7 @@ int main(void)
 		cmocka_unit_test(the_counter_may_be_switched_off),
 		cmocka_unit_test(proc_and_sys_may_be_missing),
 		cmocka_unit_test(or_vanish_later),
+		cmocka_unit_test(the_boot_id_is_read_before_a_sandbox),
 		cmocka_unit_test(or_be_missing_in_a_time_namespace),
 		cmocka_unit_test(perf_events_may_be_disabled),
 		cmocka_unit_test(readable_memory_may_be_executable),

@@ -41,6 +41,7 @@ class Size(unittest.TestCase):
         self.assertIn(("clock", "chain.c"), files)
         self.assertEqual({part for part, _ in files} & {"timeline", "thread", "probe"}, set())
         self.assertNotIn(("clock", "queue.c"), files)
+        self.assertNotIn(("os", "linux/boot.c"), files)
         bare, used = sizes("0"), sizes(program)
         print(f"{used[0] - bare[0]} bytes of code and {used[1] - bare[1]} of data")
         self.assertIn(used[1] - bare[1], range(1000, 65536))

@@ -66,7 +66,8 @@ size_t __wrap_timecorr_timeline_search(const struct timecorr_timeline *timeline,
 struct recipe {
 	uint64_t start_ns, periods, period_ns;
 	uint64_t hz, wall_ns, namespace_ns, clock_hz;
-	uint8_t boot; /* 0 if unknown */
+	uint64_t flags; /* of its anchors */
+	uint8_t boot;   /* 0 if unknown */
 };
 
 static uint8_t bytes[4 << 20];
@@ -98,7 +99,7 @@ static void add_block(struct recipe recipe)
 		uint64_t ticks = timecorr_muldiv(ns, hz, NS_PER_S), wall_ns = ns + recipe.wall_ns;
 		struct anchor anchor = { { ticks, ns, ns, 0, ns, wall_ns, wall_ns },
 					 { 0, 20, 20 },
-					 0 };
+					 recipe.flags };
 
 		series->samples[series->count] = (struct sample){ .at = { ticks, ns + 12345 },
 								  .half_ticks = 50,
@@ -349,6 +350,14 @@ TEST(what_is_refused_does_not_depend_on_the_order)
 				 { 3 * second + 5000, 5, .wall_ns = hour }),
 			 -EXDEV);
 	assert_int_equal(MERGING({ 0, 10, .boot = 0 }, { hour, 10, .wall_ns = hour }), 0);
+	/* The same on Windows, where one boot's block lies within the other's. */
+	assert_int_equal(
+		MERGING({ 0, 50, .flags = ANCHOR_WALL_SLEWED },
+			{ second + 5000, 5, .wall_ns = hour, .flags = ANCHOR_WALL_SLEWED }),
+		-EXDEV);
+	assert_int_equal(MERGING({ 0, 50, .flags = ANCHOR_WALL_SLEWED },
+				 { second + 5000, 5, .flags = ANCHOR_WALL_SLEWED }),
+			 0);
 }
 
 TEST(one_name_with_different_hints_merges)

@@ -21,24 +21,24 @@ static bool read_sysctl(const char *name, void *value, size_t size)
 #if defined(__APPLE__)
 #include "os/uuid.h"
 
-void timecorr_boot_id_read(uint8_t id[16])
+void timecorr_boot_read(struct boot *boot)
 {
 	char text[40] = "";
 
 	if (read_sysctl("kern.bootsessionuuid", text, sizeof(text) - 1))
-		parse_uuid(text, id);
+		parse_uuid(text, boot->id);
 }
 #elif defined(__FreeBSD__)
-void timecorr_boot_id_read(uint8_t id[16])
+void timecorr_boot_read(struct boot *boot)
 {
 	uint8_t found[16];
 
 	if (read_sysctl("kern.boot_id", found, sizeof(found)))
-		memcpy(id, found, sizeof(found));
+		memcpy(boot->id, found, sizeof(found));
 }
 #else
-void timecorr_boot_id_read(uint8_t id[16]) /* NOLINT(readability-non-const-parameter) */
+void timecorr_boot_read(struct boot *boot)
 {
-	(void)id;
+	(void)boot;
 }
 #endif

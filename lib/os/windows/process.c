@@ -68,7 +68,7 @@ char **timecorr_environment(void)
 	return _environ;
 }
 
-void timecorr_boot_id_read(uint8_t id[16]) /* NOLINT(readability-non-const-parameter) */
+void timecorr_boot_read(struct boot *boot)
 {
-	(void)id;
+	(void)boot;
 }

@@ -15,7 +15,9 @@ bool timecorr_knows_boot(const struct timecorr_info *info)
 
 bool timecorr_origin_is_known(const struct timecorr_timeline *timeline)
 {
-	return timecorr_knows_boot(&timeline->info) && timeline->time_namespace.known;
+	/* Only Linux has time namespaces. */
+	return timecorr_knows_boot(&timeline->info) &&
+	       (timeline->time_namespace.known || last_anchor(timeline)->flags & SYSTEM_FLAGS);
 }
 
 struct origin timecorr_origin_of(const struct timecorr_timeline *timeline)
@@ -49,10 +51,7 @@ int timecorr_origin_join(struct origin *origin, const struct timecorr_timeline *
 	if (timecorr_knows_boot(&block->info) &&
 	    memcmp(info->boot_id, block->info.boot_id, sizeof(info->boot_id)) != 0)
 		return -EXDEV;
-	return offsets->known && (offsets->mono_ns != origin->time_namespace.mono_ns ||
-				  offsets->boot_ns != origin->time_namespace.boot_ns)
-		       ? -EXDEV
-		       : 0;
+	return offsets->known && !same_offsets(offsets, &origin->time_namespace) ? -EXDEV : 0;
 }
 
 /* Whether the counter moved by `ns`, which is modulo 2^64, from one anchor to another. */

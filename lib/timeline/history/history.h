@@ -59,11 +59,10 @@ struct cache {
 	uint64_t tag;
 };
 
-/* By how much a process's clocks differ from the machine's, modulo 2^64. RAW moves with MONO. */
-struct time_namespace {
-	uint64_t mono_ns, boot_ns;
-	bool known;
-};
+static inline bool same_offsets(const struct time_namespace *a, const struct time_namespace *b)
+{
+	return a->mono_ns == b->mono_ns && a->boot_ns == b->boot_ns;
+}
 
 struct timecorr_timeline {
 	struct timecorr_info info; /* all but what the anchors themselves tell */

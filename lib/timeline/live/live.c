@@ -77,6 +77,30 @@ static void forget_other_clocks(void)
 	}
 }
 
+static void set_boot(const struct boot *boot)
+{
+	memcpy(live->info.boot_id, boot->id, sizeof(boot->id));
+	live->time_namespace = boot->time_namespace;
+}
+
+void timecorr_live_read_boot(void)
+{
+	struct boot boot = { 0 };
+
+	memcpy(boot.id, live->info.boot_id, sizeof(boot.id));
+	timecorr_boot_read(&boot);
+	set_boot(&boot);
+}
+
+/* Without a counter, or for BOOTTIME alone, a new namespace passes for a step or a suspend. */
+static void doubt_namespace(void)
+{
+	struct boot boot = { .time_namespace = live->time_namespace };
+
+	timecorr_boot_read(&boot);
+	live->time_namespace.known &= same_offsets(&boot.time_namespace, &live->time_namespace);
+}
+
 static unsigned add_anchor(const struct anchor *anchor, enum arrival arrival,
 			   const struct thinned *thinned)
 {
@@ -87,7 +111,10 @@ static unsigned add_anchor(const struct anchor *anchor, enum arrival arrival,
 	breaks = timecorr_timeline_extend(live, anchor, arrival);
 	if (breaks && live->count == 1) {
 		forget_other_clocks();
+		timecorr_live_read_boot();
 	} else if (live->revision != revision) {
+		if (breaks & (BREAK_BOOT | BREAK_REAL))
+			doubt_namespace();
 		if (thinned)
 			timecorr_timeline_take_thinned(live, thinned);
 		timecorr_perf_column_extend(live, &perf_model);
@@ -109,6 +136,7 @@ static void start_timeline(const struct source *source)
 		.stated_hz = source->stated_hz,
 		.resolution_ns = source->resolution_ns,
 	};
+	set_boot(&source->boot);
 	add_anchor(&source->first_anchors[0], ARRIVAL_LASTING, NULL);
 	add_anchor(&source->first_anchors[1], ARRIVAL_LASTING, NULL);
 }

@@ -24,10 +24,13 @@ struct summary {
 typedef LATCH_OF(struct summary) summary_latch;
 extern summary_latch timecorr_live_summary __attribute__((visibility("hidden")));
 
-/* live.c; the first five need the lock. */
+/* live.c; the first six need the lock. */
 
 /* Starts the timeline if it is empty, or if this is a child that was forked in mid-change. */
 void timecorr_live_prepare(void);
+
+/* Asks the system for the boot id and the time namespace again. */
+void timecorr_live_read_boot(void);
 
 /* Adds an anchor from the queue, and any correlation, unless a later anchor has overtaken it. */
 void timecorr_live_take(const struct queued *queued, const struct thinned *thinned);

@@ -13,11 +13,11 @@ _Static_assert(sizeof(struct timecorr_info) >= FIRST_INFO_SIZE, "it only grows")
 /* With the lock held: brings what the timeline's info says of the machine up to date. */
 static void update_info(struct timecorr_timeline *timeline)
 {
-	static const uint8_t unknown[sizeof(timeline->info.boot_id)];
 	const struct source *source = timecorr_source();
 
-	if (memcmp(timeline->info.boot_id, unknown, sizeof(unknown)) == 0)
-		timecorr_boot_id_read(timeline->info.boot_id);
+	/* First use may have had no descriptor to spare. */
+	if (!timecorr_knows_boot(&timeline->info))
+		timecorr_live_read_boot();
 	if (uses_counter(source) && timecorr_source_trust(source) == TRUST_NONE)
 		timeline->info.flags |= TIMECORR_INFO_DISTRUSTED;
 }
