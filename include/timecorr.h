@@ -528,9 +528,9 @@ TIMECORR_API int timecorr_timeline_load(struct timecorr_timeline **timeline, con
  * be passed again, so keep it until the block is written out. A child of fork may go on with one as
  * it was at the fork.
  *
- * It allocates nothing and makes no perf system call. Signal-safe, first use included, so a crash
- * handler can write the end of a trace. A trace that is to meet perf time therefore calls
- * timecorr_perf_clock() before each ordinary drain, which keeps that clock correlated.
+ * If this process has asked for the perf clock, it renews that when it is due, as timecorr_sync()
+ * does. It allocates nothing. Signal-safe, first use included, so a crash handler can write the end
+ * of a trace.
  *
  * It returns 0 when the block holds all that was new. It returns TIMECORR_MORE when the caller
  * should write the block out and call again. TIMECORR_DRAIN_SIZE bytes always make progress.

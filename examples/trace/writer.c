@@ -30,7 +30,7 @@ struct piece {
 };
 
 static const char *trace_path;
-static bool with_usage, with_perf;
+static bool with_usage;
 static _Atomic uint64_t flush_due;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards all that follows */
@@ -61,12 +61,8 @@ static void write_chunk(enum chunk_kind kind, const struct piece *pieces, size_t
 static void write_timeline(void)
 {
 	char block[TIMECORR_DRAIN_SIZE];
-	uint64_t perf_ns;
 	int result;
 
-	/* A drain makes no perf system call. This correlates the perf clock when that is due. */
-	if (with_perf)
-		timecorr_perf_clock(&perf_ns);
 	do {
 		size_t size = sizeof(block);
 
@@ -126,7 +122,8 @@ bool trace_open(const char *path, const char *process_name, unsigned flags)
 		return false;
 	}
 	with_usage = flags & TRACE_USAGE;
-	with_perf = flags & TRACE_PERF && timecorr_init(TIMECORR_INIT_PERF) == 0;
+	if (flags & TRACE_PERF)
+		timecorr_init(TIMECORR_INIT_PERF);
 	write_chunk(CHUNK_PROCESS, (struct piece[]){ { &pid, sizeof(pid) }, text(process_name) },
 		    2);
 	flush();
@@ -227,7 +224,6 @@ bool trace_close(void)
 		written = false;
 	}
 	out = NULL;
-	with_perf = false;
 	pthread_mutex_unlock(&lock);
 	return written;
 }

@@ -33,17 +33,19 @@ enum anchor_flag {
 	BREAK_TAI = 1 << 6,
 	BREAK_SEVERAL = 1 << 7, /* no one event explains them all */
 	BREAKS = BREAK_COUNTER | BREAK_BOOT | BREAK_REAL | BREAK_TAI | BREAK_SEVERAL,
-	ANCHOR_SPARSE = 1 << 8,    /* some of that time had no anchor for over 10 s */
-	ANCHOR_UNCOVERED = 1 << 9, /* no appended block covers that time */
-	ANCHOR_FLAGS = 0x3ff,
+	ANCHOR_SPARSE = 1 << 8,      /* some of that time had no anchor for over 10 s */
+	ANCHOR_UNCOVERED = 1 << 9,   /* no appended block covers that time */
+	ANCHOR_PERF_FRESH = 1 << 10, /* in a block: the perf value is from a recent correlation */
+	PERF_FLAGS = ANCHOR_PERF_MEASURED | ANCHOR_PERF_FRESH,
+	ANCHOR_FLAGS = 0x7ff,
 	INTERVAL_FLAGS = BREAKS | ANCHOR_SPARSE | ANCHOR_UNCOVERED,
 	/*
 	 * Other systems have one monotonic clock, which is both RAW and MONO. All the anchors of a
 	 * timeline have the same of these, which are saved in the header.
 	 */
-	ANCHOR_WALL_SLEWED = 1 << 10, /* REAL is a curve, and the only one that is steered */
-	ANCHOR_RAW_STEERED = 1 << 11, /* the monotonic clock is steered */
-	WALL_STEP_SHIFT = 12, /* with the first, the bits from here hold REAL's step in ns */
+	ANCHOR_WALL_SLEWED = 1 << 11, /* REAL is a curve, and the only one that is steered */
+	ANCHOR_RAW_STEERED = 1 << 12, /* the monotonic clock is steered */
+	WALL_STEP_SHIFT = 13, /* with the first, the bits from here hold REAL's step in ns */
 	MOST_WALL_STEP_NS = 0x3fff,
 	SYSTEM_FLAGS =
 		ANCHOR_WALL_SLEWED | ANCHOR_RAW_STEERED | MOST_WALL_STEP_NS << WALL_STEP_SHIFT

@@ -216,11 +216,11 @@ TEST(an_old_stamp_keeps_the_bound_that_it_had_when_young)
 	in_child(keeps_young_bounds, &(enum steering){ FREQUENCY_NOISE }, 300);
 }
 
-CHILD_TEST(a_stream_is_under_a_megabyte_an_hour)
+static void stream_for_six_minutes(const void *flags)
 {
 	uint64_t position = 0;
 
-	begin(0);
+	begin(*(const unsigned *)flags);
 	daemon_start((struct daemon){ FREQUENCY_NOISE, NS_PER_S, 0, seed });
 	for (size_t second = 0; second < 360; second++) {
 		for (int i = 0; i < 10; i++) {
@@ -230,7 +230,58 @@ CHILD_TEST(a_stream_is_under_a_megabyte_an_hour)
 		drain(&position);
 	}
 	printf("%zu bytes an hour\n", 10 * trace_size());
-	assert_in_range(10 * trace_size(), 1, 1000000);
+	assert_in_range(10 * trace_size(), 1, *(const unsigned *)flags ? 1500000 : 1000000);
+}
+
+TEST(a_stream_is_under_a_megabyte_an_hour)
+{
+	in_child(stream_for_six_minutes, &(unsigned){ 0 }, 300);
+	in_child(stream_for_six_minutes, &(unsigned){ TIMECORR_INIT_PERF }, 300);
+}
+
+/* A viewer converts each stamp once the next block has come. Nothing else asks for perf. */
+static void stamp_and_drain(const void *has_page)
+{
+	struct machine description = usual_machine();
+	struct timecorr_timeline *timeline = NULL;
+	uint64_t position = 0, error_ns;
+
+	description.has_page = *(const bool *)has_page;
+	description.perf_drift_ppb *= !description.has_page;
+	start_trace();
+	machine_boot(description, seed);
+	assert_int_equal(timecorr_init(TIMECORR_INIT_PERF), 0);
+	for (size_t i = 0; i < 200; i++) {
+		machine_run(PERIOD_NS);
+		trace->stamps[trace->stamp_count++] = machine_now();
+		timecorr_ticks_anchored_slow();
+		drain(&position);
+		timeline = timeline ? timeline : load_block(0);
+		assert_int_equal(append_blocks(timeline, trace->blocks - 1, trace->blocks), 0);
+		for (size_t k = 0; k <= i; k++) {
+			assert_int_equal(check_conversion(timeline, &trace->stamps[k], TICKS, PERF,
+							  &error_ns),
+					 0);
+			assert_in_range(error_ns, 1, 10 * NS_PER_US);
+		}
+	}
+	assert_in_range(truth.perf_opens, 18, 40);
+	/* Once perf is refused, the stream says so. */
+	machine.open_error = EPERM;
+	pass_second();
+	pass_second();
+	pass_second();
+	drain(&position);
+	assert_int_equal(append_blocks(timeline, 0, trace->blocks), 0);
+	assert_int_equal(check_conversion(timeline, &trace->stamps[202], TICKS, PERF, &error_ns),
+			 TIMECORR_ESTIMATED);
+	timecorr_timeline_free(timeline);
+}
+
+TEST(drains_keep_the_perf_clock_correlated)
+{
+	in_child(stamp_and_drain, &(bool){ false }, 300);
+	in_child(stamp_and_drain, &(bool){ true }, 300);
 }
 
 CHILD_TEST(a_late_correlation_gives_old_blocks_the_perf_clock)
@@ -519,6 +570,7 @@ CHILD_TEST(another_source_or_namespace_is_refused_and_changes_nothing)
 		{ NS_PER_S, 2, PERIOD_NS, 0, -1000000000000 },
 		{ NS_PER_S, 2, PERIOD_NS, 0, 500000000 },
 		{ 5 * NS_PER_S, 1, PERIOD_NS, 0, -1000000000 },
+		{ 4 * NS_PER_S, 1, PERIOD_NS, 0, 1000 }, /* only its header can tell */
 	};
 
 	start_trace();
@@ -765,6 +817,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_old_stamp_keeps_the_bound_that_it_had_when_young),
 		cmocka_unit_test(a_stream_is_under_a_megabyte_an_hour),
+		cmocka_unit_test(drains_keep_the_perf_clock_correlated),
 		cmocka_unit_test(a_late_correlation_gives_old_blocks_the_perf_clock),
 		cmocka_unit_test(
 			a_reader_that_fell_behind_gets_what_is_left_and_another_is_not_disturbed),

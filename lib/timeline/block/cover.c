@@ -21,8 +21,8 @@ static void set_perf_value(struct anchor *anchor, uint64_t ns, uint64_t error_ns
 {
 	anchor->value[PERF] = ns;
 	anchor->error[PERF] = error_ns;
-	anchor->flags &= ~(uint64_t)ANCHOR_PERF_MEASURED;
-	anchor->flags |= flags & ANCHOR_PERF_MEASURED;
+	anchor->flags &= ~(uint64_t)PERF_FLAGS;
+	anchor->flags |= flags & PERF_FLAGS;
 }
 
 void timecorr_cover_extrapolate_perf(const struct anchor *known, struct anchor *anchor)
@@ -63,18 +63,23 @@ void timecorr_cover_interpolate_perf(const struct known *known, struct anchor *a
 				       timecorr_forecast(a, b, axis, PERF, advance(a, anchor, axis))
 					       .advance,
 			       SUM(known->end->interpolation_error[PERF], anchor->error[axis], 1),
-			       a->flags & b->flags);
+			       a->flags & PERF_FLAGS ? b->flags & (a->flags | ANCHOR_PERF_FRESH)
+						     : 0);
 }
 
-/* A value between two correlations beats one that is extrapolated, whatever its error. */
+/* A value between two correlations beats a fresh one, and that any other, whatever its error. */
+static int perf_rank(const struct anchor *anchor)
+{
+	return anchor->flags & ANCHOR_PERF_MEASURED ? 2 : !!(anchor->flags & ANCHOR_PERF_FRESH);
+}
+
 void timecorr_cover_copy_perf(const struct anchor *copy, struct entry *entry, struct entry *next)
 {
 	struct anchor *held = &entry->anchor;
 	uint64_t shift = distance_u64(held->value[PERF], copy->value[PERF]);
 
-	if ((copy->flags ^ held->flags) & ANCHOR_PERF_MEASURED
-		    ? held->flags & ANCHOR_PERF_MEASURED
-		    : copy->error[PERF] >= held->error[PERF])
+	if (perf_rank(copy) != perf_rank(held) ? perf_rank(copy) < perf_rank(held)
+					       : copy->error[PERF] >= held->error[PERF])
 		return;
 	set_perf_value(held, copy->value[PERF], copy->error[PERF], copy->flags);
 	widen_perf(entry, shift);

@@ -357,6 +357,8 @@ void timecorr_format_write_anchor(struct codec *codec, struct trend *trend,
 		entry.anchor.flags &= ~(uint64_t)(BREAKS | ANCHOR_UNCOVERED);
 	else
 		memcpy(entry.interpolation_error, errors, sizeof(entry.interpolation_error));
+	if (perf_is_fresh(timeline, &entry.anchor))
+		entry.anchor.flags |= ANCHOR_PERF_FRESH;
 	if (timeline->loaded)
 		entry.revision =
 			last_anchor(timeline)->value[RAW] - entry_at(timeline, i)->revision;

@@ -168,6 +168,14 @@ size_t timecorr_timeline_search(const struct timecorr_timeline *timeline, size_t
 size_t timecorr_timeline_after_revision(const struct timecorr_timeline *timeline,
 					uint64_t revision);
 
+/* Whether an anchor follows the last correlation, and the next was not yet overdue. */
+static inline bool perf_is_fresh(const struct timecorr_timeline *timeline,
+				 const struct anchor *anchor)
+{
+	return anchor->value[RAW] > timeline->correlated_raw_ns &&
+	       anchor->value[RAW] < timeline->perf_fresh_raw_ns;
+}
+
 /* Whether no interval between two raw times is uncovered. */
 bool timecorr_anchors_cover(const struct timecorr_timeline *timeline, uint64_t first_raw_ns,
 			    uint64_t last_raw_ns);

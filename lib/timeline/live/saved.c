@@ -149,6 +149,9 @@ int timecorr_timeline_drain(uint64_t *position, void *buffer, size_t *size)
 
 	if (!position || !buffer || !size)
 		return -EINVAL;
+	/* This renews the correlation if that is due. */
+	if (timecorr_perf_in_use())
+		timecorr_perf_clock(&anchor.value[PERF]);
 	timeline = timecorr_live_open_soon(&hold);
 	if (!timeline)
 		return -EAGAIN;

@@ -121,9 +121,8 @@ static uint64_t bound_within(const struct route *route, const struct anchor *a,
 static bool perf_is_sure(const struct timecorr_timeline *timeline, const struct anchor *a,
 			 const struct anchor *b)
 {
-	return a->flags & b->flags & ANCHOR_PERF_MEASURED ||
-	       (a->value[RAW] >= timeline->correlated_raw_ns &&
-		b->value[RAW] < timeline->perf_fresh_raw_ns);
+	return a->flags & b->flags & ANCHOR_PERF_MEASURED || perf_is_fresh(timeline, b) ||
+	       (a->flags & PERF_FLAGS && b->flags & PERF_FLAGS && !(b->flags & break_of(PERF)));
 }
 
 /* Whether the kernel refused this clock, or its steps of that time had to be dropped. */
