@@ -45,6 +45,8 @@
 #define CANCELLING_PPB 50000
 /* They also come to at most this many times the largest gain that did not cancel. */
 #define CANCELLING_FACTOR 16
+/* Until anchors have watched a daemon, it may slew by this to either side, as NTP allows. */
+#define UNWATCHED_SLEW_PPB 500000
 /* Anchors further apart than this can hide anything of a steered clock, so results are flagged. */
 #define SPARSE_NS (10 * NS_PER_S)
 

@@ -209,13 +209,50 @@ CHILD_TEST(leap_second)
 	adjust((struct timex){ .modes = ADJ_STATUS });
 }
 
+/* The slews cancel, and no anchor is taken from first use until they are over. */
+CHILD_TEST(unwatched_slews)
+{
+	bool estimated;
+
+	assert_int_equal(timecorr_init(0), 0);
+	for (size_t i = 0; i < 20; i++) {
+		adjust((struct timex){ .modes = ADJ_FREQUENCY,
+				       .freq = (i < 10 ? 500L : -500L) * 65536 });
+		sleep_ns(100 * NS_PER_MS);
+		stamps[i].bracket = take_bracket();
+	}
+	adjust((struct timex){ .modes = ADJ_FREQUENCY });
+	for (size_t i = 0; i < 20; i++) {
+		check_bracket(timecorr_timeline_self(), &stamps[i].bracket, &estimated);
+		assert_false(estimated);
+	}
+}
+
+static void suspend_machine(void)
+{
+	write_file("/sys/class/rtc/rtc0/wakealarm", "+3");
+	write_file("/sys/power/state", getenv("SLEEP_STATE") ? getenv("SLEEP_STATE") : "mem");
+}
+
+/* As for a line of a log. The library's first use comes after the suspend. */
+CHILD_TEST(earlier_suspend)
+{
+	uint64_t before = kernel_ns(CLOCK_REALTIME), stamp = kernel_ns(CLOCK_MONOTONIC);
+	uint64_t after = kernel_ns(CLOCK_REALTIME), ns = 0, error_ns = 0;
+
+	suspend_machine();
+	assert_int_equal(timecorr_convert(timecorr_timeline_self(), TIMECORR_MONOTONIC, stamp,
+					  TIMECORR_REALTIME, &ns, &error_ns),
+			 TIMECORR_ESTIMATED);
+	assert_in_range(outside(ns, before, after), NS_PER_S / 2, error_ns);
+}
+
 CHILD_TEST(suspend)
 {
 	uint64_t slept, ns = 0;
 
 	begin();
-	write_file("/sys/class/rtc/rtc0/wakealarm", "+3");
-	write_file("/sys/power/state", getenv("SLEEP_STATE") ? getenv("SLEEP_STATE") : "mem");
+	suspend_machine();
 	watch();
 	slept = kernel_ns(CLOCK_BOOTTIME) + NS_PER_MS - kernel_ns(CLOCK_MONOTONIC);
 	CHECK(slept > NS_PER_S / 2, "the clocks did not stop");
@@ -270,9 +307,10 @@ CHILD_TEST(hotplug)
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(steps),       cmocka_unit_test(slews),
-		cmocka_unit_test(leap_second), cmocka_unit_test(suspend),
-		cmocka_unit_test(clocksource), cmocka_unit_test(hotplug),
+		cmocka_unit_test(steps),           cmocka_unit_test(slews),
+		cmocka_unit_test(leap_second),     cmocka_unit_test(suspend),
+		cmocka_unit_test(clocksource),     cmocka_unit_test(hotplug),
+		cmocka_unit_test(unwatched_slews), cmocka_unit_test(earlier_suspend),
 	};
 	struct CMUnitTest chosen[COUNT_OF(tests)];
 	size_t count = 0;

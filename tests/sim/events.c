@@ -182,8 +182,9 @@ CHILD_TEST(sparse_anchors_flag_only_steered_clocks)
 	machine_run(6 * NS_PER_S);
 	middle = machine_now();
 	machine_run(6 * NS_PER_S);
-	expect(LIVE, &middle, TICKS, MONO, TIMECORR_ESTIMATED, 10000);
 	expect(LIVE, &middle, TICKS, RAW, 0, 500);
+	pass(400); /* long enough to show that no daemon is at work */
+	expect(LIVE, &middle, TICKS, MONO, TIMECORR_ESTIMATED, 10000);
 	expect(LIVE, &middle, MONO, REAL, 0, 0);
 }
 
@@ -522,6 +523,39 @@ CHILD_TEST(order_is_kept_across_anchors_and_beyond_the_ends)
 	timecorr_timeline_free(loaded);
 }
 
+static void sleep_before_first_use(const void *argument)
+{
+	const uint64_t sleep_ns = 3600 * NS_PER_S;
+	enum sleeping_counter counter = *(const enum sleeping_counter *)argument;
+	struct instant before;
+	uint64_t error_ns;
+
+	machine_boot(usual_machine(), test_seed());
+	machine_run(20 * NS_PER_S);
+	before = machine_now();
+	machine_run(NS_PER_S);
+	machine_suspend(sleep_ns, counter);
+	machine_run(30 * NS_PER_S * (counter == COUNTER_RESETS) + NS_PER_S);
+	assert_int_equal(timecorr_init(TIMECORR_INIT_PERF), 0);
+	pass(20);
+	/* Ticks from before a reset may be shown again, which nothing can tell. */
+	for (int from = counter == COUNTER_RESETS ? RAW : TICKS; from < COLUMNS; from++)
+		for (int to = TICKS; to < COLUMNS; to++)
+			if (from != to)
+				assert_int_equal(
+					check_conversion(LIVE, &before, from, to, &error_ns),
+					TIMECORR_ESTIMATED);
+	expect(LIVE, &before, BOOT, REAL, TIMECORR_ESTIMATED, TIGHT_NS);
+	expect(LIVE, &before, RAW, MONO, TIMECORR_ESTIMATED, 60 * NS_PER_S);
+	expect(LIVE, &before, MONO, REAL, TIMECORR_ESTIMATED, sleep_ns + NS_PER_MS);
+}
+
+TEST(sleep_before_first_use_is_in_the_bound)
+{
+	for (enum sleeping_counter i = COUNTER_RESETS; i <= COUNTER_AND_PERF_RUN_ON; i++)
+		in_child(sleep_before_first_use, &i, 300);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -548,6 +582,7 @@ int main(void)
 		cmocka_unit_test(arrays_match_single_values_through_every_kind_of_break),
 		cmocka_unit_test(shuffled_arrays_match_single_values_on_a_full_timeline),
 		cmocka_unit_test(order_is_kept_across_anchors_and_beyond_the_ends),
+		cmocka_unit_test(sleep_before_first_use_is_in_the_bound),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -153,6 +153,30 @@ CHILD_TEST(slews_that_cancel_between_every_two_syncs_are_covered_for_good)
 	}
 }
 
+/* The slews cancel, so the anchors at the program's two ends show no gain. */
+CHILD_TEST(slews_of_500_ppm_are_covered_with_no_anchor_between)
+{
+	struct instant middle;
+	uint64_t error_ns;
+
+	machine_boot(usual_machine(), test_seed());
+	assert_int_equal(timecorr_init(0), 0);
+	machine_slew(500000);
+	machine_run(4 * NS_PER_S);
+	middle = machine_now();
+	machine_slew(-500000);
+	machine_run(4 * NS_PER_S);
+	machine_slew(0);
+	for (int i = 0; i < 2; i++) {
+		assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
+		assert_int_equal(
+			check_conversion(timecorr_timeline_self(), &middle, TICKS, MONO, &error_ns),
+			0);
+		assert_in_range(error_ns, 2000 * NS_PER_US, 2001 * NS_PER_US);
+		machine_run(60 * NS_PER_S);
+	}
+}
+
 /* This prints the table of docs/accuracy.md. */
 TEST(bounds_follow_the_sync_period_and_a_quiet_machine_pays_nothing)
 {
@@ -179,6 +203,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(bounds_hold_under_every_daemon_and_are_tight_at_100_ms),
 		cmocka_unit_test(slews_that_cancel_between_every_two_syncs_are_covered_for_good),
+		cmocka_unit_test(slews_of_500_ppm_are_covered_with_no_anchor_between),
 		cmocka_unit_test(bounds_follow_the_sync_period_and_a_quiet_machine_pays_nothing),
 	};
 

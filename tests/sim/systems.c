@@ -235,6 +235,27 @@ static void thinned(const void *unused)
 	check_all(reloaded());
 }
 
+/* The slews cancel, so the anchors at the two ends show nothing. Later ones change nothing. */
+static void unanchored(const void *unused)
+{
+	uint64_t error_ns;
+
+	(void)unused;
+	boot();
+	for (size_t i = 0; i < 80; i++) {
+		machine_slew(i < 40 ? 500000 : -500000);
+		machine_run(100 * NS_PER_MS);
+		stamps[i] = stamp();
+	}
+	machine_slew(0);
+	for (int second = 0; second < 60; second++) {
+		assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
+		for (size_t i = 0; i < 80; i++)
+			check_conversion(LIVE, &stamps[i], TICKS, REAL, &error_ns);
+		machine_run(NS_PER_S);
+	}
+}
+
 static void now_and_a_cursor_follow(const void *unused)
 {
 	uint64_t last = 0, result, error_ns;
@@ -279,6 +300,7 @@ static void run_kind(const void *row)
 	in_child(through_upheavals, NULL, 300);
 	in_child(densely_anchored, NULL, 300);
 	in_child(thinned, NULL, 300);
+	in_child(unanchored, NULL, 300);
 	in_child(now_and_a_cursor_follow, NULL, 300);
 }
 

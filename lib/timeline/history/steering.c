@@ -6,6 +6,8 @@
 #include "timeline/history/history.h"
 
 #define SPANS_EACH_SIDE 8
+/* It takes this many spans to show what a daemon does, or that there is none. */
+#define WATCHING_SPANS 3
 
 /* What the steered clock gained over a span, scaled to the length of the interval in question. */
 struct gain {
@@ -117,11 +119,23 @@ static uint64_t hidden_bend(const struct timecorr_timeline *timeline, uint64_t l
 	return min_u64(bend, BEND_OVER(length_ns, 2 * MOST_SLEW_PPB));
 }
 
+/* Gains prove little where hardly any anchors came before, as in a program that takes only two. */
+static uint64_t unwatched_bend(const struct timecorr_timeline *timeline, size_t interval,
+			       uint64_t length_ns)
+{
+	uint64_t watched_ns =
+		advance(anchor_at(timeline, 0), anchor_at(timeline, interval - 1), RAW);
+
+	return length_ns > max_u64(CORRECTION_SPACING_NS, watched_ns / WATCHING_SPANS)
+		       ? BEND_OVER(length_ns, 2 * UNWATCHED_SLEW_PPB)
+		       : 0;
+}
+
 uint64_t timecorr_steering_error(const struct timecorr_timeline *timeline, size_t interval)
 {
 	uint64_t length_ns =
 		advance(anchor_at(timeline, interval - 1), anchor_at(timeline, interval), RAW);
-	uint64_t age_ns = advance(anchor_at(timeline, 0), last_anchor(timeline), RAW);
+	uint64_t age_ns = advance(anchor_at(timeline, 0), last_anchor(timeline), RAW), bend;
 	struct evidence evidence = { 0 };
 
 	/* Where the jitter is below 1 ns, the survey is not worth its cost. */
@@ -130,14 +144,18 @@ uint64_t timecorr_steering_error(const struct timecorr_timeline *timeline, size_
 	survey(timeline, interval, EARLIER, &evidence);
 	survey(timeline, interval, LATER, &evidence);
 	/* A young timeline has too few spans to show the corrections in a short interval. */
-	return hidden_bend(timeline, length_ns, length_ns > age_ns / 4,
+	bend = hidden_bend(timeline, length_ns, length_ns > age_ns / 4,
 			   max_u64(evidence.largest_gain, evidence.largest_change),
 			   evidence.changes[evidence.change_count / 2]);
+	if (bend == 0 && evidence.change_count >= WATCHING_SPANS)
+		return 0;
+	return max_u64(bend, unwatched_bend(timeline, interval, length_ns));
 }
 
 /* The queue has already added the changes of gain. */
 uint64_t timecorr_steering_thinned(const struct timecorr_timeline *timeline, uint64_t length_ns,
 				   uint64_t gain_ns)
 {
-	return hidden_bend(timeline, length_ns, false, gain_ns, 0);
+	return max_u64(hidden_bend(timeline, length_ns, false, gain_ns, 0),
+		       unwatched_bend(timeline, timeline->count - 1, length_ns));
 }

@@ -8,6 +8,7 @@
  *   bound = the edge anchor's own bound                         (anchor_bound)
  *         + the doubt in the span's rate, over the distance   (rate_error)
  *         + the change of rate since, over the distance       (drift_error)
+ *         + before the first anchor, the machine's sleep      (sleep_error)
  */
 #include "timeline/lookup/lookup.h"
 
@@ -49,6 +50,32 @@ static uint64_t drift_error(const struct route *route, const struct anchor *edge
 	return (edge->flags & far->flags & driven) == driven
 		       ? DRIFT_OVER(distance_ns, UNSTEERED_BAND_PPB)
 		       : DRIFT_OVER(distance_ns, MOST_DRIFT_PPB);
+}
+
+/*
+ * BOOTTIME less MONOTONIC is all the sleep before the first anchor, which may have come at any
+ * time. BOOTTIME and the wall clocks count it, RAW and MONO do not, and ticks and perf do in some
+ * kinds.
+ */
+static uint64_t sleep_error(const struct route *route, const struct anchor *first,
+			    uint64_t distance)
+{
+	const struct time_namespace *offsets = &route->timeline->time_namespace;
+	uint64_t boot_ns = first->value[BOOT] - (offsets->known ? offsets->boot_ns : 0);
+	uint64_t mono_ns = first->value[MONO] - (offsets->known ? offsets->mono_ns : 0);
+	uint64_t slept_ns = distance_u64(boot_ns, mono_ns);
+	bool counter = involves(route, TICKS) &&
+		       route->timeline->info.tick_source != TIMECORR_SOURCE_SYSTEM;
+
+	if (slept_ns <= first->error[BOOT] || (!counter && !involves(route, PERF) &&
+					       (route->from >= CURVES) == (route->to >= CURVES)))
+		return 0;
+	/* A counter that shows less than the time awake was reset, and may have had any value. */
+	if (counter && column_ns(route->timeline, TICKS, first->value[TICKS]) <
+			       mono_ns - DRIFT_OVER(mono_ns, LEAST_JUMP_PPB))
+		return add_capped(boot_ns, first->error[BOOT]);
+	slept_ns = add_capped(slept_ns, first->error[BOOT]);
+	return route->from >= CURVES ? min_u64(slept_ns, distance) : slept_ns;
 }
 
 static uint64_t bound_beyond(const struct route *route, const struct anchor *edge,
@@ -109,5 +136,8 @@ struct line timecorr_line_beyond(const struct route *route, enum side side, uint
 	far = timecorr_span_end(timeline, edge, side == LATER ? EARLIER : LATER, span_ns, TICKS);
 	draw_beyond(route, anchor_at(timeline, edge), anchor_at(timeline, far), distances.last,
 		    value, &line);
+	if (side == EARLIER && value != x)
+		line.error_ns = add_capped(
+			line.error_ns, sleep_error(route, anchor_at(timeline, 0), distances.last));
 	return line;
 }
