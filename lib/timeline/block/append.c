@@ -319,8 +319,7 @@ int timecorr_append_blocks(struct timecorr_timeline *timeline, const uint8_t *da
 		if (read == 0 || read == -ENOMEM) {
 			result = read < 0 ? read : admit(&intake, data + at, length);
 			taken += length;
-			/* By chance the next block can start with what a torn one's checksum lacks.
-			 */
+			/* A block that lacks a byte can pass, by the next one's first. */
 			at += length - CHECKSUM_SIZE - 1;
 		} else if (cause == -ENOMSG || read == -EPROTONOSUPPORT) {
 			cause = read;

@@ -28,7 +28,7 @@ static inline uint64_t codec_number(struct codec *codec, size_t bytes, uint64_t 
 	for (size_t i = 0; i < bytes; i++, codec->at++) {
 		if (codec->at < codec->end && codec->in)
 			read |= (uint64_t)codec->in[codec->at] << 8 * i;
-		else if (codec->at < codec->end)
+		else if (codec->at < codec->end && codec->out)
 			codec->out[codec->at] = (uint8_t)(written >> 8 * i);
 	}
 	return codec->in ? read : written;
