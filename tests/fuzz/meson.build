@@ -8,7 +8,9 @@ endif
 
 foreach name : ['record', 'series', 'stream', 'timeline']
   target = [name + '.c'] + (name == 'record' ? [] : ['blocks.c'])
-  test('fuzz-' + name, executable(name, target, 'mutate.c', dependencies: private_test),
+  test('fuzz-' + name,
+       executable(name, target, 'mutate.c', dependencies: private_test,
+                  c_args: get_option('b_sanitize') == 'none' ? [] : ['-DSANITIZED']),
        suite: 'fuzz', timeout: 300)
   if guided
     test('libfuzzer-' + name,
@@ -16,7 +18,7 @@ foreach name : ['record', 'series', 'stream', 'timeline']
                     include_directories: [public_include, private_include],
                     link_args: '-fsanitize=fuzzer', link_with: traced),
          args: ['-seed=1', '-runs=@0@'.format(name == 'series' ? 4000 : 20000), '-max_len=2048',
-                '-len_control=0', '-verbosity=0'],
+                '-len_control=0', '-verbosity=0', '-timeout=20', '-malloc_limit_mb=16'],
          timeout: 300)
   endif
 endforeach
