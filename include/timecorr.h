@@ -359,7 +359,8 @@ TIMECORR_API int timecorr_sync(const enum timecorr_clock *clocks, uint64_t *valu
  *
  * Steps, suspends or dropped history leave several answers, or none. The latest is taken, and the
  * bound covers all. But in a gap of over 1 s between anchors, a value within 100 ms of one takes
- * that anchor's side of the break.
+ * that anchor's side of the break. And for an added clock, two samples that enclose the value beat
+ * an instant that is extrapolated into a break or past the timeline's end.
  *
  * The result lies beyond 64 bits. It saturates, with a bound of UINT64_MAX.
  *
@@ -402,9 +403,8 @@ struct timecorr_cursor {
 };
 
 /**
- * Sets a cursor up to convert from one clock to another, on the live timeline or a loaded one. Set
- * it up again after timecorr_timeline_append() on its timeline. It returns 0 or an error.
- * Since 1.1.
+ * Sets a cursor up to convert from one clock to another, on the live timeline or a loaded one. It
+ * follows new samples and appended blocks by itself. It returns 0 or an error. Since 1.1.
  *
  * Errors: those of timecorr_convert().
  */
@@ -414,8 +414,9 @@ TIMECORR_API int timecorr_cursor_init(struct timecorr_cursor *cursor,
 
 /**
  * As timecorr_convert(), for the cost of a multiplication. While values stay on the cursor's line
- * it takes no lock, makes no call and writes nothing shared. Values may come in any order. For
- * rising ones the results never decrease, except around a step or a suspend.
+ * it takes no lock and writes nothing shared. It makes no call either, unless a sample or an append
+ * could outdate the line. Values may come in any order. For rising ones the results never
+ * decrease, except around a step or a suspend.
  * Inline unless TIMECORR_NO_INLINE is defined. Since 1.1.
  *
  * On a loaded timeline it equals timecorr_convert(). On the live one it anchors and correlates only
@@ -568,16 +569,17 @@ TIMECORR_API void timecorr_timeline_free(struct timecorr_timeline *timeline);
 
 /**
  * A clock that only the caller can read: a GPU's, a network card's, a guest's, another machine's.
- * One layout on 32 and 64 bits. Since 1.2.
+ * The name is a whole spec, and the rest may be 0. One layout on 32 and 64 bits. Since 1.2.
  *
- * A band is some 2000 ppb for a crystal, and 1000000 for a clock that a daemon steers. Bounds hold
- * only if it is wide enough. It is at most 500000000. The BSDs steer MONOTONIC_RAW, so there it is
- * against the oscillator behind that clock.
+ * Samples overrule a wrong `hz`; a right one makes the first samples sure sooner. A `step` of 0 is
+ * learnt, as the greatest that divides all differences between values. A `band_ppb` of 0 is
+ * 1000000, which allows for a time daemon. A crystal's is some 2000, and the most is 500000000.
+ * Bounds hold only if a step or band that is given is large enough.
  */
 struct timecorr_clock_spec {
 	char name[32];        /* 1 to 31 letters, digits, '_', '.' or '-'; compared without case */
-	uint64_t hz;          /* the nominal rate, good to 1000 ppm */
-	uint64_t step;        /* the counts by which it moves at a time; 0 is 1 */
+	uint64_t hz;          /* the nominal rate */
+	uint64_t step;        /* the counts by which it moves at a time */
 	uint64_t band_ppb;    /* all its rates against MONOTONIC_RAW lie in a band this wide */
 	uint64_t bits;        /* the width of a counter that wraps; 0 is 64. Since 1.3. */
 	uint64_t reserved[4]; /* 0 */
@@ -594,11 +596,11 @@ struct timecorr_clock_spec {
 
 /**
  * Adds a clock to the live timeline for good, and allocates all that it will need: 705 KiB. A child
- * of fork inherits it. The same spec again gives the same clock. Since 1.2.
+ * of fork inherits it. The same name again gives the same clock, with the larger `hz`, `step` and
+ * `band_ppb` and the fewer `bits` of the two specs. Since 1.2.
  *
- * Errors: -EINVAL for a bad name, an `hz` of 0, too wide a band or a `reserved` that is not 0;
- * -EEXIST for a built-in clock's name, or a name that has another spec; -ENOSPC for a 17th clock;
- * -ENOMEM.
+ * Errors: -EINVAL for a bad name, too wide a band, over 64 `bits` or a `reserved` that is not 0;
+ * -EEXIST for a built-in clock's name; -ENOSPC for a 17th clock; -ENOMEM.
  */
 TIMECORR_API int timecorr_clock_add(const struct timecorr_clock_spec *spec,
 				    enum timecorr_clock *clock);
@@ -606,18 +608,16 @@ TIMECORR_API int timecorr_clock_add(const struct timecorr_clock_spec *spec,
 /**
  * Says that an added clock showed `value` at some instant between two reads of
  * timecorr_ticks_ordered(), and takes an anchor when one is due. Samples may be uneven, overlap,
- * repeat a value and come from several threads. The caller extends a narrow counter to 64 bits. Old
- * samples are thinned, so that their spacing grows with their age. Since 1.2.
+ * repeat a value, be given late and come from several threads. Old samples are thinned, so that
+ * their spacing grows with their age. Since 1.2.
  *
  * It returns TIMECORR_ESTIMATED for a sample after a break: no rate in the band squares it with
- * those before it, as after a reset or a step, or the machine has slept since them. Then set any
- * cursor from this clock up again: if values repeat, its line would give their earlier instants.
+ * those before it, as after a reset, a pause or a step, or the machine has slept since them. A
+ * value converts with status 0 only between two samples with no break between them.
  *
- * Between two samples a conversion's bound is the sum of their larger half-width, one `step`, a
- * quarter of the band over the gap, and the bound from ticks onwards. Until they are thinned, a
- * slow sample never makes it wider than its quick neighbours alone would. Outside the samples and
- * across a break a value is extrapolated and estimated, with a bound that grows by the band and by
- * the doubt in the rate.
+ * Give a narrow counter's values as they are, here and to conversions. Convert them while they are
+ * fresh: each is taken to be of the latest wrap. Once there has been another, the result is
+ * estimated, and on the live timeline its bound does not reach that other.
  *
  * Errors: -EINVAL for a clock that was not added, or `ticks_after` before `ticks_before`.
  */
@@ -628,7 +628,8 @@ TIMECORR_API int timecorr_clock_sample(enum timecorr_clock clock, uint64_t ticks
  * A timeline's clock by its name, and its spec by the clock. The built-in clocks are "realtime",
  * "monotonic", "monotonic_raw", "boottime", "tai", "ticks" and "perf", with a `step` of 1 and a
  * `band_ppb` of 0. To list the added clocks, describe each from TIMECORR_ADDED_FIRST to
- * TIMECORR_ADDED_LAST, and stop at the first that fails. Since 1.2.
+ * TIMECORR_ADDED_LAST, and stop at the first that fails. An added clock's `hz` is the one that its
+ * samples have taught, if any, and a bound counts ns at that rate. Since 1.2.
  *
  * Errors: -ENODATA if the timeline has no such clock. The live one always has "perf", whether or
  * not that can be read.

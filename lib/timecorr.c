@@ -69,6 +69,7 @@
 
 #include "timeline/history/breaks.c"
 #include "timeline/history/interpolation.c"
+#include "timeline/history/learn.c"
 #include "timeline/history/series.c"
 #include "timeline/history/span.c"
 #include "timeline/history/spec.c"

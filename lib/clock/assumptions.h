@@ -25,7 +25,7 @@
 #define LEAST_JUMP_PPB (NS_PER_S / 1024)
 /* The counters of two CPUs differ by at most this, while the kernel trusts them. */
 #define COUNTER_SKEW_NS NS_PER_US
-/* An added clock has some rate within this of its stated one, and keeps to its stated band. */
+/* An added clock has some rate within this of its nominal one, and keeps to its band. */
 #define NOMINAL_RATE_PPB 1000000
 
 /* No suspend is shorter than this. */

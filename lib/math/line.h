@@ -16,6 +16,10 @@ struct line {
 	bool tapers; /* results near an anchor have a smaller bound, which is yet to be applied */
 	bool ahead;  /* it is the one line of a cursor's lookahead, with the bound of the furthest
 			value */
+	/* These three are for the timeline's lookups with added clocks. */
+	uint32_t lifetime;   /* ticks until the clock may show these values again; 0 for never */
+	uint32_t generation; /* 1 + the counter generation of its ticks; 0 if that is in doubt */
+	uint32_t ordinal;    /* how many anchors and samples come before it */
 };
 
 static inline bool line_holds(const struct line *line, uint64_t value)

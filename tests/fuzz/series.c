@@ -111,7 +111,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	REQUIRE(thinned);
 	for (size_t i = 0; i < loaded->added_count; i++) {
 		struct series *series = loaded->added[i];
-		struct limits limits = timecorr_limits_of(loaded, &series->spec);
+		struct limits limits = timecorr_limits_of(loaded, series);
 
 		check_series(series);
 		timecorr_series_thin(&limits, thinned, series, 24);

@@ -13,7 +13,6 @@ CHILD_TEST(a_bad_spec_is_refused_and_changes_nothing)
 		{ .name = "two words", .hz = 1 },
 		{ .name = "gpu/0", .hz = 1 },
 		{ .name = "caf\xc3\xa9", .hz = 1 },
-		{ .name = "gpu" },
 		{ .name = "gpu", .hz = 1, .band_ppb = 500000001 },
 		{ .name = "gpu", .hz = 1, .reserved[3] = 1 },
 		{ .name = "gpu", .hz = 1, .bits = 65 },
@@ -39,23 +38,22 @@ CHILD_TEST(a_bad_spec_is_refused_and_changes_nothing)
 	assert_int_equal(clock, TIMECORR_ADDED_FIRST);
 }
 
-CHILD_TEST(a_name_has_one_spec_and_a_process_sixteen_names)
+CHILD_TEST(a_name_has_one_clock_and_a_process_sixteen_names)
 {
 	struct timecorr_clock_spec spec = { "Gpu-0.a_b", 19200000, 0, 2000, 0, { 0 } }, described;
 	struct timecorr_clock_spec other = { "gpu-0.A_B\0junk", 19200000, 1, 2000, 0, { 0 } };
 	enum timecorr_clock clock = TIMECORR_TAI, again = TIMECORR_TAI;
-	uint64_t *fields[] = { &other.hz, &other.step, &other.band_ppb };
 
 	assert_int_equal(timecorr_clock_add(&spec, &clock), 0);
 	for (int i = 1; i < 16; i++)
 		assert_int_equal(add_numbered("c", i), TIMECORR_ADDED_FIRST + i);
 	assert_int_equal(timecorr_clock_add(&other, &again), 0);
 	assert_int_equal(again, clock);
-	for (size_t i = 0; i < COUNT_OF(fields); i++) {
-		++*fields[i];
-		assert_int_equal(timecorr_clock_add(&other, &again), -EEXIST);
-		--*fields[i];
-	}
+	other.hz = 0;
+	other.band_ppb = spec.band_ppb = 3000;
+	spec.step = 1;
+	assert_int_equal(timecorr_clock_add(&other, &again), 0);
+	assert_int_equal(again, clock);
 	other.name[0] = 'x';
 	assert_int_equal(timecorr_clock_add(&other, &again), -ENOSPC);
 	assert_int_equal(timecorr_clock_describe(LIVE, clock, &described), 0);
@@ -123,7 +121,9 @@ CHILD_TEST(a_bad_sample_is_refused_and_a_clock_without_one_has_no_data)
 	expect_no_data(clock, clock);
 	assert_int_equal(timecorr_clock_sample(clock, now, 5, now), 0);
 	expect_no_data(clock, clock + 1);
-	check_twin(LIVE, "GPU", now - 5, 5);
+	assert_int_equal(timecorr_convert(LIVE, clock, 5, TIMECORR_TICKS, &value, NULL),
+			 TIMECORR_ESTIMATED);
+	assert_int_equal(value, now);
 	assert_int_equal(timecorr_convert(LIVE, clock, 6, TIMECORR_TICKS, &value, NULL),
 			 TIMECORR_ESTIMATED);
 	assert_int_equal(timecorr_convert(LIVE, clock, 9, clock, &value, &error_ns), 0);
@@ -282,7 +282,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_bad_spec_is_refused_and_changes_nothing),
-		cmocka_unit_test(a_name_has_one_spec_and_a_process_sixteen_names),
+		cmocka_unit_test(a_name_has_one_clock_and_a_process_sixteen_names),
 		cmocka_unit_test(clocks_are_found_by_name_and_described),
 		cmocka_unit_test(a_bad_sample_is_refused_and_a_clock_without_one_has_no_data),
 		cmocka_unit_test(a_real_clock_converts_to_itself),

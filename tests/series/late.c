@@ -59,7 +59,7 @@ static struct device *start(void)
 	chosen.first_tick = 5000 * chosen.hz;
 	machine_boot(chosen, test_seed());
 	assert_int_equal(timecorr_init(TIMECORR_INIT_COUNTER), 0);
-	return device_add(0, (struct timecorr_clock_spec){ "device", NS_PER_S, 0, 2000, 0, { 0 } },
+	return device_add(0, (struct timecorr_clock_spec){ "device", NS_PER_S, 1, 2000, 0, { 0 } },
 			  1000 * NS_PER_S);
 }
 
@@ -108,6 +108,9 @@ static void give_just_before_a_suspend(const void *argument)
 	give(device, &taken);
 	machine_suspend(60 * NS_PER_S, row->counter);
 	device_set(device, 0);
+	/* Until an anchor, a counter that stopped leaves a sample's side of the suspend in doubt.
+	 */
+	assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
 	sample_often(device, TIMECORR_ESTIMATED);
 	loaded = reloaded();
 	for (size_t i = 0; i < COUNT_OF(moments); i++) {

@@ -1,14 +1,24 @@
-device = declare_dependency(
-  dependencies: simulated,
-  include_directories: '.',
-  link_with: static_library('device', 'device.c', dependencies: private_test,
-                            include_directories: ['../machine', '../sim']),
-)
-
-foreach name : ['bounds', 'late', 'terms']
+foreach name : ['hints', 'late', 'terms']
   test('series-' + name, executable(name, name + '.c', c_args: sim_args, dependencies: device),
        suite: 'simulated', timeout: 600)
 endforeach
+
+
+# These take the place of the library's own objects, and count their basic blocks.
+counted_sources = []
+foreach name : ['history/learn', 'history/series', 'history/timeline', 'lookup/compose', 'lookup/run',
+                'lookup/search', 'lookup/series_search']
+  counted_sources += '../../lib/timeline/' + name + '.c'
+endforeach
+if cc.has_argument('-fsanitize-coverage=trace-pc') and get_option('b_sanitize') == 'none'
+  test('series-cost',
+    executable('cost', 'cost.c', dependencies: device,
+      link_whole: static_library('counted', counted_sources, dependencies: private_test,
+                                 c_args: '-fsanitize-coverage=trace-pc'),
+    ),
+    suite: 'simulated', timeout: 600,
+  )
+endif
 
 test('series-calls', executable('calls', 'calls.c', 'twin.c', dependencies: public_test),
      timeout: 300)

@@ -65,7 +65,7 @@ static void check_filled_both_ways(const struct moment *moment, int status, uint
 
 CHILD_TEST(lopsided_brackets_cost_their_half_width)
 {
-	struct device *device = start(NS_PER_S, 0, 0);
+	struct device *device = start(NS_PER_S, 1, 1);
 	struct moment moment;
 
 	device_sample(device, 0, 200 * NS_PER_US);
@@ -79,7 +79,7 @@ CHILD_TEST(lopsided_brackets_cost_their_half_width)
 
 CHILD_TEST(a_fast_clock_counts_more_in_a_half_width)
 {
-	struct device *device = start(NS_PER_S, 0, 200000000);
+	struct device *device = start(NS_PER_S, 1, 200000000);
 	struct moment moment;
 
 	device_slew(device, 200000000);
@@ -92,7 +92,7 @@ CHILD_TEST(a_fast_clock_counts_more_in_a_half_width)
 
 CHILD_TEST(a_coarse_clock_costs_one_step)
 {
-	struct device *device = start(NS_PER_S, NS_PER_MS, 0);
+	struct device *device = start(NS_PER_S, NS_PER_MS, 1);
 	struct moment moment;
 
 	sample_after(device, 0, 0);
@@ -109,7 +109,7 @@ static uint64_t ns_until_counter_is(uint64_t part_ns)
 
 CHILD_TEST(a_coarse_counter_costs_one_step)
 {
-	struct device *device = start_on(undriven_machine(1000000), NS_PER_S, 0, 0);
+	struct device *device = start_on(undriven_machine(1000000), NS_PER_S, 1, 1);
 	struct moment moment;
 
 	machine_run(ns_until_counter_is(995));
@@ -122,7 +122,7 @@ CHILD_TEST(a_coarse_counter_costs_one_step)
 
 CHILD_TEST(wander_that_fills_the_band_costs_a_quarter_of_it)
 {
-	struct device *device = start(5 * NS_PER_S, 0, 1000000);
+	struct device *device = start(5 * NS_PER_S, 1, 1000000);
 	struct moment moment;
 
 	device_slew(device, 500000);
@@ -135,7 +135,7 @@ CHILD_TEST(wander_that_fills_the_band_costs_a_quarter_of_it)
 
 CHILD_TEST(the_raw_clock_wanders_against_the_counter_too)
 {
-	struct device *device = start_on(undriven_machine(3 * NS_PER_S), NS_PER_S, 0, 0);
+	struct device *device = start_on(undriven_machine(3 * NS_PER_S), NS_PER_S, 1, 1);
 	struct moment moment;
 
 	machine_drift_raw(500);
@@ -148,7 +148,7 @@ CHILD_TEST(the_raw_clock_wanders_against_the_counter_too)
 
 CHILD_TEST(beyond_the_samples_the_rate_may_cross_the_band)
 {
-	struct device *device = start(NS_PER_S, 0, 100000);
+	struct device *device = start(NS_PER_S, 1, 100000);
 	struct moment early = moment_now(), late;
 
 	machine_run((1 << 30) - NS_PER_MS);
@@ -164,7 +164,7 @@ CHILD_TEST(beyond_the_samples_the_rate_may_cross_the_band)
 
 CHILD_TEST(one_sample_has_only_the_nominal_rate)
 {
-	struct device *device = start(NS_PER_S, 0, 0);
+	struct device *device = start(NS_PER_S, 1, 1);
 	struct moment moment;
 
 	device_slew(device, -1000000);
@@ -176,7 +176,7 @@ CHILD_TEST(one_sample_has_only_the_nominal_rate)
 /* The doubt is 40 ms either way, and the anchors are 2 ms apart. */
 static void step_the_wall_clock_within_the_doubt(const void *argument)
 {
-	struct device *device = start(NS_PER_S, 80 * NS_PER_MS, 0);
+	struct device *device = start(NS_PER_S, 80 * NS_PER_MS, 1);
 	struct moment moments[160];
 
 	sample_after(device, 0, 0);
@@ -209,9 +209,9 @@ static void pass_a_whole_run_within_the_doubt(const void *argument)
 {
 	uint64_t seed = *(const uint64_t *)argument, ahead = random_between(&seed, 80, 160);
 	uint64_t back = ahead + random_between(&seed, 4, 16);
-	struct device *coarse = start(NS_PER_S, 80 * NS_PER_MS, 0);
+	struct device *coarse = start(NS_PER_S, 80 * NS_PER_MS, 1);
 	struct device *other =
-		device_add(1, (struct timecorr_clock_spec){ "other", NS_PER_S, 0, 0, 0, { 0 } }, 0);
+		device_add(1, (struct timecorr_clock_spec){ "other", NS_PER_S, 1, 1, 0, { 0 } }, 0);
 	bool jumps = random_next(&seed) % 2;
 	struct moment moments[240];
 
@@ -244,7 +244,7 @@ TEST(the_doubt_in_the_ticks_may_hold_a_whole_run_of_the_other_clock)
 
 CHILD_TEST(a_reset_leaves_two_answers_and_a_step_forward_none)
 {
-	struct device *device = start(NS_PER_S, 0, 2000);
+	struct device *device = start(NS_PER_S, 1, 2000);
 	struct moment once, first, second, skipped;
 	struct outcome outcome;
 
@@ -263,7 +263,7 @@ CHILD_TEST(a_reset_leaves_two_answers_and_a_step_forward_none)
 	assert_int_equal(check_moment(LIVE, &first, TICKS, DEVICE).status, 0);
 
 	skipped = moment_after(PERIOD_NS);
-	skipped.value[DEVICE] += 1000 * NS_PER_S;
+	skipped.value[DEVICE] += 100 * NS_PER_S;
 	device_set(device, skipped.value[DEVICE] + 1000 * NS_PER_S);
 	sample_after(device, PERIOD_NS, TIMECORR_ESTIMATED);
 	check_filled(&skipped, DEVICE, TICKS, TIMECORR_ESTIMATED, 20);
@@ -271,7 +271,7 @@ CHILD_TEST(a_reset_leaves_two_answers_and_a_step_forward_none)
 
 CHILD_TEST(a_live_cursor_follows_a_reset)
 {
-	struct device *device = start(NS_PER_S, 0, 2000);
+	struct device *device = start(NS_PER_S, 1, 2000);
 	struct timecorr_cursor cursor;
 	struct outcome outcome = { 0 };
 	struct moment moment;
@@ -287,7 +287,7 @@ CHILD_TEST(a_live_cursor_follows_a_reset)
 	moment = moment_after(10 * NS_PER_MS);
 	outcome.status = timecorr_cursor_convert(&cursor, moment.value[DEVICE], &outcome.result,
 						 &outcome.error_ns);
-	check_outcome(&moment, DEVICE, TICKS, &outcome);
+	check_outcome(LIVE, &moment, DEVICE, TICKS, &outcome);
 	assert_true(outcome.status == TIMECORR_ESTIMATED && outcome.off_ns < 20 * NS_PER_US);
 
 	/* Results in its values go back with it, and do not hold. */
@@ -298,13 +298,13 @@ CHILD_TEST(a_live_cursor_follows_a_reset)
 	moment = moment_after(10 * NS_PER_MS);
 	outcome.status = timecorr_cursor_convert(&cursor, moment.value[TICKS], &outcome.result,
 						 &outcome.error_ns);
-	check_outcome(&moment, TICKS, DEVICE, &outcome);
+	check_outcome(LIVE, &moment, TICKS, DEVICE, &outcome);
 	assert_true(outcome.off_ns < 20 * NS_PER_US);
 }
 
 CHILD_TEST(a_rate_outside_the_band_is_a_break)
 {
-	struct device *device = start(NS_PER_S, 0, 2000);
+	struct device *device = start(NS_PER_S, 1, 2000);
 
 	for (int i = 0; i < 20; i++)
 		sample_after(device, PERIOD_NS, 0);
@@ -318,7 +318,7 @@ CHILD_TEST(a_rate_outside_the_band_is_a_break)
 
 CHILD_TEST(a_slow_sample_may_lie_on_either_side_of_a_small_step)
 {
-	struct device *device = start(NS_PER_S, 0, 2000);
+	struct device *device = start(NS_PER_S, 1, 2000);
 	struct moment moment;
 
 	for (int i = 0; i < 5; i++)
@@ -334,7 +334,7 @@ CHILD_TEST(a_slow_sample_may_lie_on_either_side_of_a_small_step)
 /* With a band this wide, only the anchors can show that the machine slept. */
 CHILD_TEST(a_short_suspend_is_a_break_even_where_the_band_could_hide_it)
 {
-	struct device *device = start(NS_PER_S, 0, 1000000);
+	struct device *device = start(NS_PER_S, 1, 1000000);
 	struct moment moment;
 
 	sample_after(device, 0, 0);
@@ -348,7 +348,7 @@ CHILD_TEST(a_short_suspend_is_a_break_even_where_the_band_could_hide_it)
 CHILD_TEST(a_missing_block_leaves_its_time_estimated)
 {
 	static uint8_t blocks[3][TIMECORR_DRAIN_SIZE];
-	struct device *device = start(NS_PER_S, 0, 2000);
+	struct device *device = start(NS_PER_S, 1, 2000);
 	struct timecorr_timeline *loaded = NULL;
 	struct moment moments[3];
 	uint64_t position = 0;
@@ -451,7 +451,7 @@ CHILD_TEST(ticks_that_are_a_steered_clock_add_the_daemons_band)
 
 CHILD_TEST(samples_go_when_the_timeline_starts_again)
 {
-	struct device *device = start(NS_PER_S, 0, 2000);
+	struct device *device = start(NS_PER_S, 1, 2000);
 	uint64_t ns = 0;
 
 	for (int i = 0; i < 5; i++)
@@ -465,7 +465,7 @@ CHILD_TEST(samples_go_when_the_timeline_starts_again)
 
 CHILD_TEST(values_of_dropped_runs_stay_flagged)
 {
-	struct device *device = start(NS_PER_S, 0, 2000);
+	struct device *device = start(NS_PER_S, 1, 2000);
 	struct timecorr_timeline *loaded;
 	struct moment moment;
 
@@ -499,7 +499,7 @@ static void append_drained(struct timecorr_timeline **stream, uint64_t *position
 /* Two streams have the first samples, and only one is drained again before the run is dropped. */
 CHILD_TEST(a_stream_knows_whether_it_has_lost_a_dropped_run)
 {
-	struct device *device = start(NS_PER_S, 0, 2000);
+	struct device *device = start(NS_PER_S, 1, 2000);
 	struct timecorr_timeline *often = NULL, *seldom = NULL;
 	uint64_t positions[2] = { 0 };
 	struct moment moment = { 0 };
@@ -524,9 +524,9 @@ CHILD_TEST(a_stream_knows_whether_it_has_lost_a_dropped_run)
 
 CHILD_TEST(a_cursor_keeps_its_order_though_another_clock_has_broken)
 {
-	struct device *device = start(NS_PER_S, 0, 1000000);
+	struct device *device = start(NS_PER_S, 1, 1000000);
 	struct device *other =
-		device_add(1, (struct timecorr_clock_spec){ "other", NS_PER_S, 0, 0, 0, { 0 } }, 0);
+		device_add(1, (struct timecorr_clock_spec){ "other", NS_PER_S, 1, 1, 0, { 0 } }, 0);
 	struct timecorr_cursor cursor;
 	uint64_t value, first = 0, second = 0;
 
@@ -551,11 +551,11 @@ static void compare_with_quick_samples_alone(const void *argument)
 	};
 	uint64_t seed = *(const uint64_t *)argument, halves[SAMPLES], times[SAMPLES];
 	uint64_t band_ppb = random_next(&seed) % 2 ? 2000 : 1000000;
-	struct device *all = start(NS_PER_S, 0, band_ppb), *quick;
+	struct device *all = start(NS_PER_S, 1, band_ppb), *quick;
 	struct moment moments[SAMPLES];
 
 	quick = device_add(1,
-			   (struct timecorr_clock_spec){ "quick", NS_PER_S, 0, band_ppb, 0, { 0 } },
+			   (struct timecorr_clock_spec){ "quick", NS_PER_S, 1, band_ppb, 0, { 0 } },
 			   all->first_value);
 	*quick =
 		(struct device){ quick->spec, quick->clock, all->first_value, 0, all->since_ns, 0 };
@@ -602,7 +602,7 @@ TEST(bounds_are_as_stated_and_slow_samples_widen_none)
 
 CHILD_TEST(slow_samples_at_the_ends_widen_nothing)
 {
-	struct device *device = start(NS_PER_S, 0, 2000);
+	struct device *device = start(NS_PER_S, 1, 2000);
 	struct moment moments[3];
 
 	device_sample(device, 0, 50 * NS_PER_MS);
@@ -624,7 +624,7 @@ CHILD_TEST(brackets_of_100_ns_every_100_ms_give_a_median_under_500_ns)
 {
 	static struct moment moments[3000];
 	static uint64_t bounds[COUNT_OF(moments)];
-	struct device *device = start(NS_PER_S, 0, 2000);
+	struct device *device = start(NS_PER_S, 1, 2000);
 	uint64_t seed = test_seed(), median;
 
 	sample_after(device, 0, 0);
@@ -648,7 +648,7 @@ CHILD_TEST(brackets_of_100_ns_every_100_ms_give_a_median_under_500_ns)
 CHILD_TEST(a_million_samples_keep_true_bounds)
 {
 	static struct moment moments[1000];
-	struct device *device = start(19200000, 0, 2000);
+	struct device *device = start(19200000, 1, 2000);
 	uint64_t seed = test_seed(), now_ns;
 
 	for (uint64_t i = 0; i < CONVERSIONS; i++) {

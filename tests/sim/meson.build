@@ -6,6 +6,12 @@ simulated = declare_dependency(
                              dependencies: private_test, include_directories: '../machine'),
 )
 
+device = declare_dependency(
+  dependencies: simulated,
+  link_with: static_library('device', 'device.c', dependencies: private_test,
+                            include_directories: '../machine'),
+)
+
 # Emulated and sanitized builds run a share of the same sequence.
 slow = meson.is_cross_build() or get_option('b_sanitize') != 'none'
 sim_args = ['-DCONVERSIONS=@0@'.format(slow ? 100000 : 1000000),
@@ -14,7 +20,7 @@ sim_args = ['-DCONVERSIONS=@0@'.format(slow ? 100000 : 1000000),
 
 foreach name : ['age', 'bounds', 'events', 'fresh', 'idle', 'machines', 'now', 'queue',
                 'steering', 'stream', 'systems', 'terms']
-  test('sim-' + name, executable(name, name + '.c', c_args: sim_args, dependencies: simulated),
+  test('sim-' + name, executable(name, name + '.c', c_args: sim_args, dependencies: device),
        suite: 'simulated', timeout: 600)
 endforeach
 if backend == 'x86'

@@ -48,8 +48,7 @@ void __wrap_timecorr_cover(const struct known *known, const struct anchor *a, st
 	__real_timecorr_cover(known, a, entry, next);
 }
 
-bool __wrap_timecorr_series_push(const struct limits *limits, struct series *series,
-				 struct sample sample)
+bool __wrap_timecorr_series_push(struct limits *limits, struct series *series, struct sample sample)
 {
 	count(1);
 	return __real_timecorr_series_push(limits, series, sample);
@@ -90,9 +89,9 @@ static void add_block(struct recipe recipe)
 	CHECK(series && blocks < MOST_BLOCKS && starts[blocks] + MOST_BLOCK_SIZE < sizeof(bytes),
 	      "no room");
 	assert_int_equal(timecorr_timeline_reserve(&timeline, samples), 0);
-	series->spec = (struct timecorr_clock_spec){ .name = "gpu",
-						     .hz = NS_PER_S + recipe.clock_hz,
-						     .band_ppb = 2000 };
+	series->spec = (struct timecorr_clock_spec){
+		.name = "gpu", .hz = NS_PER_S + recipe.clock_hz, .step = 1, .band_ppb = 2000
+	};
 	for (; series->count < samples; series->count++) {
 		uint64_t ns =
 			START_NS + recipe.start_ns + series->count * period_ns / SAMPLES_PER_PERIOD;

@@ -96,16 +96,35 @@ static size_t save_again(const uint8_t *bytes, size_t size, uint8_t *out)
 	return size;
 }
 
+/*
+ * The clock stepped back across these two values. Release 1.2 took the later instant, which is
+ * extrapolated into the gap of the break. Two samples enclose the earlier one, so that now wins.
+ */
+static const uint64_t *superseded(const uint64_t *row)
+{
+	static const uint64_t rows[][6] = {
+		{ 96, 1078746294, 4, 5000261227212, 249992464, 1 },
+		{ 96, 1079740271, 7, 5000352995791, 250013711, 1 },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(rows); i++)
+		if (memcmp(rows[i], row, 3 * sizeof(*row)) == 0)
+			return rows[i];
+	return row;
+}
+
 static void check_rows(const struct timecorr_timeline *timeline, const uint64_t (*rows)[6],
 		       size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		const uint64_t *row = rows[i];
+		const uint64_t *row = superseded(rows[i]);
 		uint64_t result = 0, error_ns = 0;
 		int status = timecorr_convert(timeline, (enum timecorr_clock)row[0], row[1],
 					      (enum timecorr_clock)row[2], &result, &error_ns);
 
-		CHECK(result == row[3] && error_ns == row[4] && status == (int)row[5],
+		CHECK(result == row[3] && status == (int)row[5] &&
+			      (error_ns == row[4] ||
+			       (status == TIMECORR_ESTIMATED && error_ns < row[4])),
 		      "row %zu: %" PRIu64 " within %" PRIu64 ", status %d", i, result, error_ns,
 		      status);
 	}

@@ -370,14 +370,17 @@ void timecorr_format_write_clock(struct codec *codec, const struct timecorr_time
 				 const struct series *series, const struct dropped *dropped,
 				 size_t first, size_t end)
 {
+	struct saved_clock clock = { series->spec, *dropped, end - first };
 	struct sample_trend trend = { 0 };
 
-	code_clock(codec, &(struct saved_clock){ series->spec, *dropped, end - first });
+	clock.spec.hz = series_hz(series);
+	code_clock(codec, &clock);
 	for (size_t i = first; i < end && codec->at <= MOST_BLOCK_SIZE; i++) {
 		struct sample sample = series->samples[i];
 
-		/* A reader may lack the anchors that show a counter break, so that counts too. */
-		sample.broke |= i > 0 && sample.run_start == i;
+		/* A reader may lack the anchors that show a suspend, so that counts too. */
+		sample.broke |=
+			i > 0 && timecorr_sleep_parts(timeline, &series->samples[i - 1], &sample);
 		sample.holes = i > first ? sample.holes != series->samples[i - 1].holes
 					 : sample.holes || !timeline->loaded;
 		code_sample(codec, &trend, &sample, timeline->info.frequency_hz);
@@ -388,7 +391,7 @@ static void write_share(struct codec *codec, const struct timecorr_timeline *tim
 			const struct series *series, size_t share, struct series *scratch)
 {
 	if (series->count > share) {
-		struct limits limits = timecorr_limits_of(timeline, &series->spec);
+		struct limits limits = timecorr_limits_of(timeline, series);
 
 		timecorr_series_thin(&limits, scratch, series, share);
 		series = scratch;

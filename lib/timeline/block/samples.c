@@ -84,6 +84,7 @@ static void mark_cover(struct sample *sample, bool before, bool after)
 	sample->revision = (before ? COVERS_BEFORE : 0) | (after ? COVERS_AFTER : 0);
 	/* A break that showed across a hole lay somewhere in that, and is looked for again. */
 	sample->broke &= before;
+	sample->firm &= before;
 }
 
 void timecorr_samples_take(struct timecorr_timeline *timeline, const struct contents *block)
@@ -100,6 +101,7 @@ void timecorr_samples_take(struct timecorr_timeline *timeline, const struct cont
 			struct sample *taken = &series->samples[series->count + series->waiting++];
 
 			*taken = *sample;
+			taken->firm = sample->broke;
 			mark_cover(taken, !sample->holes, left > 1 && !sample[1].holes);
 		}
 	}
@@ -161,7 +163,7 @@ static size_t sort_in(const struct timecorr_timeline *timeline, struct series *s
 		      const struct timecorr_clock_spec *spec)
 {
 	bool new_hints = timecorr_spec_join(&series->spec, spec);
-	struct limits limits = timecorr_limits_of(timeline, &series->spec);
+	struct limits limits = timecorr_limits_of(timeline, series);
 	struct sample *samples = series->samples;
 	size_t old = series->count, end = old + series->waiting, kept = old;
 

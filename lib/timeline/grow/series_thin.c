@@ -38,58 +38,90 @@ static void drop_run(const struct limits *limits, struct dropped *dropped,
 	timecorr_dropped_join(dropped, &run);
 }
 
-/* The ticks from the sample before this one, if that is of the same run. */
-static uint64_t gap_before(const struct series *series, size_t i)
+/* Whether the clock went forward from the sample before this one, though perhaps with a break. */
+static bool rises_to(const struct series *series, size_t i)
 {
-	if (i == series->count || series->samples[i].run_start == i)
+	const struct sample *b = &series->samples[i];
+
+	return i > 0 && b[-1].counter_generation == b->counter_generation &&
+	       b[-1].at[ON_VALUES] <= b->at[ON_VALUES];
+}
+
+/* The samples to copy are those from `first` on. The runs from `whole` on keep their ends. */
+struct kept {
+	size_t first, whole;
+};
+
+/* The ticks from the sample before this one; or 0 if both of the two have to stay. */
+static uint64_t gap_before(const struct series *series, struct kept kept, size_t i)
+{
+	if (i == kept.first || i == series->count ||
+	    (i >= kept.whole && series->samples[i].run_start == i))
 		return 0;
-	return series->samples[i].at[ON_TICKS] - series->samples[i - 1].at[ON_TICKS];
+	return max_u64(series->samples[i].at[ON_TICKS] - series->samples[i - 1].at[ON_TICKS], 1);
 }
 
 /*
- * Copies the samples from `first` on, and leaves one out if the gap that results is no more than
- * `part` / 2^64 of its age. It fails if more than `most` remain.
+ * Copies samples, and leaves one out if the gap that results is no more than `part` / 2^64 of its
+ * age, and it is beside no hole. It fails if more than `most` remain.
  */
-static bool copy_spaced(struct series *copy, const struct series *series, size_t first,
+static bool copy_spaced(struct series *copy, const struct series *series, struct kept kept,
 			uint64_t part, size_t most)
 {
+	const struct sample *samples = series->samples;
 	uint64_t age = 0, gap = 0;
 	uint32_t run_start = 0;
 
-	for (size_t i = first; i < series->count; i++)
-		age = add_capped(age, gap_before(series, i));
+	for (size_t i = kept.first; i < series->count; i++)
+		age = add_capped(age, gap_before(series, kept, i));
 	copy->count = 0;
-	for (size_t i = first; i < series->count; i++) {
-		uint64_t before = gap_before(series, i), after = gap_before(series, i + 1);
+	for (size_t i = kept.first, previous = i; i < series->count; i++) {
+		uint64_t before = gap_before(series, kept, i),
+			 after = gap_before(series, kept, i + 1);
+		struct sample *sample = &copy->samples[copy->count];
 
 		age = subtract_capped(age, before);
 		gap += before;
 		if (before > 0 && after > 0 &&
-		    (part == UINT64_MAX || gap + after <= multiply_wide(age, part).high))
+		    (part == UINT64_MAX || (gap + after <= multiply_wide(age, part).high &&
+					    samples[i - 1].holes == samples[i + 1].holes)))
 			continue;
 		if (copy->count == most)
 			return false;
-		if (before == 0)
+		*sample = samples[i];
+		if (sample->run_start > previous) {
 			run_start = (uint32_t)copy->count;
-		copy->samples[copy->count] = series->samples[i];
-		copy->samples[copy->count++].run_start = run_start;
+			sample->firm |= i > previous + 1;
+			sample->broke |= sample->firm;
+		}
+		sample->run_start = run_start;
+		copy->count++;
+		previous = i;
 		gap = 0;
 	}
 	return true;
 }
 
+/*
+ * A clock that pauses has a run for each frame. While it only goes forward its old runs need not be
+ * dropped, since any two samples still enclose the values between them: they are thinned together.
+ */
 void timecorr_series_thin(const struct limits *limits, struct series *copy,
 			  const struct series *series, size_t most)
 {
-	size_t first = series->count;
+	struct kept kept = { .whole = series->count };
 
 	copy->spec = series->spec;
+	copy->learnt = series->learnt;
 	copy->dropped = series->dropped;
-	for (size_t runs = 0; first > 0 && runs < most / SAMPLES_PER_RUN; runs++)
-		first = series->samples[first - 1].run_start;
-	for (size_t end = first; end > 0; end = series->samples[end - 1].run_start)
+	for (size_t runs = 0; kept.whole > 0 && runs < most / SAMPLES_PER_RUN; runs++)
+		kept.whole = series->samples[kept.whole - 1].run_start;
+	for (kept.first = kept.whole; rises_to(series, kept.first);)
+		kept.first = series->samples[kept.first - 1].run_start;
+	for (size_t end = kept.first; end > 0; end = series->samples[end - 1].run_start)
 		drop_run(limits, &copy->dropped, series->samples, end - 1);
 	/* The largest part leaves only the ends of the runs, so this ends. */
-	for (uint64_t part = UINT64_MAX / most; !copy_spaced(copy, series, first, part, most);)
+	for (uint64_t part = UINT64_MAX / most; !copy_spaced(copy, series, kept, part, most);)
 		part = add_capped(part, part / 4);
+	timecorr_series_index(limits, copy, 0);
 }

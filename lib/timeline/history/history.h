@@ -53,8 +53,8 @@ struct cache {
 	atomic_ushort *hints;
 	size_t mask;
 	/*
-	 * This names the state of the timeline that a line is good for. Its second and third bytes
-	 * say how many low bits of ticks and of ns a hint ignores.
+	 * This names the state of the timeline that a line is good for. It also says how many low
+	 * bits of ticks and of ns a hint ignores.
 	 */
 	uint64_t tag;
 };
@@ -77,6 +77,9 @@ struct timecorr_timeline {
 	/* The samples of its added clocks, which series.h describes. */
 	struct series **added;
 	size_t added_count;
+	uint64_t
+		now_ticks; /* on the live timeline, of the conversion that holds the lock; else 0 */
+	atomic_uchar added_shifts[64]; /* for the cache's hints, by a hash of the route */
 
 	/*
 	 * The range of each clock over history that had to be dropped. If only the wall clocks lost

@@ -4,11 +4,28 @@
 /* A new sample looks no further back than this for slow ones, which bounds its cost. */
 #define MOST_SLOW_SAMPLES 4096
 
-/* The doubt in the time between two samples. Each may be early or late in its steps. */
-static uint64_t pair_errors(const struct limits *limits, const struct sample *a,
-			    const struct sample *b)
+uint64_t timecorr_sleep_between(const struct timecorr_timeline *timeline, uint64_t first_raw_ns,
+				uint64_t last_raw_ns)
 {
-	return SUM(a->half_ticks, b->half_ticks, limits->steps_ticks);
+	size_t last = timeline->count - 1;
+	const struct entry *a, *b;
+
+	if (timeline->break_count == 0 || last_raw_ns < first_raw_ns)
+		return 0;
+	a = entry_at(timeline,
+		     timecorr_timeline_search(timeline, 1, last, RAW, add_capped(first_raw_ns, 1)) -
+			     1);
+	b = entry_at(timeline, timecorr_timeline_search(timeline, 0, last - 1, RAW, last_raw_ns));
+	return offset_changed(&a->anchor, &b->anchor, BOOT, MONO)
+		       ? offset_shift(&a->anchor, &b->anchor, BOOT, MONO)
+		       : a->counter_generation != b->counter_generation;
+}
+
+bool timecorr_sleep_parts(const struct timecorr_timeline *timeline, const struct sample *a,
+			  const struct sample *b)
+{
+	return a->counter_generation != b->counter_generation ||
+	       timecorr_sleep_between(timeline, a->raw_ns, b->raw_ns);
 }
 
 /* The most ticks that can lie between two samples. */
@@ -98,12 +115,40 @@ size_t timecorr_series_search(const struct series *series, const struct sample *
 	return low;
 }
 
-/*
- * Two samples give a lowest and a highest mean rate between them, which narrow `seen`. They square
- * with the run if one band can still hold all that was seen.
- */
-static bool squares(const struct limits *limits, struct rates_seen *seen,
-		    const struct sample *earlier, const struct sample *later)
+/* A break may have come at any time in its gap, so the runs on both sides reach across that. */
+static struct range shown_in_gap(const struct limits *limits, const struct series *series, size_t i)
+{
+	const struct sample *b = &series->samples[i], *a = b - (i > 0);
+	uint64_t reach =
+		i > 0 && b->run_start == i ? timecorr_gap_reach(limits, a, b, ON_VALUES) : 0;
+
+	return (struct range){ min_u64(a->at[ON_VALUES], subtract_capped(b->at[ON_VALUES], reach)),
+			       max_u64(b->at[ON_VALUES], add_capped(a->at[ON_VALUES], reach)) };
+}
+
+struct range timecorr_series_shown(const struct limits *limits, const struct series *series,
+				   size_t first, size_t last)
+{
+	struct range shown = shown_in_gap(limits, series, last);
+
+	for (size_t end = last; end > first;) {
+		bool whole = (end & (end - 1)) >= first;
+
+		shown = join_ranges(shown, whole ? series->samples[end - 1].shown
+						 : shown_in_gap(limits, series, end - 1));
+		end = whole ? end & (end - 1) : end - 1;
+	}
+	return shown;
+}
+
+void timecorr_series_index(const struct limits *limits, struct series *series, size_t first)
+{
+	for (size_t i = first; i < series->count; i++)
+		series->samples[i].shown = timecorr_series_shown(limits, series, i & (i + 1), i);
+}
+
+bool timecorr_samples_square(const struct limits *limits, struct rates_seen *seen,
+			     const struct sample *earlier, const struct sample *later)
 {
 	/* Where two brackets overlap, the values tell the order. */
 	bool swapped = later->at[ON_VALUES] < earlier->at[ON_VALUES];
@@ -147,6 +192,7 @@ static void start_run(const struct limits *limits, struct series *series, size_t
 	sample->seen = limits->stated;
 	series->samples[i] = *sample;
 	series->count = i + 1;
+	timecorr_series_index(limits, series, i);
 }
 
 /* Adds a sample that squares with the last run, and drops those that it makes useless. */
@@ -165,9 +211,10 @@ static void extend_run(const struct limits *limits, struct series *series, size_
 		if (samples[end - 1].half_ticks <= sample->half_ticks)
 			return;
 		sample->broke = samples[end - 1].broke;
+		sample->firm = samples[end - 1].firm;
 	}
 	/* A sample goes if the line from an earlier one to the new one has less error than it. */
-	kept = (size_t)min_u64(quick, end);
+	kept = quick = (size_t)min_u64(quick, end);
 	for (size_t i = kept; i < end; i++) {
 		if (samples[i].half_ticks > error)
 			continue;
@@ -176,36 +223,46 @@ static void extend_run(const struct limits *limits, struct series *series, size_
 	}
 	samples[kept] = *sample;
 	series->count = kept + 1;
+	timecorr_series_index(limits, series, quick);
 }
 
-bool timecorr_series_push(const struct limits *limits, struct series *series, struct sample sample)
+bool timecorr_series_place(const struct limits *limits, struct series *series, struct sample sample)
 {
 	const struct sample *samples = series->samples, *last;
 	size_t end = series->count, quick, oldest;
 	bool known = sample.broke; /* it is being pushed again, and a break stays one */
 
-	if (end == 0 || samples[end - 1].counter_generation != sample.counter_generation) {
-		start_run(limits, series, end, &sample);
-		return end > 0;
+	if (end == 0) {
+		start_run(limits, series, 0, &sample);
+		return false;
 	}
 	last = &samples[end - 1];
 	if (last->at[ON_TICKS] == sample.at[ON_TICKS] &&
 	    last->at[ON_VALUES] == sample.at[ON_VALUES] && last->half_ticks <= sample.half_ticks)
 		return false;
+	if (timecorr_sleep_parts(limits->timeline, last, &sample)) {
+		start_run(limits, series, end, &sample);
+		return true;
+	}
+	/* With no rate to square with, each sample stands alone until one has been learnt. */
+	if (series_hz(series) == 0) {
+		start_run(limits, series, end, &sample);
+		return false;
+	}
 	/* The nearest samples show a step best, and the oldest tells the rate best. */
 	quick = last_quick(limits, series, &sample);
 	oldest = timecorr_run_edge(limits, series, end - 1, EARLIER);
 	sample.seen = last->seen;
-	if (!known && squares(limits, &sample.seen, last, &sample) &&
-	    squares(limits, &sample.seen, &samples[quick], &sample) &&
-	    squares(limits, &sample.seen, &samples[oldest], &sample)) {
+	if (!known && timecorr_samples_square(limits, &sample.seen, last, &sample) &&
+	    timecorr_samples_square(limits, &sample.seen, &samples[quick], &sample) &&
+	    timecorr_samples_square(limits, &sample.seen, &samples[oldest], &sample)) {
 		extend_run(limits, series, quick, &sample);
 		return false;
 	}
 	/* A slow sample that squares with both sides may be of either, so it goes. */
 	for (; end - 1 > quick; end--) {
 		sample.seen = samples[end - 1].seen;
-		if (!squares(limits, &sample.seen, &samples[end - 1], &sample))
+		if (!timecorr_samples_square(limits, &sample.seen, &samples[end - 1], &sample))
 			break;
 	}
 	sample.broke = true;

@@ -10,6 +10,7 @@
 #include "timeline/history/history.h"
 
 #define MOST_ADDED (TIMECORR_ADDED_LAST - TIMECORR_ADDED_FIRST + 1)
+#define PLACES_IN_ROUTE (COLUMNS + MOST_ADDED)
 /* A search for a quicker sample passes no more than this many. */
 #define MOST_NEIGHBOURS 64
 
@@ -39,10 +40,18 @@ struct sample {
 	unsigned counter_generation : 31;
 	unsigned broke : 1; /* it was found not to square with those before it */
 	uint32_t holes;     /* how many stretches that no block covers lie before it */
+	bool firm; /* no new rate undoes that break, as the samples that showed it may be gone */
 
 	/* These two are of its run, up to itself. */
 	uint32_t run_start;
 	struct rates_seen seen;
+
+	/*
+	 * The values that the clock can have shown in the last few gaps up to this sample: as many
+	 * gaps as the lowest set bit of the sample's number, counted from 1. That is a Fenwick
+	 * tree, by which a search passes over all the runs that do not hold its value.
+	 */
+	struct range shown;
 };
 
 /* The range of each axis over runs that had to be dropped, of which the first began at `raw_ns`. */
@@ -52,20 +61,32 @@ struct dropped {
 	uint64_t revision; /* the highest of their samples on the live timeline; it is not saved */
 };
 
+/* What the samples have taught. Only the rate is saved, as a hint: a reader learns it all again. */
+struct learnt {
+	uint64_t hz;        /* 0 unless the samples have overruled the spec's, or it has none */
+	uint64_t divisor;   /* the greatest that all gaps within runs have in common, in values */
+	bool from_one_gap;  /* that divisor is a whole gap, so it says little of the step */
+	bool confirmed;     /* a run has been long enough to tell that the nominal rate is right */
+	unsigned lessons;   /* how often a new rate or step has had all samples judged again */
+	size_t longest_run; /* in gaps */
+};
+
 struct series {
 	struct timecorr_clock_spec spec;
+	struct learnt learnt;
 	struct dropped dropped;
 	size_t count, capacity;
 	size_t waiting; /* an append has put this many more after them, in no order */
 	struct sample samples[];
 };
 
-/* What a clock's spec comes to against one timeline's ticks. */
+/* What is stated and learnt of a clock comes to this, against one timeline's ticks. */
 struct limits {
+	const struct timecorr_timeline *timeline;
 	uint64_t hz, tick_hz;
 	uint64_t band;                  /* with the raw clock's own against the ticks */
-	struct rates_seen stated;       /* what the spec alone tells */
-	uint64_t slowest, fastest;      /* of any rate that the spec allows */
+	struct rates_seen stated;       /* what `hz` alone tells */
+	uint64_t slowest, fastest;      /* of any rate that `hz` and the band allow */
 	uint64_t bend;                  /* for each tick of a gap, in units of 2^-64 */
 	uint64_t steps_ns, steps_ticks; /* one step of the clock, and one of the counter */
 };
@@ -110,6 +131,47 @@ static inline size_t series_size(size_t capacity)
 	return sizeof(struct series) + capacity * sizeof(struct sample);
 }
 
+/* The nominal rate, or 0 if there is none yet. */
+static inline uint64_t series_hz(const struct series *series)
+{
+	return series->learnt.hz ? series->learnt.hz : series->spec.hz;
+}
+
+/*
+ * The counts in one wrap of a narrow counter, or 0. Its samples hold values that are extended from
+ * WRAP_ORIGIN, which leaves room on both sides. A counter of 63 bits is taken never to wrap.
+ */
+#define WRAP_ORIGIN (UINT64_C(1) << 62)
+static inline uint64_t series_wrap(const struct series *series)
+{
+	return series->spec.bits - 1 < 62 ? UINT64_C(1) << series->spec.bits : 0;
+}
+
+/* The first number from `lowest` on that a counter with this wrap shows as `value`. */
+static inline uint64_t unwrap(uint64_t wrap, uint64_t value, uint64_t lowest)
+{
+	return lowest + ((value - lowest) & (wrap - 1));
+}
+
+static inline struct range join_ranges(struct range a, struct range b)
+{
+	return (struct range){ min_u64(a.first, b.first), max_u64(a.last, b.last) };
+}
+
+static inline uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+	for (uint64_t rest; b != 0; a = b, b = rest)
+		rest = a % b;
+	return a;
+}
+
+/* The doubt in the time between two samples. Each may be early or late in its steps. */
+static inline uint64_t pair_errors(const struct limits *limits, const struct sample *a,
+				   const struct sample *b)
+{
+	return SUM(a->half_ticks, b->half_ticks, limits->steps_ticks);
+}
+
 static inline bool sample_precedes(const struct sample *a, const struct sample *b)
 {
 	return a->counter_generation != b->counter_generation
@@ -125,16 +187,26 @@ bool timecorr_spec_is_named(const struct timecorr_clock_spec *spec, const char *
 
 /* Joins the hints that two callers gave for one name, and returns whether `held` has changed. */
 bool timecorr_spec_join(struct timecorr_clock_spec *held, const struct timecorr_clock_spec *other);
-bool timecorr_specs_agree(const struct timecorr_clock_spec *a, const struct timecorr_clock_spec *b);
 
 /* The place of a built-in or added clock, or -1. */
 int timecorr_place_named(const struct timecorr_timeline *timeline, const char *name);
 struct timecorr_clock_spec timecorr_column_spec(int column, uint64_t tick_hz);
 
 struct limits timecorr_limits_of(const struct timecorr_timeline *timeline,
-				 const struct timecorr_clock_spec *spec);
+				 const struct series *series);
 
 /* series.c */
+
+/*
+ * The ns that the machine may have slept between two raw times; 1 if only the counter broke, and 0
+ * if neither happened.
+ */
+uint64_t timecorr_sleep_between(const struct timecorr_timeline *timeline, uint64_t first_raw_ns,
+				uint64_t last_raw_ns);
+
+/* Whether a suspend or a break of the counter may lie between two samples. */
+bool timecorr_sleep_parts(const struct timecorr_timeline *timeline, const struct sample *a,
+			  const struct sample *b);
 
 /* How many ticks the clock can be from the line between two samples of a run, steps aside. */
 uint64_t timecorr_gap_error(const struct limits *limits, const struct sample *a,
@@ -154,7 +226,33 @@ size_t timecorr_run_edge(const struct limits *limits, const struct series *serie
 /* How many samples precede this one. */
 size_t timecorr_series_search(const struct series *series, const struct sample *sample);
 
-/* Adds a sample that precedes none, and returns whether it shows a new break. It needs room. */
-bool timecorr_series_push(const struct limits *limits, struct series *series, struct sample sample);
+/*
+ * Two samples give a lowest and a highest mean rate between them, which narrow `seen`. They square
+ * with the run if one band can still hold all that was seen.
+ */
+bool timecorr_samples_square(const struct limits *limits, struct rates_seen *seen,
+			     const struct sample *earlier, const struct sample *later);
+
+/* Sets `shown` in the samples from `first` on. */
+void timecorr_series_index(const struct limits *limits, struct series *series, size_t first);
+
+/* The values that the clock can have shown in the gaps that end at samples `first` to `last`. */
+struct range timecorr_series_shown(const struct limits *limits, const struct series *series,
+				   size_t first, size_t last);
+
+/* As timecorr_series_push(), but by the limits as they stand, and for an extended value. */
+bool timecorr_series_place(const struct limits *limits, struct series *series,
+			   struct sample sample);
+
+/* learn.c */
+
+/* Whether the samples have borne the nominal rate out, or at least have not spoken against it. */
+bool timecorr_series_has_rate(const struct series *series);
+
+/*
+ * Adds a sample that precedes none, and returns whether it shows a new break. It needs room. If it
+ * teaches another rate or step, `limits` follow, and the earlier samples may change.
+ */
+bool timecorr_series_push(struct limits *limits, struct series *series, struct sample sample);
 
 #endif

@@ -1,4 +1,4 @@
-/* A clock's spec: its name, and the limits that it sets. */
+/* A clock's spec: its name, and the limits that it and the samples set. */
 #include <errno.h>
 #include <string.h>
 
@@ -6,6 +6,10 @@
 
 /* This is the widest band that the kernel can steer a clock in. */
 #define MOST_BAND_PPB (2 * (uint64_t)MOST_SLEW_PPB)
+/* A clock that states no band may be one that a daemon steers by 500 ppm either way. */
+#define UNKNOWN_BAND_PPB 1000000
+/* This is a multiple of the usual steps: 2^20 counts, 10^9, and all their divisors. */
+#define ROUND_STEPS (NS_PER_S << 11)
 
 /* The C library's functions for letters follow the locale, and these must not. */
 static int lower_case(char letter)
@@ -33,12 +37,6 @@ bool timecorr_spec_join(struct timecorr_clock_spec *held, const struct timecorr_
 	if (held->bits == 0 || (other->bits != 0 && other->bits < held->bits))
 		held->bits = other->bits;
 	return memcmp(held, &before, sizeof(before)) != 0;
-}
-
-bool timecorr_specs_agree(const struct timecorr_clock_spec *a, const struct timecorr_clock_spec *b)
-{
-	return a->hz == b->hz && max_u64(a->step, 1) == max_u64(b->step, 1) &&
-	       a->band_ppb == b->band_ppb;
 }
 
 struct timecorr_clock_spec timecorr_column_spec(int column, uint64_t tick_hz)
@@ -85,7 +83,7 @@ int timecorr_spec_copy(struct timecorr_clock_spec *copy, const struct timecorr_c
 			break;
 		copy->name[length] = spec->name[length];
 	}
-	if (length == 0 || spec->name[length] || spec->hz == 0 || spec->band_ppb > MOST_BAND_PPB ||
+	if (length == 0 || spec->name[length] || spec->band_ppb > MOST_BAND_PPB ||
 	    spec->bits > 64 || memcmp(spec->reserved, copy->reserved, sizeof(copy->reserved)) != 0)
 		return -EINVAL;
 	return column_named(copy->name) < 0 ? 0 : -EEXIST;
@@ -109,22 +107,48 @@ static uint64_t ticks_band_ppb(const struct timecorr_timeline *timeline)
 		       : UNSTEERED_BAND_PPB;
 }
 
+/*
+ * A clock's step divides every difference between its values. A single difference could be one
+ * whole step, but real steps are powers of two and of ten, so only those factors of it count.
+ */
+static uint64_t step_of(const struct series *series)
+{
+	const struct learnt *learnt = &series->learnt;
+
+	if (series->spec.step != 0 || learnt->divisor == 0)
+		return max_u64(series->spec.step, 1);
+	return learnt->from_one_gap ? common_divisor(learnt->divisor, ROUND_STEPS)
+				    : learnt->divisor;
+}
+
+/* Samples give a rate in whole Hz, so a slow clock's has half a Hz of doubt more. */
+static uint64_t rate_doubt(const struct timecorr_timeline *timeline, const struct series *series)
+{
+	uint64_t slew_ppb = last_anchor(timeline)->flags & ANCHOR_RAW_STEERED ? BSD_SLEW_PPB : 0;
+
+	return rate_of_ppb(NOMINAL_RATE_PPB + slew_ppb +
+			   min_u64(timeline->info.frequency_error_ppb, NOMINAL_RATE_PPB) +
+			   (series->learnt.hz ? NS_PER_S / 2 / series->learnt.hz : 0));
+}
+
 struct limits timecorr_limits_of(const struct timecorr_timeline *timeline,
-				 const struct timecorr_clock_spec *spec)
+				 const struct series *series)
 {
 	const struct timecorr_info *info = &timeline->info;
-	uint64_t slew_ppb = last_anchor(timeline)->flags & ANCHOR_RAW_STEERED ? BSD_SLEW_PPB : 0;
-	uint64_t doubt = rate_of_ppb(NOMINAL_RATE_PPB + slew_ppb +
-				     min_u64(info->frequency_error_ppb, NOMINAL_RATE_PPB));
-	uint64_t band = rate_of_ppb(spec->band_ppb + ticks_band_ppb(timeline));
+	const struct timecorr_clock_spec *spec = &series->spec;
+	uint64_t doubt = rate_doubt(timeline, series);
+	uint64_t band = rate_of_ppb((spec->band_ppb ? spec->band_ppb : UNKNOWN_BAND_PPB) +
+				    ticks_band_ppb(timeline));
 	struct limits limits = {
-		.hz = spec->hz,
+		.timeline = timeline,
+		/* With no rate nothing is sure, and any will do as a unit. */
+		.hz = series_hz(series) ? series_hz(series) : NS_PER_S,
 		.tick_hz = info->frequency_hz,
 		/* The band may be meant as a part of the true rate, and not of the nominal one. */
 		.band = band + timecorr_muldiv(band, doubt, UNIT_RATE),
 		.stated = { UNIT_RATE - doubt, UNIT_RATE + doubt },
 	};
-	uint64_t step_ns = timecorr_muldiv(max_u64(spec->step, 1), NS_PER_S, limits.hz);
+	uint64_t step_ns = timecorr_muldiv(step_of(series), NS_PER_S, limits.hz);
 
 	limits.slowest = limits.stated.at_least - limits.band;
 	limits.fastest = limits.stated.at_most + limits.band;

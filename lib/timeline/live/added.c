@@ -25,14 +25,104 @@ static struct series *second_of(struct series *pair)
 	return (void *)((char *)pair + series_size(MOST_SAMPLES));
 }
 
+/* Returns the spare series, as a copy of the first `count` samples of the one in use. */
+static struct series *take_spare(size_t index, size_t count)
+{
+	const struct series *series = in_use[index];
+	struct series *spare = series == pairs[index] ? second_of(pairs[index]) : pairs[index];
+	size_t common = (size_t)min_u64(in_common[index], count);
+
+	/* A child that is forked during the change must not rely on anything in the spare. */
+	in_common[index] = 0;
+	atomic_thread_fence(memory_order_release);
+	*spare = *series;
+	spare->count = count;
+	memcpy(spare->samples + common, series->samples + common,
+	       (count - common) * sizeof(*spare->samples));
+	return spare;
+}
+
+/*
+ * A sample that has kept both its index and its revision has lost none of those before it. They
+ * are unchanged too, unless a new rate or step has been learnt.
+ */
+static void put_in_use(size_t index, struct series *series)
+{
+	const struct series *old = in_use[index];
+	size_t common = old->learnt.lessons == series->learnt.lessons
+				? (size_t)min_u64(old->count, series->count)
+				: 0;
+
+	while (common > 0 &&
+	       old->samples[common - 1].revision != series->samples[common - 1].revision)
+		common--;
+	__atomic_store_n(&in_use[index], series, __ATOMIC_RELEASE);
+	in_common[index] = common;
+	atomic_fetch_add(&timecorr_sample_changes[index], 1);
+}
+
+/* A sample that moves gets a new revision, so that revisions rise along the series. */
+static bool push_revised(struct limits *limits, struct series *series, struct sample sample)
+{
+	sample.revision = ++timecorr_live.revision;
+	return timecorr_series_push(limits, series, sample);
+}
+
+/* With the lock held. It returns whether the sample shows a break. */
+static bool add_sample(size_t index, const struct sample *sample)
+{
+	struct limits limits = timecorr_limits_of(&timecorr_live, in_use[index]);
+	struct series *series, *spare;
+	size_t earlier;
+	bool broke;
+
+	if (in_use[index]->count == MOST_SAMPLES) {
+		spare = take_spare(index, 0);
+		timecorr_series_thin(&limits, spare, in_use[index], MOST_SAMPLES / 4 * 3);
+		put_in_use(index, spare);
+	}
+	series = in_use[index];
+	earlier = series->count;
+	if (earlier > 0 && sample_precedes(sample, &series->samples[earlier - 1]))
+		earlier = timecorr_series_search(series, sample);
+	spare = take_spare(index, earlier);
+	broke = push_revised(&limits, spare, *sample);
+	/* A late sample can make a later one the break. A counter's break was told when it came. */
+	for (size_t i = earlier; i < series->count; i++)
+		if (push_revised(&limits, spare, series->samples[i]))
+			broke |=
+				series->samples[i].counter_generation == sample->counter_generation;
+	put_in_use(index, spare);
+	return broke;
+}
+
+/* With the lock held. Other hints have every sample judged again, and drained again. */
+static void join_hints(size_t index, const struct timecorr_clock_spec *spec)
+{
+	const struct series *series = in_use[index];
+	struct timecorr_clock_spec joined = series->spec;
+	struct limits limits = timecorr_limits_of(&timecorr_live, series);
+	struct series *spare;
+
+	if (!timecorr_spec_join(&joined, spec))
+		return;
+	spare = take_spare(index, 0);
+	spare->spec = joined;
+	for (size_t i = 0; i < series->count; i++)
+		push_revised(&limits, spare, series->samples[i]);
+	put_in_use(index, spare);
+}
+
 /* With the lock held: returns the clock's place or an error, and takes `*pair` for a new clock. */
 static int add_clock(const struct timecorr_clock_spec *spec, struct series **pair)
 {
 	int place = timecorr_place_named(&timecorr_live, spec->name);
 	size_t count = timecorr_live.added_count;
 
-	if (place >= 0)
-		return timecorr_specs_agree(&in_use[place - COLUMNS]->spec, spec) ? place : -EEXIST;
+	if (place >= 0) {
+		join_hints((size_t)(place - COLUMNS), spec);
+		return place;
+	}
 	if (count == MOST_LIVE_ADDED)
 		return -ENOSPC;
 	if (!*pair)
@@ -68,71 +158,6 @@ int timecorr_clock_add(const struct timecorr_clock_spec *spec, enum timecorr_clo
 	return 0;
 }
 
-/* Returns the spare series, as a copy of the first `count` samples of the one in use. */
-static struct series *take_spare(size_t index, size_t count)
-{
-	const struct series *series = in_use[index];
-	struct series *spare = series == pairs[index] ? second_of(pairs[index]) : pairs[index];
-	size_t common = (size_t)min_u64(in_common[index], count);
-
-	/* A child that is forked during the change must not rely on anything in the spare. */
-	in_common[index] = 0;
-	atomic_thread_fence(memory_order_release);
-	*spare = *series;
-	spare->count = count;
-	memcpy(spare->samples + common, series->samples + common,
-	       (count - common) * sizeof(*spare->samples));
-	return spare;
-}
-
-/* A sample that has kept both its index and its revision has lost none of those before it. */
-static void put_in_use(size_t index, struct series *series)
-{
-	const struct series *old = in_use[index];
-	size_t common = (size_t)min_u64(old->count, series->count);
-
-	while (common > 0 &&
-	       old->samples[common - 1].revision != series->samples[common - 1].revision)
-		common--;
-	__atomic_store_n(&in_use[index], series, __ATOMIC_RELEASE);
-	in_common[index] = common;
-}
-
-/* A sample that moves gets a new revision, so that revisions rise along the series. */
-static bool push_revised(const struct limits *limits, struct series *series, struct sample sample)
-{
-	sample.revision = ++timecorr_live.revision;
-	return timecorr_series_push(limits, series, sample);
-}
-
-/* With the lock held. It returns whether the sample shows a break. */
-static bool add_sample(size_t index, const struct sample *sample)
-{
-	struct limits limits = timecorr_limits_of(&timecorr_live, &in_use[index]->spec);
-	struct series *series, *spare;
-	size_t earlier;
-	bool broke;
-
-	if (in_use[index]->count == MOST_SAMPLES) {
-		spare = take_spare(index, 0);
-		timecorr_series_thin(&limits, spare, in_use[index], MOST_SAMPLES / 4 * 3);
-		put_in_use(index, spare);
-	}
-	series = in_use[index];
-	earlier = series->count;
-	if (earlier > 0 && sample_precedes(sample, &series->samples[earlier - 1]))
-		earlier = timecorr_series_search(series, sample);
-	spare = take_spare(index, earlier);
-	broke = push_revised(&limits, spare, *sample);
-	/* A late sample can make a later one the break. A counter's break was told when it came. */
-	for (size_t i = earlier; i < series->count; i++)
-		if (push_revised(&limits, spare, series->samples[i]))
-			broke |=
-				series->samples[i].counter_generation == sample->counter_generation;
-	put_in_use(index, spare);
-	return broke;
-}
-
 int timecorr_clock_sample(enum timecorr_clock clock, uint64_t ticks_before, uint64_t value,
 			  uint64_t ticks_after)
 {
@@ -150,13 +175,10 @@ int timecorr_clock_sample(enum timecorr_clock clock, uint64_t ticks_before, uint
 	timecorr_live_open(&hold);
 	/* Ticks of 0 ask for an anchor only after a break, which is needed to date the sample. */
 	timecorr_live_reach(TICKS, 0, &anchor);
-	timecorr_date_sample(&sample, ticks_after, &anchor);
+	timecorr_date_sample(&sample, ticks_before, ticks_after, &anchor);
 	broke = add_sample(index, &sample);
 	timecorr_unlock(&hold);
-	if (!broke)
-		return 0;
-	atomic_fetch_add_explicit(&timecorr_added_breaks[index], 1, memory_order_relaxed);
-	return TIMECORR_ESTIMATED;
+	return broke ? TIMECORR_ESTIMATED : 0;
 }
 
 static void free_at_unload(void)

@@ -96,7 +96,7 @@ int timecorr_convert(const struct timecorr_timeline *timeline, enum timecorr_clo
 			       : convert_one(timeline, place_of(from), value, place_of(to), result,
 					     error_ns);
 	if (!is_live(timeline) &&
-	    cache_get(&timeline->cache, timeline->cache.tag, from_column, to_column, value, &line))
+	    cache_get(timeline, timeline->cache.tag, from_column, to_column, value, &line))
 		return apply_line(&line, value, result, error_ns);
 	return convert_one(timeline, from_column, value, to_column, result, error_ns);
 }

@@ -6,15 +6,17 @@
 /* A cursor extrapolates this far, and holds for at most as long, so it follows a step in 10 ms. */
 #define LOOKAHEAD_NS (4 * NS_PER_MS)
 
-#define PLACES_IN_ROUTE (COLUMNS + MOST_ADDED)
-
-/* What a cursor on the live timeline keeps in its reserved words. */
+/*
+ * The inline code serves the `count` values from `first` without asking. A line that a sample or an
+ * append can make wrong has a `count` of 0, so that each value comes here to be checked.
+ */
 enum {
-	TICKS_OR_NS_AHEAD, /* the route's lookahead */
-	VALUES_AHEAD,      /* the same time in the values that it converts */
-	RESULT_HZ,
-	SURE_LAST,  /* the unclipped end of a line from an added clock that is no estimate, or 0 */
-	SURE_BREAKS /* that line holds until its added clocks have had more breaks than this */
+	LOOKAHEAD,    /* the route's; 0 on a loaded timeline */
+	LENGTH,       /* how many values the line has; 0 before the first */
+	STATE,        /* of the timeline, when the line was found */
+	FOUND_TICKS,  /* when that was */
+	LIFETIME,     /* for how many ticks from then the line serves; 0 for good */
+	LATEST_VALUE, /* the last that came here */
 };
 
 static struct route route_of(const struct timecorr_cursor *cursor)
@@ -23,23 +25,22 @@ static struct route route_of(const struct timecorr_cursor *cursor)
 	return (struct route){ (const struct timecorr_timeline *)(uintptr_t)cursor->timeline,
 			       (int)(cursor->route / PLACES_IN_ROUTE % PLACES_IN_ROUTE),
 			       (int)(cursor->route % PLACES_IN_ROUTE),
-			       cursor->reserved[TICKS_OR_NS_AHEAD] };
+			       cursor->reserved[LOOKAHEAD] };
 }
 
-static unsigned added_breaks(const struct route *route)
+static uint64_t state_of(const struct route *route)
 {
-	return (is_added(route->from) ? timecorr_added_breaks[route->from - COLUMNS] : 0) +
-	       (is_added(route->to) ? timecorr_added_breaks[route->to - COLUMNS] : 0);
+	return is_live(route->timeline) ? added_changes(route) : route->timeline->cache.tag;
 }
 
-/* For a clock that the live timeline holds. */
-static uint64_t live_hz(enum timecorr_clock clock)
+/* For a clock that the live timeline holds. An added clock's is 0 until it has one. */
+static uint64_t live_hz(int place)
 {
 	struct timecorr_clock_spec spec = { .hz = NS_PER_S };
 
-	if (is_added(place_of(clock)))
-		timecorr_clock_describe(&timecorr_live, clock, &spec);
-	return clock == TIMECORR_TICKS ? timecorr_frequency() : spec.hz;
+	if (is_added(place))
+		timecorr_clock_describe(&timecorr_live, clock_at(place), &spec);
+	return place == TICKS ? timecorr_frequency() : spec.hz;
 }
 
 int timecorr_cursor_init(struct timecorr_cursor *cursor, const struct timecorr_timeline *timeline,
@@ -57,35 +58,45 @@ int timecorr_cursor_init(struct timecorr_cursor *cursor, const struct timecorr_t
 	*cursor = (struct timecorr_cursor){ .route = (uint32_t)(route.from * PLACES_IN_ROUTE +
 								route.to),
 					    .timeline = (uintptr_t)timeline };
-	if (is_live(timeline)) {
-		cursor->reserved[TICKS_OR_NS_AHEAD] =
-			live_hz(is_added(route.from) ? TIMECORR_TICKS : from) /
-			(NS_PER_S / LOOKAHEAD_NS);
-		cursor->reserved[VALUES_AHEAD] = live_hz(from) / (NS_PER_S / LOOKAHEAD_NS);
-		cursor->reserved[RESULT_HZ] = live_hz(to);
-	}
+	if (is_live(timeline))
+		cursor->reserved[LOOKAHEAD] =
+			live_hz(anchored_part(&route).from) / (NS_PER_S / LOOKAHEAD_NS);
 	return 0;
+}
+
+/* Whether the timeline as it now stands has no step back between two values. */
+static bool rises_from(const struct route *route, uint64_t earlier, uint64_t result)
+{
+	struct line line;
+
+	return timecorr_route_line(route, earlier, &line) == 0 &&
+	       line_at(&line, earlier).high <= result;
 }
 
 /*
  * The live timeline changes between two lines, so a new line may start below the end of the last.
- * Results then hold at that end until the new line reaches it. A larger drop is a break, and shows.
+ * Results then hold at that end until the new line reaches it. A drop of over the lookahead shows
+ * if it is a step: the bounds cannot explain it, or the timeline itself goes back there. A new
+ * estimate's bound may be wide because of that very step, so the old bound counts in its place.
  */
 static void keep_order(const struct timecorr_cursor *cursor, const struct route *route,
 		       uint64_t value, struct line *line)
 {
-	uint64_t floor = timecorr_cursor_at(cursor, cursor->count - 1);
-	uint64_t lift = subtract_capped(floor, line_at(line, value).high), lift_ns = lift;
+	uint64_t earlier =
+		cursor->count ? cursor->first + cursor->count - 1 : cursor->reserved[LATEST_VALUE];
+	uint64_t floor = timecorr_cursor_at(cursor, earlier - cursor->first);
+	uint64_t result = line_at(line, value).high, lift = subtract_capped(floor, result), lift_ns;
 	uint64_t scale = min_u64(line->scale.whole, UINT32_MAX) << 32 | line->scale.fraction >> 32;
-	struct summary summary;
+	uint64_t explained_ns;
 
-	if (lift == 0)
+	if (value < earlier || lift == 0 || cursor->error_ns == UINT64_MAX)
 		return;
-	if (cursor->reserved[RESULT_HZ] != NS_PER_S)
-		lift_ns =
-			add_capped(timecorr_muldiv(lift, NS_PER_S, cursor->reserved[RESULT_HZ]), 1);
-	LATCH_READ(&timecorr_live_summary, &summary);
-	if (lift_ns > LOOKAHEAD_NS && (summary.breaks > 0 || added_breaks(route) > 0))
+	lift_ns = add_capped(timecorr_muldiv(lift, NS_PER_S, live_hz(route->to)),
+			     route->to == TICKS || is_added(route->to));
+	explained_ns =
+		add_capped(cursor->error_ns, line->estimated ? cursor->error_ns : line->error_ns);
+	if (lift_ns > LOOKAHEAD_NS &&
+	    (lift_ns > explained_ns || !rises_from(route, earlier, result)))
 		return;
 	*line = (struct line){
 		.first = value,
@@ -94,19 +105,8 @@ static void keep_order(const struct timecorr_cursor *cursor, const struct route 
 		.start.high = floor,
 		.error_ns = add_capped(line->error_ns, lift_ns),
 		.estimated = line->estimated,
+		.lifetime = line->lifetime,
 	};
-}
-
-/* Lines from an added clock are in no cache, so this spares the lock while one lasts. */
-static bool resume_line(const struct timecorr_cursor *cursor, unsigned breaks, uint64_t value,
-			struct line *line)
-{
-	*line = (struct line){ .first = cursor->first,
-			       .last = cursor->reserved[SURE_LAST],
-			       .start = { cursor->start, cursor->start_fraction },
-			       .scale = { cursor->scale, cursor->scale_fraction },
-			       .error_ns = cursor->error_ns };
-	return line->last > 0 && line_holds(line, value) && cursor->reserved[SURE_BREAKS] == breaks;
 }
 
 /*
@@ -133,40 +133,79 @@ static void narrow_ahead(const struct route *route, uint64_t value, struct line 
 	line_clip(line, edge + near.first, add_capped(edge, near.last));
 }
 
-__attribute__((noinline)) static int next_line(struct timecorr_cursor *cursor, uint64_t value,
-					       struct line *line)
+static int next_line(const struct timecorr_cursor *cursor, const struct route *route,
+		     uint64_t value, struct line *line)
 {
-	struct route route = route_of(cursor);
-	unsigned breaks = added_breaks(&route);
+	int result = timecorr_route_line(route, value, line);
 
-	if (!resume_line(cursor, breaks, value, line)) {
-		int result = route.timeline ? timecorr_route_line(&route, value, line) : -EINVAL;
-
-		if (result < 0 || route.lookahead == 0 || route.from == route.to)
-			return result;
-		if (line->ahead && !has_added_clock(&route))
-			narrow_ahead(&route, value, line);
-		if (cursor->count > 0 && value > cursor->first)
-			keep_order(cursor, &route, value, line);
-		cursor->reserved[SURE_LAST] =
-			is_added(route.from) && !line->estimated ? line->last : 0;
-		cursor->reserved[SURE_BREAKS] = breaks;
-	}
+	if (result < 0 || route->lookahead == 0 || route->from == route->to)
+		return result;
+	if (line->ahead && !has_added_clock(route))
+		narrow_ahead(route, value, line);
+	if (cursor->reserved[LENGTH] > 0)
+		keep_order(cursor, route, value, line);
 	/* An estimate goes out of date, and a clock that goes back gives values a new meaning. */
-	line_clip(line, subtract_capped(value, cursor->reserved[VALUES_AHEAD]),
-		  add_capped(value, cursor->reserved[VALUES_AHEAD]));
+	if (!is_added(route->from))
+		line_clip(line, subtract_capped(value, route->lookahead),
+			  add_capped(value, route->lookahead));
 	return 0;
 }
 
 /* A result that would go back is left to next_line(), which knows whether a clock has stepped. */
-static inline bool follows_from_stamp(const struct timecorr_cursor *cursor, uint64_t value,
-				      struct line *line)
+static inline bool follows_from_stamp(const struct timecorr_cursor *cursor,
+				      const struct route *route, uint64_t value, struct line *line)
 {
-	struct route route = route_of(cursor);
-
-	return route.lookahead != 0 && timecorr_stamp_line(&route, value, line) &&
+	return route->lookahead != 0 && timecorr_stamp_line(route, value, line) &&
 	       (cursor->count == 0 ||
 		line->start.high >= timecorr_cursor_at(cursor, cursor->count - 1));
+}
+
+/* An append can fill in an estimate, and bring values again of a clock that can go back. */
+static bool needs_checks(const struct route *route, const struct line *line)
+{
+	return has_added_clock(route) ||
+	       (!is_live(route->timeline) && (line->estimated || is_wall(route->from)));
+}
+
+__attribute__((noinline)) static int take_line(struct timecorr_cursor *cursor, uint64_t value)
+{
+	struct route route = route_of(cursor);
+	uint64_t state = route.timeline ? state_of(&route) : 0;
+	struct line line;
+	int status = route.timeline ? 0 : -EINVAL;
+
+	if (status == 0 && !follows_from_stamp(cursor, &route, value, &line))
+		status = next_line(cursor, &route, value, &line);
+	if (status < 0)
+		return status;
+	/* A line of all 2^64 values loses its last, which takes this path each time. */
+	cursor->reserved[LENGTH] = add_capped(line.last - line.first, 1);
+	cursor->reserved[STATE] = state;
+	cursor->reserved[LIFETIME] = 0;
+	if (route.lookahead && is_added(route.from) && (line.estimated || line.lifetime)) {
+		cursor->reserved[FOUND_TICKS] = timecorr_ticks();
+		cursor->reserved[LIFETIME] =
+			min_u64(route.lookahead, line.lifetime ? line.lifetime : UINT32_MAX);
+	}
+	cursor->first = line.first;
+	cursor->count = needs_checks(&route, &line) ? 0 : cursor->reserved[LENGTH];
+	cursor->start = line.start.high;
+	cursor->start_fraction = line.start.low;
+	cursor->scale = line.scale.whole;
+	cursor->scale_fraction = line.scale.fraction;
+	cursor->error_ns = line.error_ns;
+	cursor->status = line.estimated ? TIMECORR_ESTIMATED : 0;
+	return 0;
+}
+
+static inline bool keeps_line(const struct timecorr_cursor *cursor, uint64_t value)
+{
+	struct route route = route_of(cursor);
+	uint64_t lifetime = cursor->reserved[LIFETIME];
+
+	return value - cursor->first < cursor->reserved[LENGTH] &&
+	       cursor->reserved[STATE] == state_of(&route) &&
+	       (lifetime == 0 || timecorr_ticks() - cursor->reserved[FOUND_TICKS] < lifetime);
 }
 
 RARE_PATH int timecorr_cursor_convert(struct timecorr_cursor *cursor, uint64_t value,
@@ -174,24 +213,13 @@ RARE_PATH int timecorr_cursor_convert(struct timecorr_cursor *cursor, uint64_t v
 {
 	if (!cursor || !result)
 		return -EINVAL;
-	if (value - cursor->first >= cursor->count) {
-		struct line line;
-		int status = follows_from_stamp(cursor, value, &line)
-				     ? 0
-				     : next_line(cursor, value, &line);
+	if (value - cursor->first >= cursor->count && !keeps_line(cursor, value)) {
+		int status = take_line(cursor, value);
 
 		if (status < 0)
 			return status;
-		cursor->first = line.first;
-		/* A line of all 2^64 values loses its last, which takes this path each time. */
-		cursor->count = add_capped(line.last - line.first, 1);
-		cursor->start = line.start.high;
-		cursor->start_fraction = line.start.low;
-		cursor->scale = line.scale.whole;
-		cursor->scale_fraction = line.scale.fraction;
-		cursor->error_ns = line.error_ns;
-		cursor->status = line.estimated ? TIMECORR_ESTIMATED : 0;
 	}
+	cursor->reserved[LATEST_VALUE] = value;
 	*result = timecorr_cursor_at(cursor, value - cursor->first);
 	if (error_ns)
 		*error_ns = cursor->error_ns;

@@ -6,8 +6,8 @@
 
 extern struct timecorr_timeline timecorr_live __attribute__((visibility("hidden")));
 
-/* How often each added clock has broken. It needs no lock. */
-extern atomic_uint timecorr_added_breaks[MOST_ADDED] __attribute__((visibility("hidden")));
+/* How often the samples of each added clock have changed. It needs no lock. */
+extern atomic_uint timecorr_sample_changes[MOST_ADDED] __attribute__((visibility("hidden")));
 
 static inline bool is_live(const struct timecorr_timeline *timeline)
 {
@@ -66,7 +66,8 @@ bool timecorr_stamp_line(const struct route *route, uint64_t ticks, struct line 
 /* dating.c */
 
 /* With the lock held: sets a sample's raw time and generation, by an anchor that was just taken. */
-void timecorr_date_sample(struct sample *sample, uint64_t ticks_after, const struct anchor *now);
+void timecorr_date_sample(struct sample *sample, uint64_t ticks_before, uint64_t ticks_after,
+			  const struct anchor *now);
 
 /* unbroken.c */
 
@@ -95,6 +96,14 @@ static inline void unlock_if_live(const struct timecorr_timeline *timeline, stru
 {
 	if (is_live(timeline))
 		timecorr_unlock(hold);
+}
+
+/* A number that rises whenever the samples of a route's clocks change on the live timeline. */
+static inline uint64_t added_changes(const struct route *route)
+{
+	return (uint64_t)(is_added(route->from) ? timecorr_sample_changes[route->from - COLUMNS]
+						: 0) +
+	       (is_added(route->to) ? timecorr_sample_changes[route->to - COLUMNS] : 0);
 }
 
 /* Fails if the timeline lacks a clock of the route. The live one can always try for perf. */

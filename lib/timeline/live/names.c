@@ -37,12 +37,14 @@ int timecorr_clock_describe(const struct timecorr_timeline *timeline, enum timec
 	if (!is_added(place) && check_column(timeline, place) < 0)
 		return -ENODATA;
 	lock_if_live(timeline, &hold);
-	if (!is_added(place))
+	if (!is_added(place)) {
 		*spec = timecorr_column_spec(place, timeline->info.frequency_hz);
-	else if (series_at(timeline, place))
+	} else if (series_at(timeline, place)) {
 		*spec = series_at(timeline, place)->spec;
-	else
+		spec->hz = series_hz(series_at(timeline, place));
+	} else {
 		result = -ENODATA;
+	}
 	unlock_if_live(timeline, &hold);
 	return result;
 }

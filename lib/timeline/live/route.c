@@ -30,8 +30,8 @@ int timecorr_route_check(const struct route *route)
 static uint64_t latest_ticks(const struct route *route, uint64_t value)
 {
 	const struct timecorr_timeline *timeline = route->timeline;
-	struct line line =
-		timecorr_series_line(timeline, series_at(timeline, route->from), ON_VALUES, value);
+	struct line line = timecorr_series_line(timeline, series_at(timeline, route->from),
+						ON_VALUES, 0, value);
 
 	return add_capped(line_at(&line, value).high,
 			  column_distance(timeline, TICKS, add_capped(line.error_ns, 2)));
@@ -47,6 +47,8 @@ int timecorr_route_open(const struct route *route, uint64_t value, struct hold *
 	if (is_live(route->timeline) && has_added_clock(route))
 		timecorr_anchor_if_due();
 	lock_if_live(route->timeline, hold);
+	if (is_live(route->timeline) && has_added_clock(route))
+		timecorr_live.now_ticks = timecorr_ticks();
 	if (is_live(route->timeline) && part.from != part.to && timecorr_added_check(route) == 0)
 		result = timecorr_live_update(
 			&part, is_added(route->from) ? latest_ticks(route, value) : value, hold);
@@ -59,16 +61,28 @@ int timecorr_route_open(const struct route *route, uint64_t value, struct hold *
 
 static void remember(const struct route *route, uint64_t value, const struct line *line)
 {
-	uint64_t edge = last_anchor(route->timeline)->value[route->from];
+	const struct timecorr_timeline *timeline = route->timeline;
+	uint64_t tag = timeline->cache.tag, edge;
 
-	if (!is_live(route->timeline) || value <= add_capped(edge, route->lookahead))
-		timecorr_cache_put(route->timeline, route->from, route->to, value, line);
+	if (!is_live(timeline) || has_added_clock(route)) {
+		/* The next sample or anchor may be long in coming, and these lines would not last.
+		 */
+		if (!is_live(timeline) || !(line->estimated || line->lifetime))
+			timecorr_cache_put(timeline,
+					   is_live(timeline) ? tag + added_changes(route) * TAG_STEP
+							     : tag,
+					   route->from, route->to, value, line);
+		return;
+	}
+	edge = last_anchor(timeline)->value[route->from];
+	if (value <= add_capped(edge, route->lookahead))
+		timecorr_cache_put(timeline, tag, route->from, route->to, value, line);
 	/* A cursor that has just caused an anchor will soon pass it, and need not come back. */
 	if (route->lookahead != 0 && line->last == edge && edge < UINT64_MAX) {
 		struct line ahead = timecorr_line_find(route, edge + 1);
 
-		timecorr_cache_put(route->timeline, route->from, route->to, edge + 1, &ahead);
-		timecorr_cache_put(route->timeline, route->from, route->to, ahead.last, &ahead);
+		timecorr_cache_put(timeline, tag, route->from, route->to, edge + 1, &ahead);
+		timecorr_cache_put(timeline, tag, route->from, route->to, ahead.last, &ahead);
 	}
 }
 
@@ -83,7 +97,7 @@ __attribute__((noinline)) static int find_anew(const struct route *route, uint64
 	*line = has_added_clock(route) ? timecorr_added_line_find(route, value)
 				       : timecorr_line_find(route, value);
 	/* After a failed renewal the next call should come here too, to try again. */
-	if (result == 0 && !has_added_clock(route))
+	if (result == 0)
 		remember(route, value, line);
 	unlock_if_live(route->timeline, &hold);
 	return 0;
@@ -91,16 +105,21 @@ __attribute__((noinline)) static int find_anew(const struct route *route, uint64
 
 static inline bool find_cached(const struct route *route, uint64_t value, struct line *line)
 {
-	const struct cache *cache = &route->timeline->cache;
+	const struct timecorr_timeline *timeline = route->timeline;
 	struct summary summary;
 
-	if (!is_live(route->timeline))
-		return cache_get(cache, cache->tag, route->from, route->to, value, line);
+	if (!is_live(timeline))
+		return cache_get(timeline, timeline->cache.tag, route->from, route->to, value,
+				 line);
 	LATCH_READ(&timecorr_live_summary, &summary);
-	return summary.generation == timecorr_fork_generation() &&
-	       value <= add_capped(summary.value[route->from], route->lookahead) &&
-	       cache_get(cache, summary.cache_tag, route->from, route->to, value, line) &&
-	       timecorr_still_unbroken(&summary, route->from, value);
+	if (summary.generation != timecorr_fork_generation() ||
+	    !cache_get(timeline, summary.cache_tag + added_changes(route) * TAG_STEP, route->from,
+		       route->to, value, line))
+		return false;
+	/* Only a sample can show that an added clock has gone back. */
+	return is_added(route->from) ||
+	       (value <= add_capped(summary.value[route->from], route->lookahead) &&
+		timecorr_still_unbroken(&summary, route->from, value));
 }
 
 int timecorr_route_line(const struct route *route, uint64_t value, struct line *line)
@@ -109,7 +128,5 @@ int timecorr_route_line(const struct route *route, uint64_t value, struct line *
 		*line = (struct line){ .last = UINT64_MAX, .scale.whole = 1 };
 		return timecorr_route_check(route);
 	}
-	return !has_added_clock(route) && find_cached(route, value, line)
-		       ? 0
-		       : find_anew(route, value, line);
+	return find_cached(route, value, line) ? 0 : find_anew(route, value, line);
 }

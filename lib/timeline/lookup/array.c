@@ -49,8 +49,9 @@ void timecorr_job_finish(struct job *job)
 
 static struct line find_whole(const struct job *job, uint64_t value, struct taper *taper)
 {
-	return has_added_clock(&job->route) ? timecorr_added_line_find(&job->route, value)
-					    : timecorr_line_find_whole(&job->route, value, taper);
+	return has_added_clock(&job->route)
+		       ? timecorr_added_line_find(&job->route, value)
+		       : timecorr_line_find_whole(&job->route, 0, value, taper);
 }
 
 bool timecorr_job_tabulate(struct job *job)

@@ -10,11 +10,17 @@
 
 #include "math/line.h"
 #include "os/latch.h"
-#include "timeline/history/history.h"
+#include "timeline/history/series.h"
 
 #define HINTS_PER_SLOT 4
 /* A hint leads to this many slots in a row. */
 #define SLOTS_PER_HINT 3
+
+/* A key has two flags and the route in its low bits. Then come the tag's two shifts and its count.
+ */
+#define TICKS_SHIFT_AT 13
+#define NS_SHIFT_AT 19
+#define TAG_STEP (UINT64_C(1) << 25)
 
 /* This is one cache line of the CPU. */
 struct slot {
@@ -33,17 +39,27 @@ int timecorr_cache_reserve(struct cache *cache, size_t anchors);
 void timecorr_cache_invalidate(struct timecorr_timeline *timeline);
 
 /* Stores the line that holds `value`, unless another thread is storing one there. */
-void timecorr_cache_put(const struct timecorr_timeline *timeline, int from, int to, uint64_t value,
-			const struct line *line);
+void timecorr_cache_put(const struct timecorr_timeline *timeline, uint64_t tag, int from, int to,
+			uint64_t value, const struct line *line);
 
 static inline uint64_t cache_key(uint64_t tag, int from, int to)
 {
-	return tag | (unsigned)(from * COLUMNS + to) << 2;
+	return tag | (unsigned)(from * PLACES_IN_ROUTE + to) << 2;
 }
 
-static inline unsigned cache_shift(uint64_t tag, int from)
+static inline atomic_uchar *added_shift(const struct timecorr_timeline *timeline, int from, int to)
 {
-	return tag >> (from == TICKS ? 8 : 16) & 63;
+	return (atomic_uchar *)&timeline
+		->added_shifts[(size_t)(from * COLUMNS + to) % sizeof(timeline->added_shifts)];
+}
+
+/* How many low bits of a value a hint ignores. */
+static inline unsigned cache_shift(const struct timecorr_timeline *timeline, uint64_t tag, int from,
+				   int to)
+{
+	if (is_added(from) || is_added(to))
+		return atomic_load_explicit(added_shift(timeline, from, to), memory_order_relaxed);
+	return tag >> (from == TICKS ? TICKS_SHIFT_AT : NS_SHIFT_AT) & 63;
 }
 
 /* Each route starts at its own place in both tables. */
@@ -52,11 +68,10 @@ static inline size_t cache_offset(int from, int to)
 	return (size_t)(from * COLUMNS + to) * 1237;
 }
 
-static inline atomic_ushort *cache_hint(const struct cache *cache, uint64_t tag, int from, int to,
+static inline atomic_ushort *cache_hint(const struct cache *cache, unsigned shift, int from, int to,
 					uint64_t value)
 {
-	size_t place =
-		(size_t)(value >> cache_shift(tag, from)) + HINTS_PER_SLOT * cache_offset(from, to);
+	size_t place = (size_t)(value >> shift) + HINTS_PER_SLOT * cache_offset(from, to);
 
 	return &cache->hints[place & (HINTS_PER_SLOT * (cache->mask + 1) - 1)];
 }
@@ -82,12 +97,14 @@ static inline bool cache_read_slot(struct slot *slot, uint64_t key, uint64_t val
 }
 
 /* This is always inlined, so that the line stays in registers. */
-__attribute__((always_inline)) static inline bool cache_get(const struct cache *cache, uint64_t tag,
-							    int from, int to, uint64_t value,
-							    struct line *line)
+__attribute__((always_inline)) static inline bool
+cache_get(const struct timecorr_timeline *timeline, uint64_t tag, int from, int to, uint64_t value,
+	  struct line *line)
 {
-	size_t at =
-		atomic_load_explicit(cache_hint(cache, tag, from, to, value), memory_order_relaxed);
+	const struct cache *cache = &timeline->cache;
+	size_t at = atomic_load_explicit(
+		cache_hint(cache, cache_shift(timeline, tag, from, to), from, to, value),
+		memory_order_relaxed);
 
 	/* For values in no order, a branch at this first step would often be mispredicted. */
 	at += value > load_racy(&cache->slots[at].last);

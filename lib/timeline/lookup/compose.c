@@ -1,7 +1,8 @@
 /*
  * A conversion with an added clock goes by way of ticks, so it has two legs: one to ticks, and one
  * onwards. The first leaves the ticks in doubt by its bound, and the second must hold for
- * all ticks within that doubt, which may reach other lines than its own.
+ * all ticks within that doubt, which may reach other lines than its own. A counter that was reset
+ * shows the same ticks again, so the first leg also tells the second their generation.
  */
 #include <errno.h>
 
@@ -21,15 +22,16 @@ int timecorr_added_check(const struct route *route)
 }
 
 /* The line from the route's first clock to ticks (ON_VALUES), or from ticks to its second. */
-static struct line leg_line(const struct route *route, int from, uint64_t value)
+static struct line leg_line(const struct route *route, int from, uint32_t generation,
+			    uint64_t value)
 {
 	int place = from == ON_VALUES ? route->from : route->to;
 	struct route part = anchored_part(route);
 
 	return is_added(place)
 		       ? timecorr_series_line(route->timeline, series_at(route->timeline, place),
-					      from, value)
-		       : timecorr_line_find(&part, value);
+					      from, generation, value)
+		       : timecorr_line_find_in(&part, generation, value);
 }
 
 static struct wide subtract_wide(struct wide a, struct wide b)
@@ -42,6 +44,7 @@ struct onwards {
 	const struct route *route;
 	const struct series *series; /* NULL for a built-in clock */
 	struct line own, ends[2];
+	uint32_t generation; /* of the ticks, as a line's */
 	uint64_t doubt_ticks;
 	bool may_break; /* the second clock, within the doubt; that leaves several answers */
 };
@@ -58,7 +61,8 @@ static struct onwards find_onwards(const struct route *route, struct line *line,
 	/* The joint line passes between whole ticks, and so moves them by up to one more. */
 	uint64_t doubt = add_capped(column_distance(route->timeline, TICKS, line->error_ns), 2);
 	struct onwards onwards = { .route = route,
-				   .own = leg_line(route, ON_TICKS, ticks),
+				   .own = leg_line(route, ON_TICKS, line->generation, ticks),
+				   .generation = line->generation,
 				   .series = series_at(route->timeline, route->to),
 				   .doubt_ticks = doubt };
 	struct line *own = &onwards.own, *ends = onwards.ends;
@@ -67,7 +71,9 @@ static struct onwards find_onwards(const struct route *route, struct line *line,
 	for (enum side side = EARLIER; side <= LATER; side++) {
 		uint64_t end = doubt_end(&onwards, ticks, side);
 
-		ends[side] = line_holds(own, end) ? *own : leg_line(route, ON_TICKS, end);
+		ends[side] = line_holds(own, end)
+				     ? *own
+				     : leg_line(route, ON_TICKS, line->generation, end);
 	}
 	/*
 	 * The doubt may reach back past the clock's 0, where the line saturates but no truth is.
@@ -97,56 +103,76 @@ static uint64_t bound_by(const struct onwards *onwards, uint64_t ticks, const st
 	struct wide a = line_at(&onwards->own, ticks), b = line_at(line, other_ticks);
 	bool rises = a.high != b.high ? a.high < b.high : a.low < b.low;
 	struct wide apart = rises ? subtract_wide(b, a) : subtract_wide(a, b);
-	uint64_t hz = onwards->series ? onwards->series->spec.hz : NS_PER_S;
+	uint64_t hz = onwards->series ? max_u64(series_hz(onwards->series), 1) : NS_PER_S;
 
 	return SUM(timecorr_muldiv(apart.high, NS_PER_S, hz), line->error_ns,
 		   multiply_wide(apart.low, NS_PER_S).high / hz + 2);
 }
 
-/* The same for each end of a run of the second clock that lies within the doubt; or 0. */
-static uint64_t bound_by_run(const struct onwards *onwards, uint64_t ticks, uint64_t first,
-			     uint64_t last)
+/* The same for a result that the second clock is known to have had, within `error_ns`. */
+static uint64_t bound_by_result(const struct onwards *onwards, uint64_t ticks, uint64_t result,
+				uint64_t error_ns)
 {
-	const uint64_t ends[] = { first, last };
-	uint64_t error_ns = 0;
-
-	for (size_t i = 0; i < 2; i++) {
-		if (ends[i] > onwards->ends[EARLIER].last && ends[i] < onwards->ends[LATER].first) {
-			struct line line = leg_line(onwards->route, ON_TICKS, ends[i]);
-
-			error_ns = max_u64(error_ns, bound_by(onwards, ticks, &line, ends[i]));
-		}
-	}
-	return error_ns;
+	return bound_by(onwards, ticks,
+			&(struct line){ .start.high = result, .error_ns = error_ns }, 0);
 }
 
-/* Raises `*error_ns` to that of each run, and returns whether there is more than one. */
-static bool bound_by_runs(const struct onwards *onwards, uint64_t ticks, uint64_t *error_ns)
+/*
+ * These two raise `*error_ns` to what the second clock showed beside each of its breaks within the
+ * doubt. They return whether it has a break at all.
+ */
+static bool bound_by_samples(const struct onwards *onwards, uint64_t ticks, uint64_t *error_ns)
+{
+	const struct series *series = onwards->series;
+	const struct sample *samples = series->samples;
+	struct limits limits = timecorr_limits_of(onwards->route->timeline, series);
+	uint32_t generation =
+		onwards->generation ? onwards->generation - 1 : samples[0].counter_generation;
+	size_t first = 0, last = series->count - 1;
+	bool has_break = samples[last].run_start > 0 || samples[last].holes != samples[0].holes;
+
+	if (onwards->generation || samples[last].counter_generation == generation) {
+		struct sample key = { .at[ON_TICKS] = onwards->ends[EARLIER].last + 1,
+				      .counter_generation = generation & INT32_MAX };
+
+		first = timecorr_series_search(series, &key);
+		key.at[ON_TICKS] = onwards->ends[LATER].first;
+		last = (size_t)min_u64(timecorr_series_search(series, &key), last);
+	}
+	if (has_break && first < last &&
+	    (samples[last].run_start >= first || samples[last].holes != samples[first].holes)) {
+		struct range shown = timecorr_series_shown(&limits, series, first, last);
+
+		*error_ns = max_u64(bound_by_result(onwards, ticks, shown.first, limits.steps_ns),
+				    bound_by_result(onwards, ticks, shown.last, limits.steps_ns));
+	}
+	return has_break;
+}
+
+static bool bound_by_anchors(const struct onwards *onwards, uint64_t ticks, uint64_t *error_ns)
 {
 	const struct timecorr_timeline *timeline = onwards->route->timeline;
-	const struct series *series = onwards->series;
-	size_t runs = 0, breaks = timeline->break_count;
+	struct route part = anchored_part(onwards->route);
+	bool has_break = false;
 
-	for (size_t end = series ? series->count : timeline->count, first; end > 0;
-	     end = first, runs++) {
-		uint64_t run_ns;
+	for (size_t i = 0; i < 2 * timeline->break_count; i++) {
+		size_t interval = timeline->breaks[i / 2];
+		const struct entry *entry = entry_at(timeline, interval - i % 2);
+		const struct anchor *anchor = &entry->anchor;
 
-		if (series) {
-			first = series->samples[end - 1].run_start;
-			run_ns = bound_by_run(onwards, ticks, series->samples[first].at[ON_TICKS],
-					      series->samples[end - 1].at[ON_TICKS]);
-		} else {
-			do
-				first = breaks > 0 ? timeline->breaks[--breaks] : 0;
-			while (first > 0 && !(anchor_at(timeline, first)->flags &
-					      (break_of(TICKS) | break_of(onwards->route->to))));
-			run_ns = bound_by_run(onwards, ticks,
-					      anchor_at(timeline, first)->value[TICKS],
-					      anchor_at(timeline, end - 1)->value[TICKS]);
-		}
-		*error_ns = max_u64(*error_ns, run_ns);
+		if (!breaks_route(&part, anchor_at(timeline, interval)))
+			continue;
+		has_break = true;
+		if (anchor->value[TICKS] > onwards->ends[EARLIER].last &&
+		    anchor->value[TICKS] < onwards->ends[LATER].first &&
+		    (!onwards->generation || onwards->generation == entry->counter_generation + 1))
+			*error_ns = max_u64(
+				*error_ns,
+				bound_by_result(
+					onwards, ticks, anchor->value[part.to],
+					anchor_bound(&part, anchor, timeline->info.resolution_ns)));
 	}
-	return runs > 1;
+	return has_break;
 }
 
 /*
@@ -164,7 +190,8 @@ static uint64_t bound_onwards(struct onwards *onwards, uint64_t ticks)
 	for (enum side side = EARLIER; side <= LATER; side++)
 		error_ns = max_u64(error_ns, bound_by(onwards, ticks, &ends[side],
 						      doubt_end(onwards, ticks, side)));
-	if (ends[EARLIER].last >= ends[LATER].first || !bound_by_runs(onwards, ticks, &runs_ns) ||
+	if (ends[EARLIER].last >= ends[LATER].first ||
+	    !(onwards->series ? bound_by_samples : bound_by_anchors)(onwards, ticks, &runs_ns) ||
 	    (runs_ns == 0 && !estimated))
 		return error_ns;
 	onwards->may_break = true;
@@ -185,6 +212,7 @@ static void join_onwards(struct line *line, struct onwards *onwards)
 		max_u64(bound_onwards(onwards, ticks[0]), bound_onwards(onwards, ticks[1]));
 
 	line->start = start;
+	line->ordinal += onwards->own.ordinal;
 	line->scale = timecorr_scale_of(rise.high, length);
 	line->scale.fraction += rise.low / length;
 	line->scale.whole += line->scale.fraction < rise.low / length;
@@ -195,15 +223,21 @@ static void join_onwards(struct line *line, struct onwards *onwards)
 
 struct line timecorr_added_line_find(const struct route *route, uint64_t value)
 {
-	struct line line;
-	struct onwards onwards;
+	const struct series *target = series_at(route->timeline, route->to);
+	uint64_t wrap = target ? series_wrap(target) : 0;
+	struct line line = leg_line(route, route->from == TICKS ? ON_TICKS : ON_VALUES, 0, value);
 
-	if (route->from == TICKS)
-		return leg_line(route, ON_TICKS, value);
-	line = leg_line(route, ON_VALUES, value);
-	if (route->to != TICKS) {
-		onwards = find_onwards(route, &line, line_at(&line, value).high);
+	if (route->from != TICKS && route->to != TICKS) {
+		struct onwards onwards = find_onwards(route, &line, line_at(&line, value).high);
+
 		join_onwards(&line, &onwards);
+	}
+	/* A result is what a narrow counter showed, so the line ends where that wraps. */
+	if (wrap) {
+		uint64_t wrapped = line_at(&line, value).high & ~(wrap - 1);
+
+		timecorr_line_keep(&line, wrapped, wrapped + (wrap - 1));
+		line.start.high -= wrapped;
 	}
 	return line;
 }

@@ -26,12 +26,17 @@ struct taper {
 /*
  * The line that holds a value. Every value in its range gets this same line. The cost is a binary
  * search, and one more for each break of the two clocks at which `from` stepped back across
- * `value`.
+ * `value`. Ticks of a known `generation`, which is as a line's, meet only that one's anchors.
  */
-struct line timecorr_line_find(const struct route *route, uint64_t value);
+struct line timecorr_line_find_in(const struct route *route, uint32_t generation, uint64_t value);
+
+static inline struct line timecorr_line_find(const struct route *route, uint64_t value)
+{
+	return timecorr_line_find_in(route, 0, value);
+}
 
 /* The same, but a line that tapers is left whole, and `taper` is set for timecorr_taper_apply(). */
-struct line timecorr_line_find_whole(const struct route *route, uint64_t value,
+struct line timecorr_line_find_whole(const struct route *route, uint32_t generation, uint64_t value,
 				     struct taper *taper);
 
 /* Sets the taper for a line of timecorr_line_within(), and returns whether it narrows anything. */
@@ -165,14 +170,24 @@ uint64_t timecorr_lines_apart(const struct line *a, const struct line *b, struct
 
 /* run.c */
 
+/* How well an instant matches a value. The best wins, and of those the latest. */
+enum match {
+	NOT_FOUND,
+	OUTSIDE,  /* before the first sample, or after the timeline's end */
+	IN_BREAK, /* extrapolated into the gap between two runs */
+	BETWEEN,  /* the same, and the two samples of that gap enclose the value */
+	SHOWN     /* within a run, or between the last sample and the timeline's end */
+};
+
 struct series_lookup {
-	const struct timecorr_timeline *timeline;
 	struct limits limits;
 	const struct series *series;
 	int from, to;
 	uint64_t value;
-	struct range alike; /* every value in this range would have met the same lines */
-	bool found;
+	struct sample ends[2]; /* the timeline's start and end, as if they were samples */
+	struct range alike;    /* every value in this range would have met the same lines */
+	size_t skipped;        /* the sample after the latest break that jumped over the value */
+	enum match match;
 	struct line line;
 };
 
@@ -197,9 +212,11 @@ void timecorr_line_keep(struct line *line, uint64_t low, uint64_t high);
 
 /* series_search.c */
 
-/* As timecorr_line_find(), from one axis of a series with a sample to the other. */
+/* As timecorr_line_find_in(), from one axis of a series with a sample to the other. A narrow
+ * counter's results are still extended. */
 struct line timecorr_series_line(const struct timecorr_timeline *timeline,
-				 const struct series *series, int from, uint64_t value);
+				 const struct series *series, int from, uint32_t generation,
+				 uint64_t value);
 
 /* compose.c */
 

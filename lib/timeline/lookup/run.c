@@ -151,19 +151,61 @@ static void interpolate_gap(const struct series_lookup *lookup, struct line *lin
 static void doubt_gap(const struct series_lookup *lookup, struct line *line, const struct sample *a,
 		      const struct sample *b)
 {
-	const struct timecorr_timeline *timeline = lookup->timeline;
-	size_t i = timecorr_timeline_search(timeline, 1, timeline->count - 1, RAW,
-					    add_capped(a->raw_ns, 1));
-	bool distrusted = false;
+	const struct timecorr_timeline *timeline = lookup->limits.timeline;
+	const uint64_t raw_ns[] = { add_capped(a->raw_ns, 1), b->raw_ns };
 
-	if (a->holes != b->holes || !timecorr_anchors_cover(timeline, a->raw_ns, b->raw_ns))
-		line->estimated = true;
-	for (; i < timeline->count && anchor_at(timeline, i - 1)->value[RAW] < b->raw_ns; i++)
-		if (anchor_at(timeline, i)->flags & ANCHOR_DISTRUSTED)
-			line->estimated = distrusted = true;
-	if (distrusted)
-		line->error_ns = add_capped(
-			line->error_ns, result_ns(lookup, b->at[lookup->to] - a->at[lookup->to]));
+	line->estimated |=
+		a->holes != b->holes || !timecorr_anchors_cover(timeline, a->raw_ns, b->raw_ns);
+	for (size_t end = 0; end < 2; end++) {
+		size_t i = timecorr_timeline_search(timeline, 1, timeline->count - 1, RAW,
+						    raw_ns[end]);
+		const struct anchor *anchor = anchor_at(timeline, i - (i == timeline->count));
+
+		if (anchor->flags & ANCHOR_DISTRUSTED && !is_uncovered(anchor)) {
+			line->estimated = true;
+			line->error_ns = add_capped(
+				line->error_ns,
+				result_ns(lookup, b->at[lookup->to] - a->at[lookup->to]));
+			break;
+		}
+	}
+}
+
+/*
+ * Beyond all samples, no run on the far side of a suspend tells what the clock did in it. And a
+ * distrusted counter may have stood still since the last sample.
+ */
+static void doubt_beyond(const struct series_lookup *lookup, struct line *line,
+			 const struct sample *end, enum side side)
+{
+	const struct timecorr_timeline *timeline = lookup->limits.timeline;
+	uint64_t ns = timecorr_muldiv(
+		distance_u64(side == LATER ? line->last : line->first, end->at[lookup->from]),
+		NS_PER_S, hz_of(lookup, lookup->from));
+
+	if (side == LATER
+		    ? timecorr_sleep_between(timeline, end->raw_ns, add_capped(end->raw_ns, ns))
+		    : timecorr_sleep_between(timeline, subtract_capped(end->raw_ns, ns),
+					     end->raw_ns))
+		line->error_ns = UINT64_MAX;
+	if (side == LATER && last_anchor(timeline)->flags & ANCHOR_DISTRUSTED)
+		line->error_ns = add_capped(line->error_ns, ns);
+}
+
+/*
+ * The nominal rate turns a step into time, and a half-width into counts. A short run squares with a
+ * rate that is off by twice the share that its errors have in its length, so that share is added.
+ */
+static void doubt_hint(const struct series_lookup *lookup, struct line *line,
+		       const struct sample *first, const struct sample *last)
+{
+	uint64_t length = last->at[ON_TICKS] - first->at[ON_TICKS];
+	uint64_t errors = pair_errors(&lookup->limits, first, last);
+	uint64_t scaled_ns = lookup->to == ON_TICKS ? lookup->limits.steps_ns : line->error_ns;
+
+	line->error_ns = add_capped(
+		line->error_ns,
+		timecorr_muldiv(scaled_ns, min_u64(add_capped(errors, errors), length), length));
 }
 
 struct line timecorr_run_line(const struct series_lookup *lookup, size_t last)
@@ -171,12 +213,18 @@ struct line timecorr_run_line(const struct series_lookup *lookup, size_t last)
 	const struct series *series = lookup->series;
 	const struct sample *samples = series->samples;
 	size_t first = samples[last].run_start, i = first;
-	size_t early = timecorr_run_edge(&lookup->limits, series, last, EARLIER);
-	size_t late =
-		(size_t)max_u64(timecorr_run_edge(&lookup->limits, series, last, LATER), early);
+	size_t early = first, late = last;
+	struct rates_seen seen = samples[last].seen, stated = lookup->limits.stated;
+	bool measured = seen.at_least > stated.at_least && seen.at_most < stated.at_most;
 	int from = lookup->from;
 	struct line line = { .last = UINT64_MAX };
 
+	/* Results within the run are sure, so they must not rest on the hint of the rate. */
+	if (measured) {
+		early = timecorr_run_edge(&lookup->limits, series, last, EARLIER);
+		late = (size_t)max_u64(timecorr_run_edge(&lookup->limits, series, last, LATER),
+				       early);
+	}
 	for (size_t end = last + 1; i < end;) {
 		size_t middle = i + (end - i) / 2;
 
@@ -197,16 +245,19 @@ struct line timecorr_run_line(const struct series_lookup *lookup, size_t last)
 		line.first = line.last;
 	/* Between an edge and the end of its run the line is extrapolated, but is no estimate. */
 	if (i <= early || i > late)
-		extrapolate_from(lookup, &line, &samples[i > late ? late : early],
-				 samples[last].seen);
+		extrapolate_from(lookup, &line, &samples[i > late ? late : early], seen);
 	else
 		interpolate_gap(lookup, &line, i, last);
+	if (!measured && !line.estimated && first < last)
+		doubt_hint(lookup, &line, &samples[first], &samples[last]);
 	if (i > first && i <= last)
 		doubt_gap(lookup, &line, &samples[i - 1], &samples[i]);
-	/* A distrusted counter may have stood still since the last sample. */
-	if (i > last && last_anchor(lookup->timeline)->flags & ANCHOR_DISTRUSTED)
-		line.error_ns = add_capped(line.error_ns,
-					   timecorr_muldiv(line.last - samples[last].at[from],
-							   NS_PER_S, hz_of(lookup, from)));
+	if (i == series->count || (i == 0 && line.estimated))
+		doubt_beyond(lookup, &line, &samples[i - (i > 0)], i > 0 ? LATER : EARLIER);
+	/* A sample that is dated within the interval of a break may be of either side. */
+	if (first < last || !timecorr_sleep_between(lookup->limits.timeline, samples[last].raw_ns,
+						    samples[last].raw_ns))
+		line.generation = samples[last].counter_generation + 1u;
+	line.ordinal = (uint32_t)i;
 	return line;
 }

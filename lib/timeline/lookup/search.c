@@ -18,7 +18,8 @@
 struct search {
 	const struct route *route;
 	uint64_t value;
-	struct range alike; /* every value in this range would have met the same lines */
+	uint32_t generation; /* as a line's; if it is not 0, lines of another do not count */
+	struct range alike;  /* every value in this range would have met the same lines */
 	bool found;
 	struct line line;
 	size_t only_interval; /* that of the line, if it is the only one so far; otherwise 0 */
@@ -28,6 +29,8 @@ struct search {
 
 bool timecorr_narrow(struct range *alike, uint64_t value, uint64_t first, uint64_t last)
 {
+	if (first > last)
+		return false;
 	if (value < first) {
 		alike->last = min_u64(alike->last, first - 1);
 		return false;
@@ -57,7 +60,8 @@ static bool narrow_to(struct search *search, uint64_t first, uint64_t last)
 
 static void try_line(struct search *search, struct line line)
 {
-	if (!narrow_to(search, line.first, line.last))
+	if ((search->generation && line.generation && line.generation != search->generation) ||
+	    !narrow_to(search, line.first, line.last))
 		return;
 	if (search->found) {
 		uint64_t apart =
@@ -67,17 +71,27 @@ static void try_line(struct search *search, struct line line)
 		line.error_ns = max_u64(line.error_ns, add_capped(apart, search->line.error_ns));
 		line.estimated = true;
 		line.ahead = false;
+		line.generation = line.generation == search->line.generation ? line.generation : 0;
 	}
 	search->only_interval = 0;
 	search->line = line;
 	search->found = true;
 }
 
+/* Tries a line that runs through this anchor. */
+static void try_through(struct search *search, size_t anchor, struct line line)
+{
+	line.generation = entry_at(search->route->timeline, anchor)->counter_generation + 1;
+	line.ordinal = (uint32_t)anchor;
+	try_line(search, line);
+}
+
 static void try_within(struct search *search, size_t interval, enum side side)
 {
 	bool first = !search->found;
 
-	try_line(search, timecorr_line_within(search->route, interval, side, search->value));
+	try_through(search, interval - (side == EARLIER),
+		    timecorr_line_within(search->route, interval, side, search->value));
 	if (first && search->found) {
 		search->only_interval = interval;
 		search->side = side;
@@ -129,7 +143,7 @@ static void try_break(struct search *search, size_t interval)
 	if (earlier_wins)
 		try_within(search, interval, EARLIER);
 	/* The anchor's own value is on the line of the interval before, which then wins too. */
-	if (earlier_wins && interval > 1 && !search->only_interval &&
+	if (earlier_wins && interval > 1 && search->found && !search->only_interval &&
 	    narrow_to(search, a->value[from], a->value[from]))
 		try_line(search, before);
 	if (a->value[from] <= search->value && search->value <= b->value[from])
@@ -173,34 +187,50 @@ static void try_beyond(struct search *search, enum side side, uint64_t reach)
 {
 	const struct route *route = search->route;
 	const struct timecorr_timeline *timeline = route->timeline;
-	uint64_t edge =
-		anchor_at(timeline, side == LATER ? timeline->count - 1 : 0)->value[route->from];
+	size_t anchor = side == LATER ? timeline->count - 1 : 0;
+	uint64_t edge = anchor_at(timeline, anchor)->value[route->from];
 
 	if (side == LATER
 		    ? edge < UINT64_MAX && narrow_to(search, edge + 1, add_capped(edge, reach))
 		    : edge > 0 && narrow_to(search, subtract_capped(edge, reach), edge - 1))
-		try_line(search, timecorr_line_beyond(route, side, search->value));
+		try_through(search, anchor, timecorr_line_beyond(route, side, search->value));
 }
 
-struct line timecorr_line_find_whole(const struct route *route, uint64_t value, struct taper *taper)
+static void try_all(struct search *search)
 {
+	const struct route *route = search->route;
 	const struct timecorr_timeline *timeline = route->timeline;
-	struct search search = { .route = route, .value = value, .alike.last = UINT64_MAX };
 	uint64_t near = route->from == TICKS ? NEAR_END_S * timeline->info.frequency_hz
 					     : NEAR_END_S * NS_PER_S;
 
-	if (timeline->has_forgotten && narrow_to(&search, timeline->forgotten_low[route->from],
+	if (timeline->has_forgotten && narrow_to(search, timeline->forgotten_low[route->from],
 						 timeline->forgotten_high[route->from]))
-		take_range(&search, timeline->forgotten_high[route->to],
+		take_range(search, timeline->forgotten_high[route->to],
 			   timeline->forgotten_low[route->to], 0);
-	try_beyond(&search, EARLIER, near);
-	try_history(&search);
-	try_beyond(&search, LATER, near);
-	if (!search.found && search.skipped)
-		take_skipped(&search);
-	if (!search.found) {
-		try_beyond(&search, EARLIER, UINT64_MAX);
-		try_beyond(&search, LATER, UINT64_MAX);
+	try_beyond(search, EARLIER, near);
+	try_history(search);
+	try_beyond(search, LATER, near);
+	if (!search->found && search->skipped && !search->generation)
+		take_skipped(search);
+	if (!search->found) {
+		try_beyond(search, EARLIER, UINT64_MAX);
+		try_beyond(search, LATER, UINT64_MAX);
+	}
+}
+
+struct line timecorr_line_find_whole(const struct route *route, uint32_t generation, uint64_t value,
+				     struct taper *taper)
+{
+	struct search search = {
+		.route = route, .value = value, .generation = generation, .alike.last = UINT64_MAX
+	};
+
+	try_all(&search);
+	if (!search.found && generation) {
+		search.generation = 0;
+		try_all(&search);
+		search.line.estimated = true;
+		search.only_interval = 0;
 	}
 	if (!search.found) /* The value is that of the only anchor. */
 		try_line(&search, timecorr_line_beyond(route, LATER, value));
@@ -211,10 +241,10 @@ struct line timecorr_line_find_whole(const struct route *route, uint64_t value, 
 	return search.line;
 }
 
-struct line timecorr_line_find(const struct route *route, uint64_t value)
+struct line timecorr_line_find_in(const struct route *route, uint32_t generation, uint64_t value)
 {
 	struct taper taper = { 0 };
-	struct line line = timecorr_line_find_whole(route, value, &taper);
+	struct line line = timecorr_line_find_whole(route, generation, value, &taper);
 
 	if (line.tapers)
 		timecorr_taper_apply(&taper, value, &line);

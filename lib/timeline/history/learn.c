@@ -1,0 +1,227 @@
+/*
+ * What a new sample teaches of its clock: how often a narrow counter has wrapped, the step, and the
+ * rate. The spec's rate stands until the samples agree on another.
+ */
+#include "timeline/history/series.h"
+
+/* Two samples tell a rate if they are this many times their errors apart. */
+#define TELLING_GAP (NS_PER_S / NOMINAL_RATE_PPB)
+/* A long window is tried this often in its own length, which keeps the cost of a sample flat. */
+#define TRIES_PER_WINDOW 16
+/* A run of this many gaps is no accident, though a wrong rate can square with one or two. */
+#define CONVINCING_GAPS 3
+/* Thinned samples of a clock that pauses agree on a mean rate, so this many must be whole. */
+#define WHOLE_GAPS 16
+/* The rate of a slower clock is too far from any whole number of Hz. */
+#define LEAST_LEARNT_HZ 2
+
+/*
+ * The ticks since the last sample tell the number of wraps, if just one number squares with them.
+ * Otherwise the counter is taken to have moved forward by under a wrap, as it has if the nominal
+ * rate is what is wrong.
+ */
+static uint64_t extend_value(const struct limits *limits, const struct series *series,
+			     struct sample sample)
+{
+	uint64_t wrap = series_wrap(series), value = sample.at[ON_VALUES], ticks, counts;
+	const struct sample *last;
+	struct rates_seen seen;
+
+	if (wrap == 0 || series->count == 0)
+		return wrap ? unwrap(wrap, value, WRAP_ORIGIN) : value;
+	last = &series->samples[series->count - 1];
+	seen = last->seen;
+	ticks = subtract_capped(sample.at[ON_TICKS], last->at[ON_TICKS]);
+	counts = timecorr_muldiv(ticks, limits->hz, limits->tick_hz);
+	sample.at[ON_VALUES] = unwrap(
+		wrap, value,
+		last->at[ON_VALUES] - wrap / 2 +
+			timecorr_muldiv(counts, (seen.at_least + seen.at_most) / 2, UNIT_RATE));
+	if (ticks <= add_capped(last->half_ticks, sample.half_ticks) ||
+	    (series_hz(series) != 0 &&
+	     timecorr_muldiv(counts, seen.at_most + 2 * limits->band - seen.at_least, UNIT_RATE) <
+		     wrap &&
+	     timecorr_samples_square(limits, &seen, last, &sample)))
+		return sample.at[ON_VALUES];
+	return unwrap(wrap, value, last->at[ON_VALUES]);
+}
+
+static bool tell_rate(const struct limits *limits, const struct sample *a, const struct sample *b)
+{
+	return subtract_capped(b->at[ON_TICKS], a->at[ON_TICKS]) / TELLING_GAP >=
+	       pair_errors(limits, a, b);
+}
+
+/* By chance, some number of wraps can square two samples with any rate. */
+static bool within_wrap(const struct series *series, const struct sample *a, const struct sample *b)
+{
+	return b->at[ON_VALUES] - a->at[ON_VALUES] <= series_wrap(series) - 1;
+}
+
+bool timecorr_series_has_rate(const struct series *series)
+{
+	const struct sample *last = &series->samples[series->count - 1];
+
+	return series->learnt.confirmed || series->learnt.longest_run >= CONVINCING_GAPS ||
+	       (series_hz(series) != 0 && last->run_start == 0 &&
+		within_wrap(series, series->samples, last));
+}
+
+/* A sample is judged by the step that it would teach, and teaches that only if it is no break. */
+static bool learn_step(struct limits *limits, struct series *series, struct sample sample)
+{
+	struct learnt *learnt = &series->learnt, before = *learnt;
+	size_t count = series->count, run;
+	const struct sample *last;
+	uint64_t moved;
+	bool broke, taught;
+
+	sample.at[ON_VALUES] = extend_value(limits, series, sample);
+	moved = count ? distance_u64(series->samples[count - 1].at[ON_VALUES], sample.at[ON_VALUES])
+		      : 0;
+	if (moved != 0) {
+		learnt->divisor = common_divisor(moved, before.divisor);
+		learnt->from_one_gap = before.divisor == 0;
+	}
+	taught = learnt->divisor != before.divisor || learnt->from_one_gap != before.from_one_gap;
+	if (taught)
+		*limits = timecorr_limits_of(limits->timeline, series);
+	broke = timecorr_series_place(limits, series, sample);
+	last = &series->samples[series->count - 1];
+	run = series->count - 1 - last->run_start;
+	if (run == 0 && taught) {
+		*learnt = before;
+		*limits = timecorr_limits_of(limits->timeline, series);
+	}
+	learnt->confirmed |= tell_rate(limits, last - run, last) &&
+			     (run >= CONVINCING_GAPS || within_wrap(series, last - run, last));
+	learnt->longest_run = (size_t)max_u64(learnt->longest_run, run);
+	/* Until the step is known, a value that repeats may only be a coarse clock's. */
+	return broke && (moved != 0 || series->spec.step != 0 || learnt->divisor != 0);
+}
+
+/* The counts to the next sample. Wraps that a wrong rate may have put between them are left out. */
+static uint64_t counts_after(const struct series *series, const struct sample *a)
+{
+	return (a[1].at[ON_VALUES] - a->at[ON_VALUES]) & (series_wrap(series) - 1);
+}
+
+/*
+ * Gives `trial` the rate and step of the samples from `first` to `last`, and returns whether they
+ * would be one run. It has a rate of 0 unless each half of them tells that by itself.
+ */
+static bool try_window(const struct timecorr_timeline *timeline, struct series *trial,
+		       const struct sample *first, const struct sample *last)
+{
+	const struct sample *middle = first + (last - first) / 2;
+	struct sample previous = *first, end = *last;
+	struct rates_seen seen = { 0, UINT64_MAX / 2 };
+	uint64_t counts = 0, divisor = 0, twice_hz;
+	struct limits limits;
+
+	for (const struct sample *a = first; a < last; a++) {
+		counts = add_capped(counts, counts_after(trial, a));
+		divisor = common_divisor(counts_after(trial, a), divisor);
+	}
+	if (counts > UINT64_MAX - first->at[ON_VALUES])
+		return false;
+	end.at[ON_VALUES] = first->at[ON_VALUES] + counts;
+	twice_hz = timecorr_muldiv(counts, 2 * timeline->info.frequency_hz,
+				   subtract_capped(last->at[ON_TICKS], first->at[ON_TICKS]));
+	trial->learnt = (struct learnt){ .hz = max_u64(twice_hz - twice_hz / 2, LEAST_LEARNT_HZ),
+					 .divisor = divisor };
+	limits = timecorr_limits_of(timeline, trial);
+	for (const struct sample *a = first; a < last; a++) {
+		struct sample next = a[1];
+
+		next.at[ON_VALUES] = previous.at[ON_VALUES] + counts_after(trial, a);
+		if (a->counter_generation != last->counter_generation ||
+		    (next.firm && last - a <= WHOLE_GAPS) ||
+		    !timecorr_samples_square(&limits, &seen, &previous, &next) ||
+		    !timecorr_samples_square(&limits, &seen, &previous, &end))
+			return false;
+		previous = next;
+	}
+	if (!tell_rate(&limits, first, middle) || !tell_rate(&limits, middle, last) ||
+	    twice_hz / 2 < LEAST_LEARNT_HZ)
+		trial->learnt.hz = 0;
+	return true;
+}
+
+/*
+ * The last sample has started a run, perhaps only because the nominal rate is wrong. It is, if the
+ * latest samples agree on another rate, and are more than ever agreed on that one. So three samples
+ * overrule a spec, and a pause or a reset overrules nothing.
+ */
+static bool learn_rate(const struct timecorr_timeline *timeline, struct series *series)
+{
+	size_t last = series->count - 1,
+	       longest = series->learnt.confirmed ? series->learnt.longest_run : 0;
+	uint64_t hz = series_hz(series);
+	struct series trial = *series;
+
+	for (size_t gaps = 2; last >= 2 && gaps / 2 < last; gaps *= 2) {
+		size_t window = (size_t)min_u64(gaps, last);
+
+		if (last % max_u64(gaps / TRIES_PER_WINDOW, 1) != 0 ||
+		    !try_window(timeline, &trial, &series->samples[last - window],
+				&series->samples[last]))
+			break;
+		if (trial.learnt.hz == 0 || window < 2 * longest)
+			continue;
+		/* With the same rate, it is the step that has kept the samples from squaring. */
+		if (distance_u64(trial.learnt.hz, hz) < hz / TELLING_GAP / 2) {
+			if (longest > 1)
+				break;
+			trial.learnt.hz = series->learnt.hz;
+		}
+		trial.learnt.confirmed = true;
+		trial.learnt.longest_run = window;
+		trial.learnt.lessons = series->learnt.lessons;
+		series->learnt = trial.learnt;
+		return true;
+	}
+	return false;
+}
+
+/* Judges every sample again, and returns whether the last shows a new break. */
+static bool judge_again(struct limits *limits, struct series *series, bool undo_breaks)
+{
+	size_t count = series->count;
+	bool broke = false;
+
+	*limits = timecorr_limits_of(limits->timeline, series);
+	series->learnt.lessons++;
+	series->count = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct sample sample = series->samples[i];
+
+		sample.broke &= sample.firm || !undo_breaks;
+		broke = learn_step(limits, series, sample);
+	}
+	return broke;
+}
+
+bool timecorr_series_push(struct limits *limits, struct series *series, struct sample sample)
+{
+	struct learnt before;
+	bool broke;
+
+	if (series->count == 0) {
+		series->learnt = (struct learnt){ 0 };
+		*limits = timecorr_limits_of(limits->timeline, series);
+	}
+	before = series->learnt;
+	broke = learn_step(limits, series, sample);
+	if (series->samples[series->count - 1].run_start == series->count - 1 &&
+	    learn_rate(limits->timeline, series))
+		return judge_again(limits, series, true);
+	if (series->spec.step != 0 || before.divisor == 0)
+		return broke;
+	/* A step that was guessed from one gap may have been too small. Later ones only shrink. */
+	if (before.from_one_gap && !series->learnt.from_one_gap)
+		return judge_again(limits, series, true);
+	if (before.divisor != series->learnt.divisor)
+		broke |= judge_again(limits, series, false);
+	return broke;
+}

@@ -1,0 +1,370 @@
+/* Devices as they are found in the field: with few or wrong hints, narrow, pausing and restarting.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "device.h"
+#include "test.h"
+
+#define LIVE timecorr_timeline_self()
+#define DEVICE COLUMNS
+#define GAP_NS (50 * NS_PER_MS)
+
+static const struct timecorr_clock_spec name_alone = { .name = "gpu0" };
+static const struct timecorr_clock_spec crystal = {
+	.name = "gpu0", .hz = NS_PER_S, .step = 1, .band_ppb = 2000
+};
+
+static uint64_t seed;
+
+static struct device *start_with(unsigned source, struct timecorr_clock_spec spec,
+				 struct timecorr_clock_spec hints)
+{
+	seed = test_seed();
+	machine_boot(usual_machine(), seed);
+	assert_int_equal(timecorr_init(source), 0);
+	return device_add_hinted(0, spec, hints, 0);
+}
+
+static struct device *start(struct timecorr_clock_spec spec, struct timecorr_clock_spec hints)
+{
+	return start_with(TIMECORR_INIT_COUNTER, spec, hints);
+}
+
+/* Passes about this long, with a sample at the end, and returns a moment in the middle. */
+static struct moment gap(uint64_t ns, int status)
+{
+	struct moment moment;
+
+	machine_run(ns / 2 + random_between(&seed, 0, ns / 100));
+	moment = moment_now();
+	machine_run(ns / 2);
+	assert_int_equal(device_sample(devices, 50, 50), status);
+	return moment;
+}
+
+static void check_sure(const struct timecorr_timeline *timeline, const struct moment *moment,
+		       uint64_t most_off_ns)
+{
+	const struct outcome both[] = { check_moment(timeline, moment, DEVICE, MONO),
+					check_moment(timeline, moment, MONO, DEVICE) };
+
+	for (size_t i = 0; i < COUNT_OF(both); i++) {
+		assert_int_equal(both[i].status, 0);
+		assert_in_range(both[i].off_ns, 0, most_off_ns);
+	}
+}
+
+static struct outcome check_cursor(const struct timecorr_timeline *timeline,
+				   struct timecorr_cursor *cursor, const struct moment *moment,
+				   int from, int to)
+{
+	struct outcome outcome = { 0 };
+
+	outcome.status = timecorr_cursor_convert(cursor, moment->value[from], &outcome.result,
+						 &outcome.error_ns);
+	check_outcome(timeline, moment, from, to, &outcome);
+	return outcome;
+}
+
+static void check_cursor_agrees(const struct timecorr_timeline *timeline,
+				struct timecorr_cursor *cursor, const struct moment *moment,
+				int from, int to, int status)
+{
+	struct outcome own = check_cursor(timeline, cursor, moment, from, to);
+	struct outcome single = check_moment(timeline, moment, from, to);
+
+	assert_int_equal(own.status, status);
+	assert_int_equal(single.status, status);
+	assert_int_equal(own.result, single.result);
+	assert_int_equal(own.error_ns, single.error_ns);
+}
+
+CHILD_TEST(a_name_alone_gives_a_median_bound_under_30_us)
+{
+	static struct moment moments[200];
+	uint64_t bounds[COUNT_OF(moments)], median;
+	struct timecorr_timeline *loaded;
+
+	start((struct timecorr_clock_spec){ .hz = 19200000, .step = 16 }, name_alone);
+	gap(GAP_NS, 0);
+	for (size_t i = 0; i < COUNT_OF(moments); i++)
+		moments[i] = gap(GAP_NS, 0);
+	loaded = reloaded();
+	for (size_t i = 0; i < COUNT_OF(moments); i++) {
+		check_sure(LIVE, &moments[i], NS_PER_US);
+		check_sure(loaded, &moments[i], NS_PER_US);
+		bounds[i] = check_moment(loaded, &moments[i], DEVICE, MONO).error_ns;
+	}
+	median = median_of(bounds, COUNT_OF(bounds));
+	printf("a median bound of %" PRIu64 " ns\n", median);
+	assert_in_range(median, 1, 30 * NS_PER_US);
+	timecorr_timeline_free(loaded);
+}
+
+static void overrule_rate(const void *hz)
+{
+	struct timecorr_clock_spec hints = crystal;
+	struct moment moments[2];
+
+	hints.hz = *(const uint64_t *)hz;
+	start(crystal, hints);
+	gap(GAP_NS, 0);
+	moments[0] = gap(GAP_NS, hints.hz ? TIMECORR_ESTIMATED : 0);
+	assert_int_equal(check_moment(LIVE, &moments[0], DEVICE, MONO).status, TIMECORR_ESTIMATED);
+	moments[1] = gap(GAP_NS, 0);
+	check_sure(LIVE, &moments[0], NS_PER_US);
+	check_sure(LIVE, &moments[1], NS_PER_US);
+	assert_int_equal(timecorr_clock_describe(LIVE, devices->clock, &hints), 0);
+	assert_in_range(hints.hz, NS_PER_S - 100000, NS_PER_S + 100000);
+}
+
+TEST(the_third_sample_overrules_a_wrong_rate)
+{
+	static const uint64_t rates[] = {
+		0, 24000000, 980000000, 998000000, 1002000000, 41000000000
+	};
+
+	for (size_t i = 0; i < COUNT_OF(rates); i++)
+		in_child(overrule_rate, &rates[i], 120);
+}
+
+CHILD_TEST(no_band_allows_for_a_daemon)
+{
+	struct device *device =
+		start(crystal, (struct timecorr_clock_spec){ .name = "gpu0", .hz = NS_PER_S });
+
+	gap(GAP_NS, 0);
+	for (int i = 0; i < 20; i++) {
+		struct moment moment;
+
+		device_slew(device, 500000);
+		machine_run(random_between(&seed, 0, GAP_NS));
+		moment = moment_now();
+		device_slew(device, -500000);
+		gap(GAP_NS, 0);
+		check_sure(LIVE, &moment, 25 * NS_PER_US);
+	}
+}
+
+/* It wraps every 4.3 s. */
+static void follow_narrow_counter(const void *hz)
+{
+	struct timecorr_clock_spec spec = { .hz = NS_PER_S, .bits = 32 }, hints = name_alone;
+	struct timecorr_cursor cursor;
+	struct moment moment;
+
+	hints.hz = *(const uint64_t *)hz;
+	hints.bits = spec.bits;
+	start(spec, hints);
+	for (int i = 0; i < 3; i++)
+		moment = gap(GAP_NS, 0);
+	check_sure(LIVE, &moment, NS_PER_US);
+	assert_int_equal(timecorr_cursor_init(&cursor, LIVE, devices->clock, TIMECORR_TICKS), 0);
+	for (int i = 0; i < 200; i++) {
+		moment = gap(i % 50 ? GAP_NS : 100 * NS_PER_S, 0);
+		assert_int_equal(check_moment(LIVE, &moment, TICKS, DEVICE).status, 0);
+		machine_run(GAP_NS / 2);
+		moment = moment_now();
+		assert_in_range(check_moment(LIVE, &moment, DEVICE, TICKS).error_ns, 1,
+				100 * NS_PER_US);
+		assert_in_range(check_cursor(LIVE, &cursor, &moment, DEVICE, TICKS).off_ns, 0,
+				NS_PER_US);
+	}
+}
+
+TEST(a_narrow_counter_is_followed_across_many_wraps)
+{
+	static const uint64_t rates[] = { 0, NS_PER_S };
+
+	for (size_t i = 0; i < COUNT_OF(rates); i++)
+		in_child(follow_narrow_counter, &rates[i], 120);
+}
+
+/* There are more frames than a clock keeps breaks or samples for, so the old ones are thinned. */
+CHILD_TEST(a_counter_that_pauses_converts_between_the_samples_of_each_frame)
+{
+	static struct moment moments[3000];
+	struct device *device = start(crystal, crystal);
+	struct timecorr_timeline *loaded;
+
+	for (size_t i = 0; i < COUNT_OF(moments); i++) {
+		device_slew(device, 0);
+		assert_int_equal(device_sample(device, 50, 50), i ? TIMECORR_ESTIMATED : 0);
+		moments[i] = gap(4 * NS_PER_MS, 0);
+		device_slew(device, -(int64_t)NS_PER_S);
+		machine_run(i < COUNT_OF(moments) - 100 ? 12 * NS_PER_MS : NS_PER_S);
+	}
+	loaded = reloaded();
+	for (size_t i = 0; i < COUNT_OF(moments); i++)
+		assert_in_range(check_moment(loaded, &moments[i], DEVICE, MONO).off_ns, 0,
+				i + 250 < COUNT_OF(moments) ? NS_PER_S : NS_PER_US);
+	timecorr_timeline_free(loaded);
+}
+
+CHILD_TEST(samples_that_enclose_a_value_beat_an_instant_after_the_end)
+{
+	struct device *device = start(crystal, crystal);
+	struct timecorr_timeline *loaded;
+	struct outcome outcome;
+	struct moment once;
+
+	gap(GAP_NS, 0);
+	once = gap(2 * NS_PER_S, 0);
+	device_set(device, 0);
+	gap(GAP_NS, TIMECORR_ESTIMATED);
+	gap(GAP_NS, 0);
+	loaded = reloaded();
+	outcome = check_moment(loaded, &once, DEVICE, MONO);
+	assert_int_equal(outcome.status, TIMECORR_ESTIMATED);
+	assert_in_range(outcome.off_ns, 0, NS_PER_US);
+	assert_in_range(outcome.error_ns, 2 * NS_PER_S, 3 * NS_PER_S);
+	timecorr_timeline_free(loaded);
+}
+
+CHILD_TEST(a_cursor_gives_up_its_line_when_the_values_come_again)
+{
+	struct device *device = start(crystal, crystal);
+	struct timecorr_cursor cursor;
+	struct moment moment;
+
+	for (int round = 0; round < 2; round++) {
+		device_set(device, 0);
+		gap(NS_PER_MS, round);
+		moment = gap(GAP_NS, 0);
+		assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
+		if (round == 0)
+			assert_int_equal(timecorr_cursor_init(&cursor, LIVE, device->clock,
+							      TIMECORR_MONOTONIC),
+					 0);
+		assert_in_range(check_cursor(LIVE, &cursor, &moment, DEVICE, MONO).off_ns, 0,
+				NS_PER_US);
+		assert_int_equal(check_cursor(LIVE, &cursor, &moment, DEVICE, MONO).status, round);
+	}
+}
+
+/* The samples are all on one side of the suspend, and the same ticks come on the other. */
+static void reset_the_counter(const void *sampled_side)
+{
+	struct device *device = start(crystal, crystal);
+	struct timecorr_timeline *loaded;
+	struct moment moments[2];
+
+	for (int side = 0; side < 2; side++) {
+		for (int i = 0; i < 200; i++) {
+			machine_run(2 * GAP_NS);
+			if (side == *(const int *)sampled_side)
+				assert_int_equal(device_sample(device, 50, 50), 0);
+			assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
+			if (i == 100)
+				moments[side] = moment_now();
+		}
+		if (side == 0) {
+			machine_suspend(3600 * NS_PER_S, COUNTER_RESETS);
+			device_set(device, device_value(device) + 3600 * NS_PER_S);
+		}
+	}
+	loaded = reloaded();
+	for (int side = 0; side < 2; side++)
+		assert_int_equal(check_moment(loaded, &moments[side], BOOT, DEVICE).status,
+				 side == *(const int *)sampled_side ? 0 : TIMECORR_ESTIMATED);
+	timecorr_timeline_free(loaded);
+}
+
+TEST(samples_say_nothing_of_the_other_side_of_a_counter_reset)
+{
+	for (int side = 0; side < 2; side++)
+		in_child(reset_the_counter, &side, 120);
+}
+
+CHILD_TEST(a_suspend_is_a_break_on_system_ticks_too)
+{
+	struct device *device =
+		start_with(TIMECORR_INIT_SYSTEM, crystal,
+			   (struct timecorr_clock_spec){ .name = "gpu0", .hz = NS_PER_S });
+	struct moment moment;
+
+	gap(GAP_NS, 0);
+	machine_run(1800 * NS_PER_S);
+	moment = moment_now();
+	machine_suspend(3 * NS_PER_S, COUNTER_STOPS);
+	device_set(device, device_value(device) + 3 * NS_PER_S);
+	gap(1800 * NS_PER_S, TIMECORR_ESTIMATED);
+	assert_int_equal(check_moment(LIVE, &moment, TICKS, DEVICE).status, TIMECORR_ESTIMATED);
+	assert_int_equal(check_moment(LIVE, &moment, DEVICE, TICKS).status, TIMECORR_ESTIMATED);
+}
+
+/* The new sample moves the line back by 5 ms, which is within the band. */
+CHILD_TEST(a_cursor_keeps_its_order_after_a_step_of_the_wall_clock)
+{
+	struct device *device = start(
+		crystal, (struct timecorr_clock_spec){ .name = "gpu0", .hz = NS_PER_S, .step = 1 });
+	struct timecorr_cursor cursor;
+	struct moment moment;
+	uint64_t first;
+
+	gap(GAP_NS, 0);
+	gap(GAP_NS, 0);
+	machine_set_time((int64_t)NS_PER_S);
+	gap(GAP_NS, 0);
+	assert_int_equal(timecorr_cursor_init(&cursor, LIVE, device->clock, TIMECORR_TICKS), 0);
+	device_slew(device, 500000);
+	machine_run(10 * NS_PER_S);
+	moment = moment_now();
+	first = check_cursor(LIVE, &cursor, &moment, DEVICE, TICKS).result;
+	gap(NS_PER_US, 0);
+	moment = moment_now();
+	assert_true(check_cursor(LIVE, &cursor, &moment, DEVICE, TICKS).result >= first);
+}
+
+CHILD_TEST(a_cursor_outlives_an_append)
+{
+	static const int routes[][2] = { { DEVICE, MONO }, { MONO, DEVICE }, { TICKS, MONO } };
+	struct timecorr_cursor cursors[COUNT_OF(routes)];
+	struct timecorr_timeline *loaded;
+	uint64_t position = 0;
+
+	start(crystal, crystal);
+	gap(GAP_NS, 0);
+	gap(GAP_NS, 0);
+	loaded = reloaded();
+	for (size_t i = 0; i < COUNT_OF(routes); i++)
+		assert_int_equal(timecorr_cursor_init(&cursors[i], loaded,
+						      clock_in_place(routes[i][0]),
+						      clock_in_place(routes[i][1])),
+				 0);
+	for (int round = 0; round < 5; round++) {
+		struct moment moment = gap(2 * GAP_NS, 0);
+		uint8_t block[TIMECORR_DRAIN_SIZE];
+		size_t size = sizeof(block);
+
+		for (size_t i = 0; i < COUNT_OF(routes); i++)
+			check_cursor_agrees(loaded, &cursors[i], &moment, routes[i][0],
+					    routes[i][1], TIMECORR_ESTIMATED);
+		assert_int_equal(timecorr_timeline_drain(&position, block, &size), 0);
+		assert_int_equal(timecorr_timeline_append(loaded, block, size), 0);
+		for (size_t i = 0; i < COUNT_OF(routes); i++)
+			check_cursor_agrees(loaded, &cursors[i], &moment, routes[i][0],
+					    routes[i][1], 0);
+	}
+	timecorr_timeline_free(loaded);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_name_alone_gives_a_median_bound_under_30_us),
+		cmocka_unit_test(the_third_sample_overrules_a_wrong_rate),
+		cmocka_unit_test(no_band_allows_for_a_daemon),
+		cmocka_unit_test(a_narrow_counter_is_followed_across_many_wraps),
+		cmocka_unit_test(a_counter_that_pauses_converts_between_the_samples_of_each_frame),
+		cmocka_unit_test(samples_that_enclose_a_value_beat_an_instant_after_the_end),
+		cmocka_unit_test(a_cursor_gives_up_its_line_when_the_values_come_again),
+		cmocka_unit_test(samples_say_nothing_of_the_other_side_of_a_counter_reset),
+		cmocka_unit_test(a_suspend_is_a_break_on_system_ticks_too),
+		cmocka_unit_test(a_cursor_keeps_its_order_after_a_step_of_the_wall_clock),
+		cmocka_unit_test(a_cursor_outlives_an_append),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
