@@ -1,6 +1,6 @@
 vulkan = dependency('vulkan', include_type: 'system', required: false)
 if vulkan.found()
-  gpu_example = executable('gpu', 'clock.c', 'device.c', 'main.c',
+  gpu_example = executable('gpu', 'device.c', 'main.c',
     dependencies: [example_common, vulkan],
   )
 endif

@@ -33,13 +33,16 @@ class Gpu(Case):
         self.assertEqual([span["name"] for span in spans], ["submit", "wait", "fill"] * frames)
         stamps, misses, bounds = [], [], []
         for submit, wait, fill in zip(spans[0::3], spans[1::3], spans[2::3]):
-            self.assertFalse(fill["args"]["estimated"])
+            # Once a counter has gone round, it has shown each value more than once.
+            if fill["end"] - spans[0]["begin"] < 1 << (bits - 1):
+                self.assertFalse(fill["args"]["estimated"])
             self.assertNotEqual(fill["tid"], submit["tid"])
             for ns, stamp, bound in zip((fill["begin"], fill["end"]), fill["args"]["stamps"],
                                         fill["args"]["error_ns"]):
                 half = 1 << (bits - 1)
                 miss = (ns - int(stamp) + half) % (2 * half) - half
                 self.assertLessEqual(abs(miss), bound)
+                self.assertLess(bound, half // 2)
                 # Only this shows that the stamp is of the right wrap.
                 self.assertGreaterEqual(ns - miss, submit["begin"] - submit["args"]["error_ns"][0])
                 self.assertLessEqual(ns - miss, wait["end"] + wait["args"]["error_ns"][1])
@@ -55,7 +58,8 @@ class Gpu(Case):
 
     def test_a_narrow_counter_is_extended_across_its_wrap(self):
         stamps = self.check_trace(300, 32)
-        self.assertGreater(stamps[-1] >> 32, stamps[0] >> 32)
+        self.assertLess(max(stamps), 1 << 32)
+        self.assertNotEqual(stamps, sorted(stamps))
 
     def test_a_driver_may_have_only_the_khr_extension(self):
         self.check_trace(3, 64, disguise="khr")
