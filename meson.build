@@ -19,7 +19,7 @@ add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-D_TIME_BITS=6
 )
 
 if system == 'posix'
-  add_project_arguments('-DSYSTEM_POSIX', language: 'c')
+  add_project_arguments('-DTIMECORR_OS_POSIX', language: 'c')
 endif
 
 # Recent phones have 16 KiB pages, and an NDK before r28 links for 4 KiB.

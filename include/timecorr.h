@@ -17,23 +17,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "timecorr/compiler.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-/* A program that compiles the library into itself defines this as nothing to export none of it. */
-#ifndef TIMECORR_API
-/* MinGW's linkers need no mark on what a DLL exports. */
-#if defined(_MSC_VER)
-#define TIMECORR_API __declspec(dllimport)
-#elif defined(__GNUC__) && !defined(_WIN32)
-#define TIMECORR_API __attribute__((__visibility__("default")))
-#else
-#define TIMECORR_API
-#endif
-#endif
-
-struct perf_event_mmap_page;
 
 /** # Set-up */
 
@@ -53,13 +41,19 @@ struct perf_event_mmap_page;
  * stands in. So a portable program includes that header, and compares with these two macros
  * wherever a comment here names one of those errors. Since 1.2.
  */
-#if defined __FreeBSD__ || defined __OpenBSD__ || defined __DragonFly__
-#define TIMECORR_ENODATA ENOATTR
+#if defined(__FreeBSD__) || defined(__DragonFly__)
+#define TIMECORR_ENODATA 87 /* ENOATTR; strict POSIX hides such names */
+#elif defined(__OpenBSD__)
+#define TIMECORR_ENODATA 83 /* ENOATTR */
+#elif defined(__wasi__)
+#define TIMECORR_ENODATA ENXIO
 #else
 #define TIMECORR_ENODATA ENODATA
 #endif
-#if defined(_WIN32)
+#if defined(_WIN32) || defined(__wasi__)
 #define TIMECORR_ESHUTDOWN ECANCELED
+#elif defined(__APPLE__) || defined(__FreeBSD__) || defined(__DragonFly__) || defined(__OpenBSD__)
+#define TIMECORR_ESHUTDOWN 58 /* ESHUTDOWN */
 #else
 #define TIMECORR_ESHUTDOWN ESHUTDOWN
 #endif
@@ -113,34 +107,6 @@ TIMECORR_API void timecorr_release(void);
 
 /** The library's version as "major.minor.patch", in static storage. Signal-safe. */
 TIMECORR_API const char *timecorr_version(void);
-
-/** What timecorr_probe() can be asked. */
-enum timecorr_feature {
-	TIMECORR_FEATURE_COUNTER = 0,         /* ticks come from the hardware counter */
-	TIMECORR_FEATURE_PERF_CLOCK = 1,      /* timecorr_perf_clock() works */
-	TIMECORR_FEATURE_KERNEL_TSC_CONV = 2, /* the kernel publishes its counter conversion */
-	TIMECORR_FEATURE_HW_COUNTERS = 3,     /* a hardware event opens and counts */
-	TIMECORR_FEATURE_INSTRUCTIONS = 4,    /* timecorr_instructions() works */
-	TIMECORR_FEATURE_USER_PMU_READ = 5,   /* and does so without a system call */
-	TIMECORR_FEATURE_PMU = 6,             /* sysfs lists events of some PMU */
-	TIMECORR_FEATURE_TRACEPOINTS = 7,     /* tracefs offers sched_switch */
-	TIMECORR_FEATURE_NATIVE_ABI = 8,      /* this program runs untranslated on its kernel */
-	TIMECORR_FEATURE_EMULATOR = 9         /* the machine is emulated; a hardware VM is not */
-};
-
-/**
- * Finds out whether a feature is present, by trying it. It never forks. The features from
- * PERF_CLOCK to USER_PMU_READ open perf events, which a seccomp filter may punish with a kill.
- *
- * `why` may be NULL. Otherwise it gets one sentence, cut to `size` bytes with its terminator: the
- * cause and, for something missing, the remedy. TIMECORR_WHY_SIZE bytes always hold all of it.
- *
- * Errors: -EINVAL, also for a `why` of size 0; any other negative errno if the answer cannot be
- * told.
- */
-TIMECORR_API int timecorr_probe(enum timecorr_feature feature, bool *present, char *why,
-				size_t size);
-#define TIMECORR_WHY_SIZE 256
 
 /** # Timestamps */
 
@@ -212,6 +178,7 @@ TIMECORR_API uint64_t timecorr_now(enum timecorr_clock clock);
  */
 TIMECORR_API uint64_t timecorr_now_ordered(enum timecorr_clock clock);
 
+/* part: perf */
 /** # The perf clock */
 
 /**
@@ -226,6 +193,7 @@ TIMECORR_API uint64_t timecorr_now_ordered(enum timecorr_clock clock);
  */
 TIMECORR_API int timecorr_perf_clock(uint64_t *ns);
 
+/* part: perf or timeline */
 /** A conversion between ticks and perf time, with the fields of perf_event_mmap_page. */
 struct timecorr_tsc_conv {
 	uint64_t time_shift;
@@ -238,6 +206,9 @@ struct timecorr_tsc_conv {
 	uint64_t reserved; /* 0, also in a struct that the caller fills */
 };
 
+struct perf_event_mmap_page;
+
+/* part: perf */
 /**
  * Reads the conversion in a perf page that the caller has mapped, under the page's lock protocol.
  *
@@ -281,6 +252,7 @@ TIMECORR_API int timecorr_tsc_conv_encode(const struct timecorr_tsc_conv *conv, 
 TIMECORR_API int timecorr_tsc_conv_decode(struct timecorr_tsc_conv *conv, const void *record,
 					  size_t size);
 
+/* part: thread */
 /** # A thread's time and instructions */
 
 /**
@@ -319,6 +291,7 @@ TIMECORR_API uint64_t timecorr_thread_time(void);
  */
 TIMECORR_API int timecorr_instructions(uint64_t *count, uint64_t *missed_ns);
 
+/* part: timeline */
 /** # The timeline */
 
 /** A history of anchors, each one instant seen on all clocks. */
@@ -430,6 +403,7 @@ TIMECORR_API int timecorr_cursor_convert(struct timecorr_cursor *cursor, uint64_
 /** The process's live timeline. Never NULL, and never to be freed. Signal-safe. */
 TIMECORR_API const struct timecorr_timeline *timecorr_timeline_self(void);
 
+/* part: clock */
 /** The architecture that the library was built for. */
 enum timecorr_backend {
 	TIMECORR_BACKEND_GENERIC = 0,
@@ -457,6 +431,7 @@ enum timecorr_frequency_origin {
 	TIMECORR_ORIGIN_TIMEBASE = 5
 };
 
+/* part: timeline */
 /** Bits of timecorr_info.flags. */
 #define TIMECORR_INFO_DISTRUSTED 0x1u /* ticks come from a counter that the kernel distrusts */
 
@@ -640,6 +615,38 @@ TIMECORR_API int timecorr_clock_describe(const struct timecorr_timeline *timelin
 					 enum timecorr_clock clock,
 					 struct timecorr_clock_spec *spec);
 
+/* part: probe */
+/** # Probing the machine */
+
+/** What timecorr_probe() can be asked. */
+enum timecorr_feature {
+	TIMECORR_FEATURE_COUNTER = 0,         /* ticks come from the hardware counter */
+	TIMECORR_FEATURE_PERF_CLOCK = 1,      /* timecorr_perf_clock() works */
+	TIMECORR_FEATURE_KERNEL_TSC_CONV = 2, /* the kernel publishes its counter conversion */
+	TIMECORR_FEATURE_HW_COUNTERS = 3,     /* a hardware event opens and counts */
+	TIMECORR_FEATURE_INSTRUCTIONS = 4,    /* timecorr_instructions() works */
+	TIMECORR_FEATURE_USER_PMU_READ = 5,   /* and does so without a system call */
+	TIMECORR_FEATURE_PMU = 6,             /* sysfs lists events of some PMU */
+	TIMECORR_FEATURE_TRACEPOINTS = 7,     /* tracefs offers sched_switch */
+	TIMECORR_FEATURE_NATIVE_ABI = 8,      /* this program runs untranslated on its kernel */
+	TIMECORR_FEATURE_EMULATOR = 9         /* the machine is emulated; a hardware VM is not */
+};
+
+/**
+ * Finds out whether a feature is present, by trying it. It never forks. The features from
+ * PERF_CLOCK to USER_PMU_READ open perf events, which a seccomp filter may punish with a kill.
+ *
+ * `why` may be NULL. Otherwise it gets one sentence, cut to `size` bytes with its terminator: the
+ * cause and, for something missing, the remedy. TIMECORR_WHY_SIZE bytes always hold all of it.
+ *
+ * Errors: -EINVAL, also for a `why` of size 0; any other negative errno if the answer cannot be
+ * told.
+ */
+TIMECORR_API int timecorr_probe(enum timecorr_feature feature, bool *present, char *why,
+				size_t size);
+#define TIMECORR_WHY_SIZE 256
+
+/* part: clock */
 #ifdef __cplusplus
 }
 #endif

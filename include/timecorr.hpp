@@ -61,6 +61,7 @@ struct system_clock : std::chrono::system_clock {
 	}
 };
 
+/* part: thread */
 /** The calling thread's CPU time, read by timecorr_thread_time(). Each thread has its own epoch. */
 struct thread_clock : detail::unsteady<> {
 	using duration = std::chrono::nanoseconds;
@@ -74,6 +75,7 @@ struct thread_clock : detail::unsteady<> {
 	}
 };
 
+/* part: timeline */
 struct timeline_deleter {
 	void operator()(timecorr_timeline *loaded) const noexcept
 	{
@@ -95,6 +97,7 @@ inline int timeline_load(timeline_ptr &timeline, const void *data, size_t size) 
 	return result;
 }
 
+/* part: clock */
 } // namespace timecorr
 
 #endif

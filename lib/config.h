@@ -2,6 +2,10 @@
 #ifndef TIMECORR_CONFIG_H
 #define TIMECORR_CONFIG_H
 
+/* A host's wish for strict POSIX would hide what the library needs of macOS and the BSDs. */
+#undef _POSIX_C_SOURCE
+#undef _POSIX_SOURCE
+#undef _XOPEN_SOURCE
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE 1
 #endif
@@ -23,33 +27,12 @@
 
 #include "arch/target.h"
 
+#include "compiler.h"
+
 #include <errno.h>
 
 #ifndef ENODATA
 #define ENODATA TIMECORR_ENODATA
-#endif
-
-/*
- * This marks code that a rare read of the time runs. Its cost is the pages and cache lines that it
- * touches, and the linker puts all hot functions side by side.
- */
-#define RARE_PATH __attribute__((hot))
-
-/* A reference to such a function does not make the linker take its file from an archive. */
-#ifdef __ELF__
-#define IF_LINKED __attribute__((weak, visibility("hidden")))
-#define is_linked(function) ((function) != NULL)
-#else
-#define IF_LINKED
-#define is_linked(function) true
-#endif
-
-/* Priority 101 is the first constructor and the last destructor. Mach-O has no priorities. */
-#define CONSTRUCTOR(priority) __attribute__((constructor(priority)))
-#ifdef __APPLE__
-#define DESTRUCTOR(priority) __attribute__((destructor))
-#else
-#define DESTRUCTOR(priority) __attribute__((destructor(priority)))
 #endif
 
 #endif

@@ -1,4 +1,4 @@
-/* The calls that span parts. timecorr_release() has its own file, or these would link `thread`. */
+/* The calls that span parts. */
 #include <errno.h>
 
 #include "perf/perf.h"
@@ -7,6 +7,9 @@
 
 #define DIGITS_OF(number) #number
 #define VERSION(major, minor, patch) DIGITS_OF(major) "." DIGITS_OF(minor) "." DIGITS_OF(patch)
+
+/* A program that has not linked the thread part has nothing of it to close. */
+IF_LINKED void timecorr_thread_release(void);
 
 const char *timecorr_version(void)
 {
@@ -23,8 +26,15 @@ int timecorr_init(unsigned flags)
 	timecorr_process_watch_forks();
 	timecorr_ticks_slow();
 	if (flags & TIMECORR_INIT_PERF)
-		perf_result = timecorr_perf_clock(&(uint64_t){ 0 });
+		perf_result = timecorr_perf_start();
 	return result == 0 && perf_result < 0 ? perf_result : result;
+}
+
+void timecorr_release(void)
+{
+	timecorr_perf_release();
+	if (is_linked(timecorr_thread_release))
+		timecorr_thread_release();
 }
 
 RARE_PATH uint64_t timecorr_now(enum timecorr_clock clock)

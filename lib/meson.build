@@ -14,7 +14,7 @@ endif
 
 # The files that do most of a read or a conversion are compiled for speed, and the rest for size.
 fast_sources = files('init.c')
-small_sources = files(system == 'linux' ? 'release.c' : [])
+small_sources = []
 
 # Each part uses only those before it.
 foreach part : ['math', 'os', 'arch', 'clock', 'perf', 'thread', 'timeline', 'probe']
@@ -24,7 +24,7 @@ lib_sources = fast_sources + small_sources
 
 private_include = include_directories('.')
 private_args = ['-include', meson.current_source_dir() / 'config.h',
-                '-DBACKEND_' + backend.to_upper()]
+                '-DTIMECORR_ARCH_' + backend.to_upper()]
 threads = system == 'windows' ? declare_dependency() : dependency('threads')
 version_script = meson.current_source_dir() / 'libtimecorr.map'
 

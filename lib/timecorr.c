@@ -1,44 +1,33 @@
 /*
- * The whole library as one file, for projects that vendor it. meson compiles the same files one by
- * one. tests/package/vendoring.py names any that is missing.
+ * The whole library as one file. meson compiles the same files one by one, and amalgamate.py reads
+ * the marks that say which parts need each. tests/package/vendoring.py names any that is missing.
  */
 #if defined(__cplusplus)
 #error "Compile timecorr.c as C, not as C++."
-#elif !defined(__GNUC__) && !defined(__clang__)
-#error "Compile timecorr.c with GCC or clang."
 #elif (defined(TIMECORR_H) && !defined(TIMECORR_NO_INLINE)) ||                                     \
 	((defined(_FEATURES_H) || defined(__BIONIC__)) && !defined(_GNU_SOURCE))
 #error "Compile timecorr.c on its own: leave it out of unity builds and precompiled headers."
 #else
 
-/* A local variable of one file may have the name of another file's static one. */
-#pragma GCC diagnostic ignored "-Wshadow"
-
+#define TIMECORR_ONE_FILE 1
 #include "config.h"
 
 /* NOLINTBEGIN(bugprone-suspicious-include) */
-#include "math/line.c"
 #include "math/wide.c"
-
 #include "os/latch.c"
 
 #include "arch/common.c"
-#include "arch/generic/vector.c"
 #include "arch/registers.c"
-#if defined(BACKEND_X86)
+#if defined(TIMECORR_ARCH_X86)
 #include "arch/x86/counter.c"
 #include "arch/x86/leaf.c"
 #include "arch/x86/save.c"
-#include "arch/x86/vector.c"
-#elif defined(BACKEND_AARCH64)
+#elif defined(TIMECORR_ARCH_AARCH64)
 #include "arch/aarch64/counter.c"
 #include "arch/aarch64/save.c"
-#include "arch/aarch64/vector.c"
-#elif defined(BACKEND_RISCV)
-#include "arch/riscv/counter.c"
-#elif defined(BACKEND_ARM)
+#elif defined(TIMECORR_ARCH_ARM)
 #include "arch/arm/counter.c"
-#else
+#elif defined(TIMECORR_ARCH_GENERIC)
 #include "arch/generic/counter.c"
 #endif
 
@@ -46,26 +35,39 @@
 #include "clock/calibrate.c"
 #include "clock/chain.c"
 #include "clock/fit.c"
-#include "clock/forecast.c"
 #include "clock/fork.c"
 #include "clock/granularity.c"
 #include "clock/now.c"
-#include "clock/queue.c"
 #include "clock/rates.c"
 #include "clock/segment.c"
 #include "clock/source.c"
 #include "clock/stamp.c"
-#include "clock/thin.c"
 #include "clock/ticks.c"
 #include "clock/trust.c"
 
+/* part: perf or timeline */
+#include "clock/forecast.c"
 #include "perf/conv.c"
-#include "perf/conv_record.c"
 #include "perf/follow.c"
 #include "perf/model.c"
 #include "perf/read.c"
 #include "perf/renew.c"
+
+/* part: perf */
+#include "perf/conv_record.c"
 #include "perf/tsc_conv.c"
+
+/* part: timeline */
+#include "arch/generic/vector.c"
+#include "math/line.c"
+#if defined(TIMECORR_ARCH_X86)
+#include "arch/x86/vector.c"
+#elif defined(TIMECORR_ARCH_AARCH64)
+#include "arch/aarch64/vector.c"
+#endif
+
+#include "clock/queue.c"
+#include "clock/thin.c"
 
 #include "timeline/history/breaks.c"
 #include "timeline/history/interpolation.c"
@@ -116,27 +118,34 @@
 #include "timeline/live/unbroken.c"
 #include "timeline/live/update.c"
 
+/* part: clock */
 #include "init.c"
 
 /* A system's files come last, so that the macros of its headers cannot disturb the rest. */
-#if defined(SYSTEM_LINUX)
-#include "os/generic/unload.c"
-#include "os/linux/boot.c"
+#if defined(TIMECORR_OS_LINUX)
 #include "os/linux/clock.c"
 #include "os/linux/file.c"
 #include "os/linux/identity.c"
-#include "os/linux/loader.c"
-#include "os/linux/lock.c"
 #include "os/linux/process.c"
-#include "os/linux/signals.c"
 #include "os/linux/sys.c"
 #include "os/linux/trust.c"
-
+#ifdef TIMECORR_ARCH_RISCV
+#include "arch/riscv/counter.c"
+#endif
+/* part: perf or timeline */
+#include "os/linux/signals.c"
+/* part: thread or timeline */
+#include "os/generic/unload.c"
+#include "os/linux/loader.c"
+#include "os/linux/lock.c"
+/* part: timeline */
+#include "os/linux/boot.c"
+/* part: perf */
 #include "perf/correlate.c"
 #include "perf/event.c"
 #include "perf/measure.c"
 #include "perf/page.c"
-
+/* part: thread */
 #include "thread/cores.c"
 #include "thread/counter.c"
 #include "thread/cpu_time.c"
@@ -145,7 +154,7 @@
 #include "thread/owner.c"
 #include "thread/pages.c"
 #include "thread/threads.c"
-
+/* part: probe */
 #include "probe/android.c"
 #include "probe/clocks.c"
 #include "probe/counters.c"
@@ -153,29 +162,48 @@
 #include "probe/probe.c"
 #include "probe/refusal.c"
 #include "probe/sources.c"
-
-#include "release.c"
+/* part: clock */
 #else
 #include "os/generic/environment.c"
-#include "os/generic/lock.c"
 #include "os/generic/trust.c"
-
+/* part: perf or timeline */
 #include "perf/absent.c"
-#include "probe/absent.c"
+/* part: thread */
 #include "thread/absent.c"
-#endif
-
-#if defined(SYSTEM_POSIX)
-#include "os/generic/unload.c"
-#include "os/posix/boot_id.c"
-#include "os/posix/clock.c"
-#include "os/posix/process.c"
-#include "os/posix/thread.c"
-#include "os/posix/trust.c"
-#elif defined(SYSTEM_WINDOWS)
+/* part: timeline */
+#include "os/generic/lock.c"
+/* part: probe */
+#include "probe/absent.c"
+/* part: clock */
+#if defined(TIMECORR_OS_WINDOWS)
+#include "os/generic/forkless.c"
 #include "os/windows/clock.c"
 #include "os/windows/process.c"
+/* part: timeline */
+#include "os/windows/thread.c"
 #include "os/windows/unload.c"
+/* part: clock */
+#else
+#include "os/posix/clock.c"
+#include "os/posix/trust.c"
+/* part: timeline */
+#include "os/posix/boot_id.c"
+/* part: clock */
+#ifdef TIMECORR_OS_WASI
+#include "os/generic/forkless.c"
+#include "os/wasi/process.c"
+#else
+#include "os/posix/process.c"
+/* part: timeline */
+#include "os/generic/unload.c"
+#include "os/posix/thread.c"
+/* part: clock */
+#endif
+#endif
+#endif
+
+#ifdef TIMECORR_AMALGAMATION
+#include "omitted.c"
 #endif
 /* NOLINTEND(bugprone-suspicious-include) */
 

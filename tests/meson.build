@@ -17,7 +17,8 @@ public_test = declare_dependency(
   link_args: test_link_args,
 )
 
-# For suites that call internal functions.
+# For suites that call internal functions. They see perf through the kernel's own header.
+private_args += system == 'linux' ? ['-include', 'linux/perf_event.h'] : []
 private_test = declare_dependency(
   compile_args: private_args,
   dependencies: [test_support, libtimecorr_static_dep],

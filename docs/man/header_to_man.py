@@ -115,7 +115,7 @@ def page(header: str, version: str, date: str) -> str:
 def main() -> None:
     if len(sys.argv) != 4 and sys.argv[2:] != ["--functions"]:
         sys.exit(__doc__)
-    header = Path(sys.argv[1]).read_text(encoding="ascii")
+    header = re.sub(r"/\* part: .*\n", "", Path(sys.argv[1]).read_text(encoding="ascii"))
     if sys.argv[2] == "--functions":
         print(*functions(header), sep="\n")
     else:

@@ -41,8 +41,7 @@ struct timecorr_view_direct {
 struct timespec;
 
 struct timecorr_view {
-	/* This is not 0 once ticks are known to be the counter, and has bit 1 once `read` is set.
-	 */
+	/* Not 0 once ticks are known to be the counter. It has bit 1 once `read` is set. */
 	uint32_t use_counter;
 	uint32_t reserved[15];
 	struct timecorr_view_clock clocks[TIMECORR_PERF + 1];
@@ -54,42 +53,9 @@ struct timecorr_view {
 /* A constant pointer, so that a copy relocation cannot part a program from the library's data. */
 TIMECORR_API extern const struct timecorr_view *const timecorr_view_1;
 
-#if defined(__GNUC__) || defined(__clang__)
+#ifdef TIMECORR_INLINE
 
-/*
- * A function tracer's hook calls these, so they must not call the hook. They are not forced inline,
- * because GCC then refuses a caller that has a target attribute of its own.
- */
-#define TIMECORR_INLINE static __inline__ __attribute__((__no_instrument_function__, __unused__))
-#include "counter.h"
-
-/* A hardened build fills locals, with vector registers. Code that must keep those marks its own. */
-#ifdef __has_attribute
-#if __has_attribute(__uninitialized__)
-#define TIMECORR_UNFILLED __attribute__((__uninitialized__))
-#endif
-#endif
-#ifndef TIMECORR_UNFILLED
-#define TIMECORR_UNFILLED
-#endif
-
-/* The upper half of a * b + addend. */
-TIMECORR_INLINE uint64_t timecorr_multiply_high(uint64_t a, uint64_t b, uint64_t addend)
-{
-#ifdef __SIZEOF_INT128__
-	__extension__ unsigned __int128 sum = a;
-
-	sum = (sum * b + addend) >> 64;
-	return sum & UINT64_MAX;
-#else
-	const uint64_t half = 0xffffffffu;
-	uint64_t low = (a & half) * (b & half) + (addend & half);
-	uint64_t left = (a >> 32) * (b & half) + (low >> 32) + (addend >> 32);
-	uint64_t right = (a & half) * (b >> 32) + (left & half);
-
-	return (a >> 32) * (b >> 32) + (left >> 32) + (right >> 32);
-#endif
-}
+/* part: timeline */
 
 /* The result for a value that lies `distance` along the cursor's line. */
 TIMECORR_INLINE uint64_t timecorr_cursor_at(const struct timecorr_cursor *cursor, uint64_t distance)
@@ -98,41 +64,12 @@ TIMECORR_INLINE uint64_t timecorr_cursor_at(const struct timecorr_cursor *cursor
 	       timecorr_multiply_high(distance, cursor->scale_fraction, cursor->start_fraction);
 }
 
-/* A torn read is caught or harmless, so a 32-bit CPU need not pay for a 64-bit atomic one. */
-TIMECORR_INLINE uint64_t timecorr_view_load(const uint64_t *field)
-{
-#if __SIZEOF_POINTER__ >= 8
-	return __atomic_load_n(field, __ATOMIC_RELAXED);
-#else
-	const volatile uint64_t *halves = field;
-
-	return *halves;
-#endif
-}
-
-/*
- * Counts a direct read that gave `ns`, unless it is the library's turn. Threads may lose each
- * other's counts.
- */
-TIMECORR_INLINE bool timecorr_view_count(struct timecorr_view_direct *direct, uint64_t ns)
-{
-	uint32_t left = __atomic_load_n(&direct->reads_left, __ATOMIC_RELAXED);
-
-	if (__builtin_expect(left == 0 || ns - timecorr_view_load(&direct->first_ns) >=
-						  timecorr_view_load(&direct->span_ns),
-			     0))
-		return false;
-	if (left != UINT32_MAX)
-		__atomic_store_n(&direct->reads_left, left - 1, __ATOMIC_RELAXED);
-	return true;
-}
-
 #ifndef TIMECORR_NO_INLINE
 
 TIMECORR_INLINE int timecorr_inline_cursor_convert(struct timecorr_cursor *cursor, uint64_t value,
 						   uint64_t *result, uint64_t *error_ns)
 {
-	if (__builtin_expect(!cursor || !result || value - cursor->first >= cursor->count, 0))
+	if (TIMECORR_UNLIKELY(!cursor || !result || value - cursor->first >= cursor->count))
 		return timecorr_cursor_convert(cursor, value, result, error_ns);
 	*result = timecorr_cursor_at(cursor, value - cursor->first);
 	if (error_ns)
@@ -144,13 +81,32 @@ TIMECORR_INLINE int timecorr_inline_cursor_convert(struct timecorr_cursor *curso
 	timecorr_inline_cursor_convert(cursor, value, result, error_ns)
 
 #endif
+
+/* part: clock */
+
+/*
+ * Counts a direct read that gave `ns`, unless it is the library's turn. Threads may lose each
+ * other's counts.
+ */
+TIMECORR_INLINE bool timecorr_view_count(struct timecorr_view_direct *direct, uint64_t ns)
+{
+	uint32_t left = TIMECORR_LOAD(&direct->reads_left);
+
+	if (TIMECORR_UNLIKELY(left == 0 || ns - timecorr_load_racy(&direct->first_ns) >=
+						   timecorr_load_racy(&direct->span_ns)))
+		return false;
+	if (left != UINT32_MAX)
+		TIMECORR_STORE(&direct->reads_left, left - 1);
+	return true;
+}
+
 #endif
 
 #ifdef TIMECORR_HAVE_COUNTER
 
 TIMECORR_INLINE bool timecorr_view_has_counter(const struct timecorr_view *view)
 {
-	return __builtin_expect(__atomic_load_n(&view->use_counter, __ATOMIC_RELAXED) != 0, 1);
+	return TIMECORR_LIKELY(TIMECORR_LOAD(&view->use_counter) != 0);
 }
 
 /*
@@ -164,22 +120,20 @@ TIMECORR_INLINE bool timecorr_view_read(const struct timecorr_view *view, enum t
 	uint64_t distance, span;
 	uint32_t sequence;
 
-	if (__builtin_expect(clock < TIMECORR_REALTIME || clock > TIMECORR_PERF, 0))
+	if (TIMECORR_UNLIKELY(clock < TIMECORR_REALTIME || clock > TIMECORR_PERF))
 		return false;
 	line = &view->clocks[clock];
-	sequence = __atomic_load_n(&line->sequence, __ATOMIC_ACQUIRE);
-	if (__builtin_expect(!(sequence & 1), 0))
+	sequence = TIMECORR_LOAD_ACQUIRE(&line->sequence);
+	if (TIMECORR_UNLIKELY(!(sequence & 1)))
 		return false;
 	distance = ordered ? timecorr_counter_read_ordered() : timecorr_counter_read();
-	distance -= timecorr_view_load(&line->base_ticks);
-	span = __atomic_load_n(&line->span_ticks, __ATOMIC_RELAXED);
-	if (__builtin_expect(distance >= span, 0))
+	distance -= timecorr_load_racy(&line->base_ticks);
+	span = TIMECORR_LOAD(&line->span_ticks);
+	if (TIMECORR_UNLIKELY(distance >= span))
 		return false;
-	*ns = timecorr_view_load(&line->ns) + (distance * timecorr_view_load(&line->mult) >> 32);
-#ifndef __SANITIZE_THREAD__ /* GCC warns of it there, so such programs never get here */
-	__atomic_thread_fence(__ATOMIC_ACQUIRE);
-#endif
-	return __builtin_expect(__atomic_load_n(&line->sequence, __ATOMIC_RELAXED) == sequence, 1);
+	*ns = timecorr_load_racy(&line->ns) + (distance * timecorr_load_racy(&line->mult) >> 32);
+	TIMECORR_FENCE_ACQUIRE();
+	return TIMECORR_LIKELY(TIMECORR_LOAD(&line->sequence) == sequence);
 }
 
 /* A torn read of the span only moves an anchor a little, so this needs no sequence. */
@@ -187,15 +141,15 @@ TIMECORR_INLINE bool timecorr_view_anchored(const struct timecorr_view *view, bo
 					    uint64_t *ticks)
 {
 	const struct timecorr_view_clock *line = &view->clocks[TIMECORR_TICKS];
-	uint64_t span = __atomic_load_n(&line->span_ticks, __ATOMIC_RELAXED);
+	uint64_t span = TIMECORR_LOAD(&line->span_ticks);
 
-	if (__builtin_expect(span == 0, 0))
+	if (TIMECORR_UNLIKELY(span == 0))
 		return false;
 	*ticks = ordered ? timecorr_counter_read_ordered() : timecorr_counter_read();
-	return __builtin_expect(*ticks - timecorr_view_load(&line->base_ticks) < span, 1);
+	return TIMECORR_LIKELY(*ticks - timecorr_load_racy(&line->base_ticks) < span);
 }
 
-#if !defined(TIMECORR_NO_INLINE) && !defined(__SANITIZE_THREAD__)
+#if !defined(TIMECORR_NO_INLINE) && !defined(TIMECORR_NO_FENCES)
 
 TIMECORR_INLINE uint64_t timecorr_inline_ticks(void)
 {
@@ -221,8 +175,7 @@ TIMECORR_INLINE uint64_t timecorr_inline_ticks_anchored(void)
  * A rare call pays for each cold page that it touches, so it reads the kernel's clock from the
  * caller's own code. It is out of line, so that dense calls need no stack frame for it.
  */
-static __attribute__((__noinline__, __no_instrument_function__, __unused__)) uint64_t
-timecorr_inline_rare(enum timecorr_clock clock, bool ordered)
+TIMECORR_OUT_OF_LINE uint64_t timecorr_inline_rare(enum timecorr_clock clock, bool ordered)
 {
 #if defined(__linux__) && defined(__LP64__)
 	union {
@@ -231,20 +184,19 @@ timecorr_inline_rare(enum timecorr_clock clock, bool ordered)
 	} shared = { timecorr_view_1 };
 
 	if (clock >= TIMECORR_REALTIME && clock <= TIMECORR_TAI &&
-	    __atomic_load_n(&shared.view->use_counter, __ATOMIC_ACQUIRE) & 2) {
+	    TIMECORR_LOAD_ACQUIRE(&shared.view->use_counter) & 2) {
 		struct timecorr_view_direct *direct = &shared.view->direct[clock];
-		uint32_t gate = __atomic_load_n(&direct->gate, __ATOMIC_ACQUIRE);
+		uint32_t gate = TIMECORR_LOAD_ACQUIRE(&direct->gate);
 		uint64_t time[2] TIMECORR_UNFILLED;
 		union {
 			uint64_t *words;
 			struct timespec *fields;
 		} room = { time };
 
-		if (gate & 1 && __atomic_load_n(&shared.view->read,
-						__ATOMIC_RELAXED)(clock, room.fields) == 0) {
+		if (gate & 1 && TIMECORR_LOAD(&shared.view->read)(clock, room.fields) == 0) {
 			uint64_t ns = time[0] * 1000000000 + time[1];
 
-			if (__atomic_load_n(&direct->gate, __ATOMIC_SEQ_CST) == gate &&
+			if (TIMECORR_LOAD_SEQ_CST(&direct->gate) == gate &&
 			    timecorr_view_count(direct, ns))
 				return ns;
 		}

@@ -2,7 +2,7 @@
 #ifndef TIMECORR_RISCV_H
 #define TIMECORR_RISCV_H
 
-#ifndef TIMECORR_COUNTER_H
+#ifndef TIMECORR_COMPILER_H
 #error "Include <timecorr.h> instead."
 #endif
 

@@ -2,7 +2,7 @@
 #ifndef TIMECORR_X86_H
 #define TIMECORR_X86_H
 
-#ifndef TIMECORR_COUNTER_H
+#ifndef TIMECORR_COMPILER_H
 #error "Include <timecorr.h> instead."
 #endif
 

@@ -4,9 +4,7 @@
 
 #include <timecorr.h>
 
-#include "math/line.h"
-
-/* What the CPU and firmware say of the counter. lib/source checks it against the kernel. */
+/* What the CPU and firmware say of the counter. clock/source.c checks it against the kernel. */
 struct counter {
 	enum timecorr_backend backend;
 	enum timecorr_tick_source instruction; /* TIMECORR_SOURCE_SYSTEM if there is none */
@@ -34,23 +32,20 @@ uint64_t timecorr_arch_read(void);
 uint64_t timecorr_arch_keep_vectors(uint64_t (*function)(int), int argument);
 
 /* A backend that can do that says how many bytes it needs, and is given them, aligned to 64. */
-#if defined(BACKEND_X86) && defined(__x86_64__)
-#define VECTOR_SAVE_BYTES 2688
-#elif defined(BACKEND_AARCH64)
-#define VECTOR_SAVE_BYTES 512
+#if defined(TIMECORR_OS_WINDOWS) /* the promise is Linux's */
+#elif defined(TIMECORR_ARCH_X86) && defined(__x86_64__)
+#define TIMECORR_VECTOR_SAVE_BYTES 2688
+#elif defined(TIMECORR_ARCH_AARCH64)
+#define TIMECORR_VECTOR_SAVE_BYTES 512
 #endif
 uint64_t timecorr_arch_call_saving(volatile uint64_t *area, uint64_t (*function)(int),
 				   int argument);
 
+/* part: probe */
+
 /* Whether the CPU identifies itself as QEMU's software emulation. */
 bool timecorr_arch_is_qemu(void);
 
-/*
- * Converts values while the line holds them, a vector at a time, and returns how many. It may stop
- * at any point. The line's range and the whole part of its scale are below 2^32. `stream` asks it
- * to bypass the cache.
- */
-size_t timecorr_arch_convert(const struct line *line, const uint64_t *values, size_t count,
-			     uint64_t *results, bool stream);
+/* part: clock */
 
 #endif

@@ -4,14 +4,16 @@
 
 RARE_PATH uint64_t timecorr_arch_read(void)
 {
-#if defined(BACKEND_ARM) || defined(BACKEND_GENERIC)
+#if defined(TIMECORR_ARCH_ARM) || defined(TIMECORR_ARCH_GENERIC)
 	return timecorr_clock_ns(TIMECORR_MONOTONIC_RAW);
 #else
 	return timecorr_counter_read_ordered();
 #endif
 }
 
-#ifndef BACKEND_X86
+/* part: probe */
+
+#ifndef TIMECORR_ARCH_X86
 bool timecorr_arch_is_qemu(void)
 {
 	return false;

@@ -1,11 +1,11 @@
 /* Selects the backend's reads of the PMU. The contract is in generic/pmu.h. */
-#if defined(BACKEND_X86)
+#if defined(TIMECORR_ARCH_X86)
 #include "arch/x86/pmu.h"
-#elif defined(BACKEND_AARCH64)
+#elif defined(TIMECORR_ARCH_AARCH64)
 #include "arch/aarch64/pmu.h"
-#elif defined(BACKEND_RISCV)
+#elif defined(TIMECORR_ARCH_RISCV)
 #include "arch/riscv/pmu.h"
-#elif defined(BACKEND_ARM)
+#elif defined(TIMECORR_ARCH_ARM)
 #include "arch/arm/pmu.h"
 #else
 #include "arch/generic/pmu.h"

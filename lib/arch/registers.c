@@ -3,20 +3,19 @@
 
 #include "arch/arch.h"
 
-#ifdef VECTOR_SAVE_BYTES
+#ifdef TIMECORR_VECTOR_SAVE_BYTES
 
 #define SAVE_AREAS 4
 
 struct save_area {
-	_Alignas(64) uint64_t words[VECTOR_SAVE_BYTES / sizeof(uint64_t)];
+	_Alignas(64) uint64_t words[TIMECORR_VECTOR_SAVE_BYTES / sizeof(uint64_t)];
 };
 
 /* A signal handler's stack may have no room for an area, so the first few callers get these. */
 static struct save_area save_areas[SAVE_AREAS];
 static atomic_uint areas_taken;
 
-__attribute__((noinline, cold)) static uint64_t save_on_stack(uint64_t (*function)(int),
-							      int argument)
+NOINLINE COLD static uint64_t save_on_stack(uint64_t (*function)(int), int argument)
 {
 	struct save_area area TIMECORR_UNFILLED;
 
@@ -31,7 +30,7 @@ RARE_PATH uint64_t timecorr_arch_keep_vectors(uint64_t (*function)(int), int arg
 	/* This hides the function, or a compiler may inline it and move its vector code up. */
 	__asm__("" : "+r"(function));
 	do {
-		area = (unsigned)__builtin_ctz(~taken);
+		area = (unsigned)trailing_zeros(~taken);
 		if (area == SAVE_AREAS)
 			return save_on_stack(function, argument);
 	} while (!atomic_compare_exchange_weak(&areas_taken, &taken, taken | 1u << area));

@@ -88,17 +88,6 @@ static inline int column_of(enum timecorr_clock clock)
 	return (unsigned)clock <= TIMECORR_PERF ? columns[clock] - 1 : -1;
 }
 
-/* The wall clocks are the ones that can be set, and so can go back. */
-static inline bool is_wall(int column)
-{
-	return column == REAL || column == TAI;
-}
-
-static inline bool is_uncovered(const struct anchor *end)
-{
-	return end->flags & ANCHOR_UNCOVERED;
-}
-
 /* The curve that a column follows, on the system that an anchor is of. */
 static inline int curve_of(const struct anchor *anchor, int column)
 {
@@ -112,24 +101,6 @@ static inline int curve_of(const struct anchor *anchor, int column)
 static inline int steered_curve(const struct anchor *anchor)
 {
 	return curve_of(anchor, REAL);
-}
-
-/* The least that the counter must miss its forecast for a time by, to have jumped. */
-static inline uint64_t least_jump(const struct anchor *anchor, uint64_t ns)
-{
-	return anchor->flags & ANCHOR_RAW_STEERED ? DRIFT_OVER(ns, MOST_SLEW_PPB)
-						  : DRIFT_OVER(ns, LEAST_JUMP_PPB);
-}
-
-/* The breaks at which a column may jump against the raw clock; 0 if it never does. */
-static inline unsigned break_of(int column)
-{
-	if (column >= CURVES)
-		return (unsigned)BREAK_BOOT << (column - BOOT);
-	/* The perf clock stops in most kinds of sleep, and runs on through others. */
-	if (column == PERF)
-		return BREAK_COUNTER | BREAK_BOOT;
-	return column == TICKS ? BREAK_COUNTER : 0;
 }
 
 /* How far a column moved from `a` to `b`, modulo 2^64. */
@@ -172,57 +143,5 @@ static inline bool offset_changed(const struct anchor *a, const struct anchor *b
 			     most_wall_slew(b, magnitude_of(advance(a, b, base))));
 	return offset_shift(a, b, column, base) > errors;
 }
-
-/* How far a curve moved against RAW, or against ticks where that is steered, modulo 2^64. */
-static inline uint64_t gain_of(const struct anchor *a, const struct anchor *b, int curve,
-			       uint64_t hz)
-{
-	uint64_t ticks = advance(a, b, TICKS), counted_ns;
-
-	if (!(b->flags & ANCHOR_RAW_STEERED))
-		return advance(a, b, curve) - advance(a, b, RAW);
-	counted_ns = timecorr_muldiv(magnitude_of(ticks), NS_PER_S, hz);
-	return advance(a, b, curve) - ((int64_t)ticks < 0 ? -counted_ns : counted_ns);
-}
-
-/* The error of a column against an axis, which is that of both. */
-static inline uint64_t error_on(const struct anchor *anchor, int axis, int column)
-{
-	return add_capped(anchor->error[column], anchor->error[axis]);
-}
-
-/* Widens the errors of an anchor's offsets to cover those of one before it, which is dropped. */
-static inline void absorb_offsets(struct anchor *kept, const struct anchor *dropped)
-{
-	for (int column = CURVES; column < COLUMNS; column++)
-		if (curve_of(dropped, column) != column)
-			kept->error[column] =
-				max_u64(kept->error[column],
-					add_capped(dropped->error[column],
-						   offset_shift(dropped, kept, column, MONO)));
-}
-
-/* Gives a clock that the kernel refused the offset that it has in another anchor. */
-static inline void carry_refused_offsets(struct anchor *anchor, const struct anchor *from)
-{
-	for (int column = CURVES; column < COLUMNS; column++)
-		if (anchor->error[column] == REFUSED)
-			anchor->value[column] = from->value[column] + advance(from, anchor, MONO);
-}
-
-/* forecast.c */
-
-struct forecast {
-	uint64_t advance;
-	uint64_t noise_ns; /* the doubt in `advance` that the two anchors' errors cause */
-};
-
-/* How far `column` moves over a `distance` along the axis, at the rate between two anchors. */
-struct forecast timecorr_forecast(const struct anchor *a, const struct anchor *b, int axis,
-				  int column, uint64_t distance);
-
-/* How far an anchor lies from the straight line between two others, against the axis. */
-uint64_t timecorr_deviation(const struct anchor *a, const struct anchor *middle,
-			    const struct anchor *b, int axis, int column);
 
 #endif

@@ -7,6 +7,9 @@
 
 #include "math/wide.h"
 
+/* What a difference in rate comes to over a time. The divisor is a constant, and rounds down. */
+#define DRIFT_OVER(ns, ppb) ((ns) / (NS_PER_S / (ppb)))
+
 /* A steered rate is within this of the raw one. The kernel's limits add up to 23 %. */
 #define MOST_SLEW_PPB 250000000
 /* Where only the wall clock is steered, it is slewed by at most this. More is taken for a step. */
@@ -33,6 +36,8 @@
 /* At a suspend the kernel stops and starts the perf clock and the raw one within this. */
 #define SLEEP_SKEW_NS (10 * NS_PER_MS)
 
+/* part: timeline */
+
 /* The rest are of time daemons. They leave a margin over chronyd and over tests/sim/daemon.c. */
 
 /* Corrections start further apart than this, so a shorter interval holds at most one. */
@@ -50,9 +55,6 @@
 /* Anchors further apart than this can hide anything of a steered clock, so results are flagged. */
 #define SPARSE_NS (10 * NS_PER_S)
 
-/* What a difference in rate comes to over a time. The divisor is a constant, and rounds down. */
-#define DRIFT_OVER(ns, ppb) ((ns) / (NS_PER_S / (ppb)))
-
 /* The most slew over a time that is itself measured on a steered clock, which is a third of it. */
 #define SLEW_OVER_STEERED(ns) ((ns) / (NS_PER_S / MOST_SLEW_PPB - 1))
 
@@ -62,5 +64,7 @@
  * then parts from the line at half of the band for half of the time.
  */
 #define BEND_OVER(ns, band_ppb) (DRIFT_OVER(ns, band_ppb) / 4)
+
+/* part: clock */
 
 #endif

@@ -63,7 +63,7 @@ static inline uint64_t read_in_turn(bool counter, bool hasty, unsigned left_out,
 {
 	uint64_t widest = 0;
 
-#pragma GCC unroll 1
+	UNROLL(1)
 	for (int i = 0; i < READINGS; i++) {
 		int clock = clock_read_at(i);
 
@@ -88,8 +88,8 @@ static inline uint64_t read_in_turn(bool counter, bool hasty, unsigned left_out,
 static unsigned still_refused(unsigned refused)
 {
 	for (unsigned left = refused; left != 0; left &= left - 1)
-		if (timecorr_clock_ns(__builtin_ctz(left)) != 0)
-			refused &= ~(1u << __builtin_ctz(left));
+		if (timecorr_clock_ns(trailing_zeros(left)) != 0)
+			refused &= ~(1u << trailing_zeros(left));
 	return refused;
 }
 

@@ -29,30 +29,18 @@
 
 static LATCH_OF(struct segment) chains[COLUMNS];
 
-static uint32_t *gate_of(int column)
+static _Atomic uint32_t *gate_of(int column)
 {
-	return &timecorr_unshared.view.direct[clock_of(column)].gate;
-}
-
-static uint32_t load_gate(int column)
-{
-	return __atomic_load_n(gate_of(column), __ATOMIC_SEQ_CST);
-}
-
-static bool swap_gate(int column, uint32_t from, uint32_t to)
-{
-	return __atomic_compare_exchange_n(gate_of(column), &from, to, false, __ATOMIC_SEQ_CST,
-					   __ATOMIC_SEQ_CST);
+	return as_atomic(&timecorr_unshared.view.direct[clock_of(column)].gate);
 }
 
 /* The gate changes even if it is shut, so that a thread that is about to open it fails. */
 static void shut_gate(int column)
 {
-	uint32_t gate;
+	uint32_t gate = atomic_load(gate_of(column));
 
-	do
-		gate = load_gate(column);
-	while (!swap_gate(column, gate, (gate | GATE_OPEN) + 1));
+	while (!atomic_compare_exchange_weak(gate_of(column), &gate, (gate | GATE_OPEN) + 1))
+		continue;
 }
 
 static struct segment direct_segment(uint64_t floor, uint64_t kernel_ns)
@@ -101,7 +89,7 @@ void timecorr_chain_close(enum timecorr_clock clock)
 
 	if (segment.kind == SEGMENT_DIRECT) {
 		segment.kind = SEGMENT_CLOSING;
-		if (load_gate(column) & GATE_OPEN)
+		if (atomic_load(gate_of(column)) & GATE_OPEN)
 			segment.ns = 0;
 		LATCH_REPLACE(&chains[column], version, &segment);
 	}
@@ -117,7 +105,7 @@ static bool read_above_floor(int column, const struct segment *segment, unsigned
 			     uint64_t *ns)
 {
 	const struct source *source = timecorr_source();
-	uint32_t gate = load_gate(column);
+	uint32_t gate = atomic_load(gate_of(column));
 	uint64_t kernel_ns = timecorr_clock_ns((int)clock_of(column));
 
 	if (atomic_load(&chains[column].latch.version) != version)
@@ -125,7 +113,7 @@ static bool read_above_floor(int column, const struct segment *segment, unsigned
 	*ns = kernel_ns >= segment->origin ? max_u64(kernel_ns, segment->ns) : kernel_ns;
 	if (*ns == kernel_ns && kernel_ns != 0 && !(gate & GATE_OPEN) &&
 	    source->verdict != VERDICT_TRAPS)
-		swap_gate(column, gate, gate | GATE_OPEN);
+		atomic_compare_exchange_strong(gate_of(column), &gate, gate | GATE_OPEN);
 	if (uses_counter(source))
 		timecorr_view_enable();
 	return true;

@@ -20,13 +20,15 @@
 /* fork.c */
 
 /* What a child must not inherit. Linux zeroes this page even after a raw clone. */
-extern struct unshared {
+struct unshared {
 	_Alignas(TIMECORR_LARGEST_PAGE) struct timecorr_view view;
 	atomic_uint generation;        /* 0 for good where the kernel cannot zero the page */
 	atomic_uint anchored_period;   /* when the last anchor was taken, */
 	uint64_t anchored_ns;          /* and its raw time */
 	_Alignas(64) atomic_uint lock; /* see process_lock() */
-} timecorr_unshared __attribute__((visibility("hidden")));
+};
+
+extern struct unshared timecorr_unshared HIDDEN;
 
 unsigned timecorr_find_fork_generation(bool by_process_id);
 
@@ -41,8 +43,7 @@ static inline unsigned timecorr_fork_generation(void)
 {
 	unsigned generation = known_fork_generation();
 
-	return __builtin_expect(generation != 0, 1) ? generation
-						    : timecorr_find_fork_generation(true);
+	return likely(generation != 0) ? generation : timecorr_find_fork_generation(true);
 }
 
 /*
@@ -53,8 +54,7 @@ static inline unsigned stamp_generation(void)
 {
 	unsigned generation = known_fork_generation();
 
-	return __builtin_expect(generation != 0, 1) ? generation
-						    : timecorr_find_fork_generation(false);
+	return likely(generation != 0) ? generation : timecorr_find_fork_generation(false);
 }
 
 /* A lock that is free in a new child, whichever thread of the parent held it. */
@@ -218,10 +218,7 @@ static inline void take_anchor(const struct source *source, struct anchor *ancho
 	timecorr_source_qualify(source, anchor);
 }
 
-/* queue.c and thin.c */
-
-/* This many anchors can wait before any is thinned. */
-#define QUEUED_ANCHORS 4096
+/* stamp.c */
 
 /* An anchor with ANCHOR_PERF_MEASURED brings a correlation in its PERF column. */
 struct queued {
@@ -230,53 +227,8 @@ struct queued {
 	uint32_t perf_mult, perf_shift; /* of the kernel's formula, if that gave the correlation */
 };
 
-/* The clocks whose bends thinning follows, each against an axis. */
-enum bend {
-	BEND_RAW,     /* the raw clock, against ticks */
-	BEND_STEERED, /* the steered clock, against the raw one */
-	BEND_PERF,    /* correlations, against the raw clock */
-	BENDS
-};
-
-/* What the anchors that were dropped just before a queued one have shown. */
-struct thinned {
-	uint64_t start_raw_ns;    /* of the anchor before them; 0 if there may be a break instead */
-	uint64_t error[BENDS];    /* how far each clock lay from the line across them all */
-	uint64_t longest_ns;      /* of their intervals */
-	uint64_t largest_gain_ns; /* of the steered clock in one of those, beyond its noise */
-};
-
-/* The values that each clock had in a time of which no anchor is left. */
-struct lost_history {
-	uint64_t low[COLUMNS], high[COLUMNS];
-};
-
 /* Only timecorr_queue_take() links the queue, so a program that cannot convert has none. */
 IF_LINKED void timecorr_queue_put(const struct queued *queued);
-
-/* Removes the oldest anchor, for one caller at a time. False if there is none. */
-bool timecorr_queue_take(struct queued *queued, struct thinned *thinned);
-
-/* True once for each time that the queue has overflowed, which takes some 900 breaks. */
-bool timecorr_queue_take_lost(struct lost_history *lost);
-
-/* Copies the newest anchor if it is still waiting, and returns its number, or else 0. */
-unsigned timecorr_queue_peek(struct queued *queued);
-
-/* thin.c sees one level of the queue as a window on consecutive anchors. */
-#define LONGEST_RUN 8
-#define WINDOW_MARGIN 2
-
-struct window {
-	/* The run starts at WINDOW_MARGIN. An anchor that is missing is NULL. */
-	const struct queued *anchors[LONGEST_RUN + 2 * WINDOW_MARGIN];
-	const struct thinned *thinned[LONGEST_RUN + 2 * WINDOW_MARGIN]; /* NULL for fresh ones */
-};
-
-/* Makes one interval of those at the start of a window, and returns how many they were. */
-unsigned timecorr_thin(const struct window *window, struct queued *kept, struct thinned *merged);
-
-/* stamp.c */
 
 /* The reading calls count time in periods of about a millisecond, which needs no division. */
 #define PERIOD_SHIFT 20
@@ -390,5 +342,11 @@ uint64_t timecorr_now_slow(enum timecorr_clock clock);
 
 /* Tells inline code that ticks are the counter. */
 void timecorr_view_enable(void);
+
+/* part: perf or timeline */
+#include "clock/forecast.h"
+/* part: timeline */
+#include "clock/queue.h"
+/* part: clock */
 
 #endif

@@ -1,5 +1,4 @@
-/* What two anchors tell of a third. */
-#include "clock/clock.h"
+#include "clock/forecast.h"
 
 struct forecast timecorr_forecast(const struct anchor *a, const struct anchor *b, int axis,
 				  int column, uint64_t distance)

@@ -15,14 +15,12 @@ static uint64_t close_chain(int clock)
 }
 
 /* The library's turn among direct reads: they may have become dense, or an anchor may be due. */
-RARE_PATH __attribute__((noinline)) static void review_direct(enum timecorr_clock clock,
-							      uint64_t ns)
+RARE_PATH NOINLINE static void review_direct(enum timecorr_clock clock, uint64_t ns)
 {
 	struct timecorr_view_direct *direct = &timecorr_unshared.view.direct[clock];
 	uint64_t passed_ns = ns - load_racy(&direct->first_ns),
 		 span_ns = load_racy(&direct->span_ns);
-	bool dense = __atomic_load_n(&direct->reads_left, __ATOMIC_RELAXED) == 0 &&
-		     passed_ns >> PERIOD_SHIFT == 0;
+	bool dense = TIMECORR_LOAD(&direct->reads_left) == 0 && passed_ns >> PERIOD_SHIFT == 0;
 	bool can_close;
 
 	store_racy(&direct->span_ns,
@@ -30,8 +28,7 @@ RARE_PATH __attribute__((noinline)) static void review_direct(enum timecorr_cloc
 	store_racy(&direct->first_ns, ns);
 	/* Where all reads are direct, threads must not go on writing one count. */
 	can_close = timecorr_chain_can_close();
-	__atomic_store_n(&direct->reads_left, can_close ? DENSE_READS - 1 : UINT32_MAX,
-			 __ATOMIC_RELAXED);
+	TIMECORR_STORE(&direct->reads_left, can_close ? DENSE_READS - 1 : UINT32_MAX);
 	if (dense && can_close)
 		timecorr_arch_keep_vectors(close_chain, (int)clock);
 }
@@ -47,7 +44,7 @@ static uint64_t read_chain(int clock)
 }
 
 /* This is out of line, so that the quick paths stay short. */
-__attribute__((noinline)) static uint64_t now_in_full(enum timecorr_clock clock)
+NOINLINE static uint64_t now_in_full(enum timecorr_clock clock)
 {
 	timecorr_source(); /* First use is deep enough without another frame under it. */
 	if (clock == TIMECORR_TICKS)
@@ -58,23 +55,23 @@ __attribute__((noinline)) static uint64_t now_in_full(enum timecorr_clock clock)
 }
 
 /* After a pause each jump is a cache miss, so this is one straight run that ends in `otherwise`. */
-__attribute__((always_inline)) static inline uint64_t
-read_directly(enum timecorr_clock clock, uint64_t (*otherwise)(enum timecorr_clock clock))
+ALWAYS_INLINE static inline uint64_t read_directly(enum timecorr_clock clock,
+						   uint64_t (*otherwise)(enum timecorr_clock clock))
 {
 	struct timecorr_view_direct *direct;
 	uint32_t gate;
 	uint64_t ns;
 
-	if (__builtin_expect((unsigned)clock > TIMECORR_TAI, 0))
+	if (unlikely((unsigned)clock > TIMECORR_TAI))
 		return otherwise(clock);
 	direct = &timecorr_unshared.view.direct[clock];
-	gate = __atomic_load_n(&direct->gate, __ATOMIC_ACQUIRE);
-	if (__builtin_expect(!(gate & 1), 0))
+	gate = TIMECORR_LOAD_ACQUIRE(&direct->gate);
+	if (unlikely(!(gate & 1)))
 		return otherwise(clock);
 	ns = timecorr_clock_again_ns((int)clock);
-	if (__builtin_expect(__atomic_load_n(&direct->gate, __ATOMIC_SEQ_CST) != gate, 0))
+	if (unlikely(atomic_load(as_atomic(&direct->gate)) != gate))
 		return now_in_full(clock);
-	if (__builtin_expect(!timecorr_view_count(direct, ns), 0))
+	if (unlikely(!timecorr_view_count(direct, ns)))
 		review_direct(clock, ns);
 	return ns;
 }
@@ -84,8 +81,7 @@ uint64_t timecorr_now_slow(enum timecorr_clock clock)
 	return read_directly(clock, now_in_full);
 }
 
-__attribute__((always_inline)) static inline uint64_t read_view(enum timecorr_clock clock,
-								bool ordered)
+ALWAYS_INLINE static inline uint64_t read_view(enum timecorr_clock clock, bool ordered)
 {
 #ifdef TIMECORR_HAVE_COUNTER
 	uint64_t value;
@@ -101,12 +97,12 @@ __attribute__((always_inline)) static inline uint64_t read_view(enum timecorr_cl
 }
 
 /* Dense calls of the exported functions, as from other languages, end in these two. */
-__attribute__((noinline)) static uint64_t read_plain(enum timecorr_clock clock)
+NOINLINE static uint64_t read_plain(enum timecorr_clock clock)
 {
 	return read_view(clock, false);
 }
 
-__attribute__((noinline)) static uint64_t read_ordered(enum timecorr_clock clock)
+NOINLINE static uint64_t read_ordered(enum timecorr_clock clock)
 {
 	return read_view(clock, true);
 }

@@ -1,8 +1,6 @@
 /* One clock as a straight line over a few milliseconds of ticks, and its copy in the view. */
 #include "clock/clock.h"
 
-#include "os/latch.h"
-
 void timecorr_segment_draw(struct segment *segment, const struct rates *rates, uint64_t ticks,
 			   uint64_t value, uint64_t mult, uint64_t floor)
 {
@@ -63,24 +61,21 @@ enum view_state {
  */
 void timecorr_segment_show(const struct segment *segment, struct timecorr_view_clock *view)
 {
-	uint32_t sequence = __atomic_load_n(&view->sequence, __ATOMIC_RELAXED);
+	uint32_t sequence = TIMECORR_LOAD(&view->sequence);
 	uint32_t state = sequence % VIEW_STATES, empty = sequence + (state == VIEW_WHOLE);
 	bool shown = segment->kind == SEGMENT_ON_COUNTER;
 	uint32_t next = shown ? empty + VIEW_WRITING : empty;
 
 	/* An empty view declines before it reads the counter, which spares direct reads that. */
 	if (state == VIEW_WRITING || next == sequence ||
-	    !__atomic_compare_exchange_n(&view->sequence, &sequence, next, false, __ATOMIC_ACQUIRE,
-					 __ATOMIC_RELAXED) ||
-	    !shown)
+	    !atomic_compare_exchange_strong(as_atomic(&view->sequence), &sequence, next) || !shown)
 		return;
 	atomic_thread_fence(memory_order_release);
-	__atomic_store_n(&view->span_ticks, (uint32_t)segment->length_ticks, __ATOMIC_RELAXED);
+	TIMECORR_STORE(&view->span_ticks, (uint32_t)segment->length_ticks);
 	store_racy(&view->base_ticks, segment->base_ticks);
 	store_racy(&view->ns, segment->ns);
 	store_racy(&view->mult, segment->mult);
 	/* This fails only in a child that a signal handler forked here, with its view wiped. */
-	if (!__atomic_compare_exchange_n(&view->sequence, &next, next + 1, false, __ATOMIC_RELEASE,
-					 __ATOMIC_RELAXED))
-		__atomic_store_n(&view->span_ticks, 0, __ATOMIC_RELAXED);
+	if (!atomic_compare_exchange_strong(as_atomic(&view->sequence), &next, next + 1))
+		TIMECORR_STORE(&view->span_ticks, 0);
 }

@@ -13,8 +13,8 @@
 #define STATED_TOLERANCE_PPB 1000
 
 /* Only the timeline needs the boot, and its own call links this. */
-IF_LINKED void
-timecorr_boot_read(struct boot *boot); /* NOLINT(readability-redundant-declaration) */
+/* NOLINTNEXTLINE(readability-redundant-declaration) */
+IF_LINKED void timecorr_boot_read(struct boot *boot);
 
 static struct source slots[SLOTS];
 static atomic_uint slots_taken;
@@ -107,7 +107,7 @@ static void choose(struct source *source, unsigned flags)
 }
 
 /* Without flags it asks the environment. */
-__attribute__((cold)) static uint64_t first_use(int flags)
+COLD static uint64_t first_use(int flags)
 {
 	const struct source *none = NULL;
 	struct source source = { 0 };
@@ -127,7 +127,7 @@ __attribute__((cold)) static uint64_t first_use(int flags)
 
 static inline const struct source *source_for(unsigned flags)
 {
-	if (__builtin_expect(!atomic_load_explicit(&chosen, memory_order_relaxed), 0))
+	if (unlikely(!atomic_load_explicit(&chosen, memory_order_relaxed)))
 		timecorr_arch_keep_vectors(first_use, (int)flags);
 	return atomic_load_explicit(&chosen, memory_order_acquire);
 }

@@ -59,7 +59,7 @@ static inline uint64_t read_raw(const struct source *source)
 {
 	uint64_t ns = source->is_plain ? timecorr_clock_again_ns(TIMECORR_MONOTONIC_RAW) : 0;
 
-	return __builtin_expect(ns != 0, 1) ? ns : read_clock(RAW);
+	return likely(ns != 0) ? ns : read_clock(RAW);
 }
 
 RARE_PATH uint64_t timecorr_anchor_if_due(void)
@@ -85,9 +85,8 @@ RARE_PATH uint64_t timecorr_ticks_anchored_slow(void)
 	/* Where ticks are the raw clock, every call comes here. */
 	if (uses_counter(source)) {
 		store_racy(&view->base_ticks, ticks);
-		__atomic_store_n(&view->span_ticks,
-				 (uint32_t)(ns_until_due(raw_ns) * source->hz / NS_PER_S),
-				 __ATOMIC_RELAXED);
+		TIMECORR_STORE(&view->span_ticks,
+			       (uint32_t)(ns_until_due(raw_ns) * source->hz / NS_PER_S));
 	}
 	return ticks;
 }

@@ -7,10 +7,11 @@ void timecorr_view_enable(void)
 {
 	struct timecorr_view *view = &timecorr_unshared.view;
 
-	if (__atomic_load_n(&view->use_counter, __ATOMIC_RELAXED))
+	if (TIMECORR_LOAD(&view->use_counter))
 		return;
-	__atomic_store_n(&view->read, timecorr_clock_reader(), __ATOMIC_RELAXED);
-	__atomic_store_n(&view->use_counter, timecorr_clock_reader() ? 3 : 1, __ATOMIC_RELEASE);
+	atomic_store_explicit((_Atomic(clock_reader) *)&view->read, timecorr_clock_reader(),
+			      memory_order_relaxed);
+	atomic_store(as_atomic(&view->use_counter), timecorr_clock_reader() ? 3 : 1);
 }
 
 uint64_t timecorr_ticks_slow(void)

@@ -22,7 +22,7 @@ static uint64_t next_digit(uint64_t *remainder, uint32_t brought_down, uint64_t 
  */
 static uint64_t divide_wide(struct wide dividend, uint64_t divisor)
 {
-	int shift = __builtin_clzll(divisor);
+	int shift = leading_zeros(divisor);
 	uint64_t remainder = dividend.high << shift | dividend.low >> 1 >> (63 - shift);
 	uint64_t low = dividend.low << shift, first;
 

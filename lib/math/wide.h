@@ -2,7 +2,7 @@
 #ifndef TIMECORR_MATH_WIDE_H
 #define TIMECORR_MATH_WIDE_H
 
-#include <stdint.h>
+#include <timecorr.h>
 
 #define NS_PER_US UINT64_C(1000)
 #define NS_PER_MS UINT64_C(1000000)
@@ -25,7 +25,7 @@ struct range {
 /* The numbers from the power of two at or below `n` to just short of the next. 0 stands alone. */
 static inline struct range octave_of(uint64_t n)
 {
-	uint64_t power = n ? UINT64_C(1) << (63 - __builtin_clzll(n)) : 0;
+	uint64_t power = n ? UINT64_C(1) << (63 - leading_zeros(n)) : 0;
 
 	return (struct range){ power, 2 * power - (n != 0) };
 }
@@ -61,17 +61,7 @@ static inline uint64_t subtract_capped(uint64_t a, uint64_t b)
 
 static inline struct wide multiply_wide(uint64_t a, uint64_t b)
 {
-#ifdef __SIZEOF_INT128__
-	__extension__ unsigned __int128 product = (unsigned __int128)a * b;
-
-	return (struct wide){ (uint64_t)(product >> 64), (uint64_t)product };
-#else
-	uint64_t low = (a & UINT32_MAX) * (b & UINT32_MAX);
-	uint64_t left = (a >> 32) * (b & UINT32_MAX) + (low >> 32);
-	uint64_t right = (a & UINT32_MAX) * (b >> 32) + (left & UINT32_MAX);
-
-	return (struct wide){ (a >> 32) * (b >> 32) + (left >> 32) + (right >> 32), a * b };
-#endif
+	return (struct wide){ timecorr_multiply_high(a, b, 0), a * b };
 }
 
 /* floor(value * numerator / denominator); UINT64_MAX if that is larger or the denominator is 0. */

@@ -31,7 +31,7 @@ static int claim_slot(struct latch *latch)
 
 		if (spare == 0)
 			return -EBUSY;
-		slot = __builtin_ctzl(spare);
+		slot = trailing_zeros((unsigned)spare);
 	} while (!atomic_compare_exchange_weak_explicit(&latch->taken, &taken, taken ^ 1ul << slot,
 							memory_order_acquire,
 							memory_order_relaxed));

@@ -46,7 +46,7 @@ static inline unsigned long latch_read(struct latch *latch, atomic_ulong *words,
 
 		version = atomic_load_explicit(&latch->version, memory_order_acquire);
 		slot = words + version % LATCH_SLOTS * count;
-#pragma GCC unroll 16
+		UNROLL(16)
 		for (size_t i = 0; i < count; i++) {
 			unsigned long word = atomic_load_explicit(&slot[i], memory_order_relaxed);
 
@@ -60,21 +60,19 @@ static inline unsigned long latch_read(struct latch *latch, atomic_ulong *words,
 int timecorr_latch_replace(struct latch *latch, atomic_ulong *words, unsigned long version,
 			   const void *value, size_t size);
 
-/* These two are for a field under a sequence count, which catches a torn read on 32 bits. */
-static inline uint64_t load_racy(const uint64_t *field)
+/* The view has no atomic types, as C99 and C++ read it too. */
+static inline _Atomic uint32_t *as_atomic(uint32_t *field)
 {
-#if __SIZEOF_POINTER__ >= 8
-	return __atomic_load_n(field, __ATOMIC_RELAXED);
-#else
-	return *(const volatile uint64_t *)field;
-#endif
+	return (_Atomic uint32_t *)field;
 }
 
-static inline void store_racy(uint64_t *field,
-			      uint64_t value) /* NOLINT(readability-non-const-parameter) */
+/* These two are for a field under a sequence count, which catches a torn read on 32 bits. */
+#define load_racy(field) timecorr_load_racy(field)
+
+static inline void store_racy(uint64_t *field, uint64_t value)
 {
-#if __SIZEOF_POINTER__ >= 8
-	__atomic_store_n(field, value, __ATOMIC_RELAXED);
+#if UINTPTR_MAX > UINT32_MAX
+	atomic_store_explicit((_Atomic uint64_t *)field, value, memory_order_relaxed);
 #else
 	*(volatile uint64_t *)field = value;
 #endif

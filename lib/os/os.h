@@ -45,33 +45,6 @@ struct clock_traits {
 
 struct clock_traits timecorr_clock_traits(void);
 
-/* The lock */
-
-/* This has room for the system's signal mask. */
-struct signals {
-	unsigned long words[SIGNALS_SIZE / sizeof(long)];
-};
-
-/* These keep the calling thread's handlers out, but for signals that an instruction raises. */
-void timecorr_signals_block(struct signals *previous);
-void timecorr_signals_restore(const struct signals *previous);
-
-/*
- * A lock is one zeroed word, held with signals blocked. No handler can run on the holder, so none
- * can park it, jump out of it or fork under it.
- */
-struct hold {
-	atomic_uint *lock;
-	unsigned owner;
-	struct signals signals;
-};
-
-void timecorr_lock(struct hold *hold, atomic_uint *lock);
-bool timecorr_try_lock(struct hold *hold, atomic_uint *lock);
-/* It gives up after some 50 ms, and at once if the calling thread is the holder. */
-bool timecorr_lock_soon(struct hold *hold, atomic_uint *lock);
-void timecorr_unlock(struct hold *hold);
-
 /* Forks */
 
 /*

@@ -15,9 +15,9 @@ void timecorr_unload_watch(void);
  * Has a function run after the host's own destructors, which may still call the library. In a DLL
  * those of C++ are exit handlers that follow C's, and only an earlier exit handler runs later.
  */
-#ifdef SYSTEM_WINDOWS
+#ifdef TIMECORR_OS_WINDOWS
 #define RUN_LAST(function)                                                                         \
-	CONSTRUCTOR(101) static void run_##function(void)                                          \
+	FIRST_CONSTRUCTOR(run_##function)                                                          \
 	{                                                                                          \
 		(void)atexit(function);                                                            \
 	}

@@ -49,7 +49,7 @@ const struct perf_event_header *timecorr_event_next(const struct perf_event_mmap
 						    size_t *offset)
 {
 	size_t page_size = timecorr_sys_page_size();
-	uint64_t head = *(const volatile __u64 *)&ring->data_head;
+	uint64_t head = *(const volatile uint64_t *)&ring->data_head;
 	const struct perf_event_header *record =
 		(const void *)((const char *)ring + page_size + *offset);
 

@@ -9,7 +9,8 @@
 static LATCH_OF(struct segment) perf_chain;
 
 /* This is out of line, so that the rates are not on the stack during a renewal. */
-__attribute__((noinline)) static void draw_from_model(const struct perf_model *model, const struct segment *old, struct segment *next)
+NOINLINE static void draw_from_model(const struct perf_model *model, const struct segment *old,
+				     struct segment *next)
 {
 	uint64_t floor = model->generation == old->origin ? timecorr_segment_end(old) : 0;
 	struct rates rates;
@@ -23,7 +24,9 @@ __attribute__((noinline)) static void draw_from_model(const struct perf_model *m
 /* Where perf is refused, a caller that cannot be told why must not ask at each call. */
 static bool was_just_refused(const struct perf_state *state)
 {
-	return !state->model.known && state->error && read_clock(RAW) - state->anchor.value[RAW] < state->model.due_raw_ns - state->anchor.value[RAW];
+	return !state->model.known && state->error &&
+	       read_clock(RAW) - state->anchor.value[RAW] <
+		       state->model.due_raw_ns - state->anchor.value[RAW];
 }
 
 uint64_t timecorr_perf_follow(struct segment *segment)

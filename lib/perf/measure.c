@@ -67,16 +67,22 @@ static uint64_t perf_jitter(const char *driver, struct timecorr_tsc_conv *conv)
 int timecorr_perf_measure(bool on_counter, const char *driver, struct timecorr_tsc_conv *conv,
 			  struct correlation *correlation)
 {
-	uint64_t jitter_ns;
+	struct signals signals;
 	int result;
 
+	/* A handler that forked would leave its child to read perf pages that it has not got. */
+	timecorr_signals_block(&signals);
 	keep_an_event_open();
 	result = on_counter ? fetch_page(conv) : -EOPNOTSUPP;
-	if (result != -EOPNOTSUPP)
-		return result < 0 ? result : 1;
-	jitter_ns = perf_jitter(driver, conv);
-	result = timecorr_correlate(correlation);
-	correlation->error_ns += jitter_ns;
+	if (result == 0) {
+		result = 1;
+	} else if (result == -EOPNOTSUPP) {
+		uint64_t jitter_ns = perf_jitter(driver, conv);
+
+		result = timecorr_correlate(correlation);
+		correlation->error_ns += jitter_ns;
+	}
+	timecorr_signals_restore(&signals);
 	return result;
 }
 

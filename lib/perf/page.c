@@ -7,20 +7,6 @@
 /* The kernel holds the lock for a few stores, so only a corrupt page needs this many tries. */
 #define PAGE_READ_TRIES 100000
 
-/* The short counter's fields, which the kernel's headers lack before Linux 5.9. */
-#define TIME_CYCLES_OFFSET 80
-#define TIME_MASK_OFFSET 88
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-#define CAP_USER_TIME_SHORT (UINT64_C(1) << 58)
-#else
-#define CAP_USER_TIME_SHORT (UINT64_C(1) << 5)
-#endif
-
-static uint64_t field_at(const volatile struct perf_event_mmap_page *page, size_t offset)
-{
-	return ((const volatile __u64 *)page)[offset / sizeof(__u64)];
-}
-
 int timecorr_page_read(const struct perf_event_mmap_page *page, struct timecorr_tsc_conv *conv)
 {
 	const volatile struct perf_event_mmap_page *live = page;
@@ -36,10 +22,10 @@ int timecorr_page_read(const struct perf_event_mmap_page *page, struct timecorr_
 		fields.time_shift = live->time_shift;
 		fields.time_mult = live->time_mult;
 		fields.time_zero = live->time_zero;
-		if (live->capabilities & CAP_USER_TIME_SHORT) {
+		if (live->cap_user_time_short) {
 			fields.cap_user_time_short = 1;
-			fields.time_cycles = field_at(live, TIME_CYCLES_OFFSET);
-			fields.time_mask = field_at(live, TIME_MASK_OFFSET);
+			fields.time_cycles = live->time_cycles;
+			fields.time_mask = live->time_mask;
 		}
 		atomic_thread_fence(memory_order_acquire);
 		if (lock % 2 != 0 || live->lock != lock)

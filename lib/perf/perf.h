@@ -8,6 +8,15 @@
 
 #include "clock/clock.h"
 
+/* As timecorr_now() or timecorr_now_ordered(), timecorr_init() and timecorr_release(). */
+uint64_t timecorr_perf_now(bool ordered);
+int timecorr_perf_start(void);
+void timecorr_perf_release(void);
+
+/* part: perf or timeline */
+
+#include "os/lock.h"
+
 struct perf_event_attr;
 struct perf_event_header;
 
@@ -164,15 +173,15 @@ int timecorr_perf_renew_if_due(struct perf_state *state);
 
 /* Whether this process has asked for the perf clock, and not released it since. */
 bool timecorr_perf_in_use(void);
-void timecorr_perf_release(void);
 
 /* follow.c */
 
 /* The perf clock along segments that never go back, or 0. It gives the segment that it read. */
 uint64_t timecorr_perf_follow(struct segment *segment);
 
-/* As timecorr_now() or timecorr_now_ordered(), and what they do when the view declines. */
-uint64_t timecorr_perf_now(bool ordered);
+/* What timecorr_perf_now() does when the view declines. */
 uint64_t timecorr_perf_now_slow(void);
+
+/* part: clock */
 
 #endif

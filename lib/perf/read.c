@@ -41,7 +41,7 @@ static uint64_t smoothed(const struct perf_model *model, uint64_t raw_ns, uint64
 	return smooth;
 }
 
-__attribute__((noinline)) static int read_in_full(uint64_t *ns)
+NOINLINE static int read_in_full(uint64_t *ns)
 {
 	unsigned long version = atomic_load(&shortcuts.latch.version);
 	struct shortcut shortcut = { 0 };
@@ -84,4 +84,9 @@ int timecorr_perf_clock(uint64_t *ns)
 		}
 	}
 	return read_in_full(ns);
+}
+
+int timecorr_perf_start(void)
+{
+	return timecorr_perf_clock(&(uint64_t){ 0 });
 }

@@ -56,24 +56,18 @@ static bool has_broken(const struct perf_state *state, const struct anchor *anch
 static int measure_perf(struct renewal *renewal)
 {
 	const struct source *source = timecorr_source();
-	struct signals signals;
-	int result;
 
 	/* Records are stamped on the true raw clock, for which another may be standing in here. */
 	if (source->refused & 1u << RAW)
 		return -ENODATA;
-	/* A handler that forked would leave its child to read perf pages that it has not got. */
-	timecorr_signals_block(&signals);
-	result = timecorr_perf_measure(uses_counter(source) && !counter_lost(source),
-				       source->drives_perf_clock ? source->clocksource : NULL,
-				       &renewal->conv, &renewal->correlation);
-	timecorr_signals_restore(&signals);
-	return result;
+	return timecorr_perf_measure(uses_counter(source) && !counter_lost(source),
+				     source->drives_perf_clock ? source->clocksource : NULL,
+				     &renewal->conv, &renewal->correlation);
 }
 
 /* The large structs of these three functions are out of line, so as not to be on the stack
  * together. */
-__attribute__((noinline)) static void note_rates(struct renewal *renewal)
+NOINLINE static void note_rates(struct renewal *renewal)
 {
 	struct rates rates;
 
@@ -87,7 +81,7 @@ __attribute__((noinline)) static void note_rates(struct renewal *renewal)
 }
 
 /* The result becomes -EAGAIN if the machine has slept since the anchor before the measurement. */
-__attribute__((noinline)) static void anchor_renewal(struct renewal *renewal)
+NOINLINE static void anchor_renewal(struct renewal *renewal)
 {
 	struct anchor after;
 
@@ -157,7 +151,7 @@ static void take_renewal(struct perf_state *state, const struct renewal *renewal
 }
 
 /* It returns whether the model knows the perf clock. */
-__attribute__((noinline)) static bool publish_renewal(struct renewal *renewal)
+NOINLINE static bool publish_renewal(struct renewal *renewal)
 {
 	struct perf_state state;
 	unsigned long version;
@@ -198,7 +192,7 @@ int timecorr_perf_renew(void)
 }
 
 /* Of many threads that find a renewal due, the one that puts the next off makes it. */
-__attribute__((noinline)) static bool claim_renewal(struct perf_state *state)
+NOINLINE static bool claim_renewal(struct perf_state *state)
 {
 	struct rates rates;
 

@@ -13,7 +13,7 @@
 
 typedef void property_reader(void *context, const char *name, const char *value, uint32_t serial);
 
-#define BIONIC(name) __asm__("__system_property_" name) __attribute__((weak))
+#define BIONIC(name) LINKER_NAME("__system_property_" name) WEAK
 const void *property_find(const char *name) BIONIC("find");
 int property_get(const char *name, char *value) BIONIC("get");
 void property_read(const void *property, property_reader *reader, void *context)

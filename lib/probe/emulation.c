@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 
 #include "arch/arch.h"
+#include "arch/name.h"
 #include "os/linux/file.h"
 #include "os/linux/sys.h"
 #include "perf/perf.h"

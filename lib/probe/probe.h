@@ -13,8 +13,8 @@ struct answer {
 };
 
 /* Returns 0. The sentence must fit TIMECORR_WHY_SIZE, so every %s needs a limit. */
-__attribute__((format(printf, 3, 4))) int timecorr_answer(const struct answer *answer, bool present,
-							  const char *format, ...);
+PRINTF_LIKE(3, 4)
+int timecorr_answer(const struct answer *answer, bool present, const char *format, ...);
 
 #define answer_yes(answer, ...) timecorr_answer(answer, true, __VA_ARGS__)
 #define answer_no(answer, ...) timecorr_answer(answer, false, __VA_ARGS__)

@@ -4,7 +4,8 @@
 #include "perf/perf.h"
 
 /* Without perf nothing is ever held open. */
-void timecorr_release(void)
+void timecorr_thread_release(void); /* NOLINT(readability-redundant-declaration) */
+void timecorr_thread_release(void)
 {
 }
 

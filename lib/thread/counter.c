@@ -71,7 +71,7 @@ static bool grants_reads(mapped_page *page)
 /* arm64 sets the capability even with user access off, and then never names a counter. */
 static int map_page(struct thread_counter *counter)
 {
-	mapped_page *page;
+	mapped_page *page = NULL;
 	int result = timecorr_thread_page_map(counter->events.each[0].fd, &page);
 
 	if (result < 0)

@@ -53,7 +53,7 @@ static inline uint64_t finish_read(struct cpu_clock *clock, uint64_t ns)
 }
 
 /* A handler must leave the interrupted call's values alone, so it only ends their validity. */
-__attribute__((noinline, cold)) static uint64_t read_in_handler(struct cpu_clock *clock)
+NOINLINE COLD static uint64_t read_in_handler(struct cpu_clock *clock)
 {
 	struct signals signals;
 	uint64_t ns;
@@ -140,7 +140,7 @@ static uint64_t renew_base(struct cpu_clock *clock)
  * One thread's clock never goes back. So these are the results of an earlier thread, which had both
  * the caller's stack and its id, and ended unseen: see struct owner.
  */
-__attribute__((noinline, cold)) static void start_afresh(struct cpu_clock *clock)
+NOINLINE COLD static void start_afresh(struct cpu_clock *clock)
 {
 	struct signals signals;
 
@@ -150,7 +150,7 @@ __attribute__((noinline, cold)) static void start_afresh(struct cpu_clock *clock
 	timecorr_signals_restore(&signals);
 }
 
-__attribute__((noinline)) static uint64_t read_from_kernel(struct thread *thread)
+NOINLINE static uint64_t read_from_kernel(struct thread *thread)
 {
 	struct cpu_clock *clock = &thread->cpu_clock;
 	uint64_t earlier_ns = clock->base_ns, ns = 0, handler_ns;
@@ -176,7 +176,7 @@ __attribute__((noinline)) static uint64_t read_from_kernel(struct thread *thread
 }
 
 /* The page is read after the counter, so it shows any context switch that the ticks include. */
-__attribute__((always_inline)) static inline uint64_t read_cpu_clock(struct thread *thread)
+ALWAYS_INLINE static inline uint64_t read_cpu_clock(struct thread *thread)
 {
 	struct cpu_clock *clock = &thread->cpu_clock;
 
@@ -186,17 +186,17 @@ __attribute__((always_inline)) static inline uint64_t read_cpu_clock(struct thre
 #ifdef TIMECORR_HAVE_COUNTER
 	uint64_t valid = atomic_load_explicit(&clock->valid_ticks, memory_order_relaxed);
 
-	if (__builtin_expect(valid != 0, 1)) {
+	if (likely(valid != 0)) {
 		uint64_t ticks = timecorr_counter_read() - clock->base_ticks;
 
-		if (__builtin_expect(ticks < valid && clock->page->lock == clock->lock, 1))
+		if (likely(ticks < valid && clock->page->lock == clock->lock))
 			return finish_read(clock, clock->base_ns + (ticks * clock->mult >> 32));
 	}
 #endif
 	return read_from_kernel(thread);
 }
 
-__attribute__((noinline)) static uint64_t find_and_read_cpu_clock(void)
+NOINLINE static uint64_t find_and_read_cpu_clock(void)
 {
 	struct thread *thread;
 

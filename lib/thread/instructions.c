@@ -34,7 +34,7 @@ static int read_and_suspend(struct thread_counter *counter, struct total *total)
 }
 
 /* The record is looked up again, because that fails once the library has been finalised. */
-__attribute__((noinline)) static int read_slowly(uint64_t *count, uint64_t *missed_ns)
+NOINLINE static int read_slowly(uint64_t *count, uint64_t *missed_ns)
 {
 	struct thread *thread;
 	struct total total;
@@ -53,8 +53,7 @@ static int read_quickly(uint64_t *count, uint64_t *missed_ns, struct thread_coun
 			int tries);
 
 /* Returns the instructions from one read to the next, or UINT64_MAX if some may be missing. */
-__attribute__((noinline)) static uint64_t call_length(struct thread_counter *counter,
-						      uint32_t with_refresh)
+NOINLINE static uint64_t call_length(struct thread_counter *counter, uint32_t with_refresh)
 {
 	struct total first = { 0 }, second = { 0 };
 	int result = read_quickly(&first.count, &first.missed_ns, counter, 0);
@@ -67,7 +66,7 @@ __attribute__((noinline)) static uint64_t call_length(struct thread_counter *cou
 }
 
 /* What a refresh adds depends on the compiler, so it is measured. */
-__attribute__((noinline)) static void measure_refresh(struct thread_counter *counter)
+NOINLINE static void measure_refresh(struct thread_counter *counter)
 {
 	uint64_t lengths[2] = { UINT64_MAX, UINT64_MAX };
 
@@ -83,8 +82,8 @@ __attribute__((noinline)) static void measure_refresh(struct thread_counter *cou
 }
 
 /* This ends in tail calls, because in a loop the first try would get a return of its own. */
-__attribute__((noinline)) static int refresh_and_read(uint64_t *count, uint64_t *missed_ns,
-						      struct thread_counter *counter, int tries)
+NOINLINE static int refresh_and_read(uint64_t *count, uint64_t *missed_ns,
+				     struct thread_counter *counter, int tries)
 {
 	if (!counter->started)
 		return find_and_read_counter(count, missed_ns);
@@ -95,8 +94,8 @@ __attribute__((noinline)) static int refresh_and_read(uint64_t *count, uint64_t 
 	return read_quickly(count, missed_ns, counter, tries + 1);
 }
 
-__attribute__((noinline)) static int read_quickly(uint64_t *count, uint64_t *missed_ns,
-						  struct thread_counter *counter, int tries)
+NOINLINE static int read_quickly(uint64_t *count, uint64_t *missed_ns,
+				 struct thread_counter *counter, int tries)
 {
 	struct total total;
 
@@ -106,13 +105,13 @@ __attribute__((noinline)) static int read_quickly(uint64_t *count, uint64_t *mis
 }
 
 /* This is out of line, because its local variable would rule out a tail call. */
-__attribute__((noinline)) static int start_counting(void)
+NOINLINE static int start_counting(void)
 {
 	return read_slowly(&(uint64_t){ 0 }, NULL);
 }
 
 /* A thread's first call opens the counter, and then reads it as every later call does. */
-__attribute__((noinline)) static int find_and_read_counter(uint64_t *count, uint64_t *missed_ns)
+NOINLINE static int find_and_read_counter(uint64_t *count, uint64_t *missed_ns)
 {
 	struct thread *thread = timecorr_thread_find();
 

@@ -2,11 +2,11 @@
 #ifndef TIMECORR_THREAD_H
 #define TIMECORR_THREAD_H
 
-#include <linux/perf_event.h>
 #include <pthread.h>
 #include <unistd.h>
 
 #include "arch/pmu.h"
+#include "os/linux/perf_event.h"
 #include "perf/perf.h"
 
 /* Closes the calling thread's counter and CPU clock, and those of threads that have ended. */
@@ -180,8 +180,8 @@ static inline uint64_t sign_extend(uint64_t raw, uint32_t unused_bits)
  * changes `snapshot` only after that. So an unchanged lock proves that all the values belong
  * together, and compiler barriers suffice. The index comes from the page, as a stale one may fault.
  */
-__attribute__((always_inline)) static inline bool
-snapshot_read(const struct snapshot *snapshot, mapped_page *page, struct total *total)
+ALWAYS_INLINE static inline bool snapshot_read(const struct snapshot *snapshot, mapped_page *page,
+					       struct total *total)
 {
 	uint32_t lock = snapshot->lock;
 	uint64_t raw;
@@ -296,8 +296,7 @@ int timecorr_thread_get(struct thread **thread);
 
 #define CACHED_THREADS 512
 
-extern _Atomic(struct thread *) timecorr_thread_cache[CACHED_THREADS]
-	__attribute__((visibility("hidden")));
+extern _Atomic(struct thread *) timecorr_thread_cache[CACHED_THREADS] HIDDEN;
 
 /* Threads' handles lie whole pages apart, and often a large power of two. */
 static inline _Atomic(struct thread *) *cache_slot(uintptr_t self)

@@ -42,6 +42,7 @@ void bench_arrays(void);
 void bench_singles(void);
 void bench_fresh(void);
 void bench_rare(void);
+void bench_idle(void);
 void bench_streams(void);
 void bench_thread_time(void);
 void bench_clocks(void);

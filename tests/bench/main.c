@@ -8,17 +8,12 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } benchmarks[] = {
-	{ "init", bench_init },
-	{ "reads", bench_reads },
-	{ "refresh", bench_refresh },
-	{ "accuracy", bench_accuracy },
-	{ "bounds", bench_bounds },
-	{ "arrays", bench_arrays },
-	{ "singles", bench_singles },
-	{ "fresh", bench_fresh },
-	{ "rare", bench_rare },
-	{ "streams", bench_streams },
-	{ "thread-time", bench_thread_time },
+	{ "init", bench_init },       { "reads", bench_reads },
+	{ "refresh", bench_refresh }, { "accuracy", bench_accuracy },
+	{ "bounds", bench_bounds },   { "arrays", bench_arrays },
+	{ "singles", bench_singles }, { "fresh", bench_fresh },
+	{ "rare", bench_rare },       { "idle", bench_idle },
+	{ "streams", bench_streams }, { "thread-time", bench_thread_time },
 #ifdef HAVE_CXX
 	{ "clocks", bench_clocks },
 #endif

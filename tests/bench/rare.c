@@ -9,9 +9,9 @@
 
 #include "bench.h"
 
-/* One of this many anchors finds the queue full. */
-#define LONG_CALLS 129
-#define FULL_TIMELINE 4096
+#define LONG_CALLS 100
+#define IDLE_STAMPS 300
+#define IDLE_PROCESSES 3
 
 #ifdef HAVE_ABSEIL
 #define WITH_ABSEIL 1
@@ -88,12 +88,11 @@ static void measure(enum caller caller, uint64_t pause_ns, int calls, struct cos
 	}
 }
 
-static void print_costs(const char *when, uint64_t pause_ns, enum caller last, struct costs *costs)
+static void print_costs(uint64_t pause_ns, enum caller last, struct costs *costs)
 {
 	double unit_ns = costs[KERNEL].sum / (double)costs[KERNEL].count;
 
-	printf("  after %g ms%s: clock_gettime takes %.0f ns\n", (double)pause_ns / 1e6, when,
-	       unit_ns);
+	printf("  after %g ms: clock_gettime takes %.0f ns\n", (double)pause_ns / 1e6, unit_ns);
 	for (enum caller caller = WITH_ABSEIL ? ABSEIL : NOW; caller <= last; caller++) {
 		struct costs *own = &costs[caller];
 
@@ -117,11 +116,11 @@ static void after_short_pauses(uint64_t pause_ns, int run)
 	for (int round = 0; round < 20; round++)
 		for (enum caller caller = KERNEL; caller <= NOW; caller++)
 			measure(caller, pause_ns, run, &costs[caller]);
-	print_costs("", pause_ns, NOW, costs);
+	print_costs(pause_ns, NOW, costs);
 }
 
 /* Each caller has a process, and so its own periodic work. They wake at different times. */
-static void after_long_pauses(uint64_t pause_ns, bool full)
+static void after_long_pauses(uint64_t pause_ns)
 {
 	struct costs *costs = mmap(NULL, CALLERS * sizeof(*costs), PROT_READ | PROT_WRITE,
 				   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -133,8 +132,7 @@ static void after_long_pauses(uint64_t pause_ns, bool full)
 		require(child >= 0, "fork");
 		if (child == 0) {
 			/* The copies that fork puts off are made before any call is timed. */
-			for (int i = 0; i < (full ? 2 * FULL_TIMELINE : 1); i++)
-				timecorr_sync(NULL, NULL, 0);
+			timecorr_sync(NULL, NULL, 0);
 			measure(caller, 130 * NS_PER_MS, 2, &(struct costs){ 0 });
 			measure(caller, pause_ns, LONG_CALLS, &costs[caller]);
 			_exit(0);
@@ -143,8 +141,39 @@ static void after_long_pauses(uint64_t pause_ns, bool full)
 	}
 	while (wait(NULL) > 0)
 		continue;
-	print_costs(full ? ", on a full timeline" : "", pause_ns, STAMP_AND_CURSOR, costs);
+	print_costs(pause_ns, STAMP_AND_CURSOR, costs);
 	munmap(costs, CALLERS * sizeof(*costs));
+}
+
+/* Noise seldom meets the same call of three processes, and the library's own work always does. */
+void bench_idle(void)
+{
+	double(*ns)[IDLE_STAMPS] = mmap(NULL, IDLE_PROCESSES * sizeof(*ns), PROT_READ | PROT_WRITE,
+					MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	require(ns != MAP_FAILED && timecorr_init(0) == 0, "setting up");
+	for (int process = 0; process < IDLE_PROCESSES; process++) {
+		pid_t child = fork();
+
+		require(child >= 0, "fork");
+		if (child == 0) {
+			/* The first calls make the copies that fork puts off. */
+			for (int i = -2; i < IDLE_STAMPS; i++)
+				ns[process][i < 0 ? 0 : i] =
+					(double)call_ns(STAMP, 105 * NS_PER_MS);
+			_exit(0);
+		}
+		sleep_ns(35 * NS_PER_MS);
+	}
+	while (wait(NULL) > 0)
+		continue;
+	for (int process = 1; process < IDLE_PROCESSES; process++)
+		for (int i = 0; i < IDLE_STAMPS; i++)
+			ns[0][i] = ns[process][i] < ns[0][i] ? ns[process][i] : ns[0][i];
+	printf("  the worst of %d stamps takes %.1f us, or %.1f x their median\n", IDLE_STAMPS,
+	       quantile(ns[0], IDLE_STAMPS, 1) / 1e3,
+	       quantile(ns[0], IDLE_STAMPS, 1) / quantile(ns[0], IDLE_STAMPS, 0.5));
+	munmap(ns, IDLE_PROCESSES * sizeof(*ns));
 }
 
 void bench_rare(void)
@@ -153,9 +182,8 @@ void bench_rare(void)
 			timecorr_cursor_init(&cursor, timecorr_timeline_self(), TIMECORR_TICKS,
 					     TIMECORR_REALTIME) == 0,
 		"setting a cursor up");
-	after_long_pauses(130 * NS_PER_MS, false);
-	after_long_pauses(1100 * NS_PER_MS, false);
-	after_long_pauses(130 * NS_PER_MS, true);
+	after_long_pauses(130 * NS_PER_MS);
+	after_long_pauses(1100 * NS_PER_MS);
 	after_short_pauses(NS_PER_MS / 10, 1000);
 	after_short_pauses(NS_PER_MS, 200);
 	after_short_pauses(10 * NS_PER_MS, 40);

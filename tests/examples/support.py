@@ -64,7 +64,8 @@ def perf_hindrance():
 def doc_blocks(language):
     """The page, first line and text of each code block in the README and docs/."""
     for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]):
-        text = page.read_text(encoding="utf-8")
+        # tests/vendoring/languages.py follows that page.
+        text = "" if page.name == "languages.md" else page.read_text(encoding="utf-8")
         for block in re.finditer(rf"^ *```{language}\n(.*?)^ *```$", text, re.M | re.S):
             yield page.relative_to(ROOT), text.count("\n", 0, block.start(1)) + 1, block[1]
 

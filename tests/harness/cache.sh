@@ -53,3 +53,14 @@ unpack() {
 		dpkg-deb -x "$package"_*.deb "$directory"
 	done
 }
+
+fetch_cmocka() {
+	debian bookworm source --download-only cmocka
+	mkdir cmocka-source
+	tar -xf cmocka_*.orig.tar.xz -C cmocka-source --strip-components=1
+}
+
+fetch_zig() {
+	timeout 600 micromamba create --yes --quiet --override-channels --channel conda-forge \
+		--prefix "$PWD/zig-0.15.2" zig=0.15.2
+}

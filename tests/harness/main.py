@@ -24,7 +24,7 @@ OTHER_PACKAGES = """abigail-tools clang clang-format clang-tidy cmake cpio
     gcc-i686-linux-gnu gcc-riscv64-linux-gnu gcc-s390x-linux-gnu git libc6-dev-arm64-cross
     libc6-dev-armhf-cross libc6-dev-i386-cross libc6-dev-riscv64-cross libc6-dev-s390x-cross
     libclang-rt-dev libvulkan-dev llvm make mesa-vulkan-drivers
-    musl-tools mypy nodejs openjdk-17-jdk-headless
+    musl-tools mypy nodejs openjdk-17-jdk-headless python3-dev
     qemu-system-arm qemu-system-misc qemu-system-x86 qemu-user runsc shellcheck
     trace-cmd xz-utils""".split()
 CROSS = ["aarch64", "armhf", "riscv64", "i386", "x86_64", "musl"]

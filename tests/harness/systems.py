@@ -19,13 +19,22 @@ def programs(configuration: str) -> Program:
 def windows() -> list[Program]:
     done = [jobs.build("gcc", "tools/timecorr"), *jobs.meson_tests("windows", "windows")]
     return done if any(step.name == "build" and step.status for step in done) \
-        else [*done, programs("windows")]
+        else [*done, programs("windows"),
+              jobs.execute("cl", sys.executable, "-B", "tests/systems/cl.py")]
 
 
-def link(configuration: str) -> list[Program]:
+def with_zig(job: Callable[[], list[Program]]) -> list[Program]:
     if not shutil.which("micromamba"):
         return [Program("zig", "zig is fetched with micromamba, which is not installed",
                         SKIPPED_STATUS)]
+    return job()
+
+
+def wasi() -> list[Program]:
+    return [jobs.execute("wasi", "tests/systems/wasi/run")]
+
+
+def link(configuration: str) -> list[Program]:
     built = jobs.build(configuration)
     return [built] if built.status else [built, programs(configuration)]
 
@@ -33,5 +42,6 @@ def link(configuration: str) -> list[Program]:
 JOBS: dict[str, Callable[[], list[Program]]] = {
     "windows": windows,
     "posix": partial(jobs.meson_tests, "posix", "posix"),
-    **{f"link-{name}": partial(link, name) for name in LINKED},
+    **{f"link-{name}": partial(with_zig, partial(link, name)) for name in LINKED},
+    "wasi": partial(with_zig, wasi),
 }

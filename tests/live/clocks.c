@@ -11,6 +11,8 @@
 
 #define NS_PER_S UINT64_C(1000000000)
 
+#ifdef WITH_TIMELINE
+
 static struct timecorr_info info(void)
 {
 	struct timecorr_info read;
@@ -45,7 +47,7 @@ CHILD_TEST(the_source_is_the_expected_one)
 	assert_in_range(outside(timecorr_frequency(), hz, hz), 0,
 			seen.frequency_origin == TIMECORR_ORIGIN_MEASURED ? hz / 100 : 0);
 	assert_int_equal(seen.frequency_hz, timecorr_frequency());
-	assert_int_equal(seen.clock_count, 5 + has_clock(TIMECORR_TAI));
+	assert_int_equal(seen.clock_count, 6 - missing_clocks());
 	assert_int_equal(seen.flags, 0);
 }
 
@@ -75,9 +77,33 @@ TEST(durations_are_true_nanoseconds)
 	assert_in_range(wrong, 0, 4);
 }
 
+CHILD_TEST(both_now_calls_anchor_for_ticks)
+{
+	for (int i = 0; i < 4; i++) {
+		uint64_t anchors = info().anchors, before, ticks;
+
+		sleep_ns(110000000);
+		before = timecorr_ticks_ordered();
+		ticks = i % 2 ? timecorr_now_ordered(TIMECORR_TICKS) : timecorr_now(TIMECORR_TICKS);
+		assert_in_range(ticks, before, timecorr_ticks_ordered());
+		assert_int_equal(info().anchors, anchors + 1);
+	}
+}
+
+#endif
+
+static bool ticks_are_the_counter(void)
+{
+#ifdef WITH_TIMELINE
+	return info().tick_source != TIMECORR_SOURCE_SYSTEM;
+#else
+	return timecorr_init(TIMECORR_INIT_COUNTER) == 0;
+#endif
+}
+
 CHILD_TEST(ticks_are_the_bare_counter)
 {
-	if (info().tick_source == TIMECORR_SOURCE_SYSTEM)
+	if (!ticks_are_the_counter())
 		skip_for_want_of("counter", "ticks fall back to the raw clock here");
 #ifdef TIMECORR_HAVE_COUNTER
 	for (int i = 0; i < 1000; i++) {
@@ -119,7 +145,11 @@ CHILD_TEST(ticks_to_ns_is_exact_or_saturated)
  */
 CHILD_TEST(now_follows_each_clock_and_never_goes_back)
 {
+#ifdef WITH_TIMELINE
 	uint64_t resolution_ns = info().resolution_ns;
+#else
+	uint64_t resolution_ns = 0;
+#endif
 
 	for (int i = 0; i < SYSTEM_CLOCKS; i++) {
 		enum timecorr_clock clock = system_clocks[i];
@@ -147,7 +177,7 @@ CHILD_TEST(now_follows_each_clock_and_never_goes_back)
 
 CHILD_TEST(unknown_clocks_are_zero)
 {
-	static const int clocks[] = { 10, 12, 63, 66, TIMECORR_ADDED_FIRST, INT32_MAX };
+	static const int clocks[] = { 10, 12, 63, 66, 96, INT32_MAX };
 
 	assert_true(timecorr_now(TIMECORR_MONOTONIC) > 0);
 	for (size_t i = 0; i < COUNT_OF(clocks); i++)
@@ -172,29 +202,6 @@ CHILD_TEST(only_linux_is_asked_for_its_other_clocks)
 	}
 }
 
-static uint64_t now_ticks(void)
-{
-	return timecorr_now(TIMECORR_TICKS);
-}
-
-static uint64_t ordered_now_ticks(void)
-{
-	return timecorr_now_ordered(TIMECORR_TICKS);
-}
-
-CHILD_TEST(both_now_calls_anchor_for_ticks)
-{
-	for (int i = 0; i < 4; i++) {
-		uint64_t anchors = info().anchors, before, ticks;
-
-		sleep_ns(110000000);
-		before = timecorr_ticks_ordered();
-		ticks = i % 2 ? ordered_now_ticks() : now_ticks();
-		assert_in_range(ticks, before, timecorr_ticks_ordered());
-		assert_int_equal(info().anchors, anchors + 1);
-	}
-}
-
 static void check_fallback(void)
 {
 	uint64_t before = kernel_ns(TIMECORR_MONOTONIC_RAW), ticks = timecorr_ticks();
@@ -202,7 +209,7 @@ static void check_fallback(void)
 	assert_in_range(ticks, before, kernel_ns(TIMECORR_MONOTONIC_RAW));
 	assert_int_equal(timecorr_frequency(), NS_PER_S);
 	assert_int_equal(timecorr_ticks_to_ns(UINT64_MAX - 1), UINT64_MAX - 1);
-	assert_int_equal(info().tick_source, TIMECORR_SOURCE_SYSTEM);
+	assert_false(ticks_are_the_counter());
 }
 
 CHILD_TEST(the_fallback_can_be_asked_for)
@@ -237,7 +244,7 @@ CHILD_TEST(the_source_is_chosen_once)
 	if (result == -ENODEV)
 		skip_for_want_of("counter", "there is no counter to insist on");
 	assert_int_equal(result, 0);
-	assert_int_not_equal(info().tick_source, TIMECORR_SOURCE_SYSTEM);
+	assert_true(ticks_are_the_counter());
 	assert_int_equal(timecorr_init(0), 0);
 	assert_int_equal(timecorr_init(TIMECORR_INIT_SYSTEM), -EBUSY);
 }
@@ -252,14 +259,16 @@ TEST(bad_flags_are_refused_and_the_version_is_the_builds)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+#ifdef WITH_TIMELINE
 		cmocka_unit_test(the_source_is_the_expected_one),
 		cmocka_unit_test(durations_are_true_nanoseconds),
+		cmocka_unit_test(both_now_calls_anchor_for_ticks),
+#endif
 		cmocka_unit_test(ticks_are_the_bare_counter),
 		cmocka_unit_test(ticks_to_ns_is_exact_or_saturated),
 		cmocka_unit_test(now_follows_each_clock_and_never_goes_back),
 		cmocka_unit_test(unknown_clocks_are_zero),
 		cmocka_unit_test(only_linux_is_asked_for_its_other_clocks),
-		cmocka_unit_test(both_now_calls_anchor_for_ticks),
 		cmocka_unit_test(the_fallback_can_be_asked_for),
 		cmocka_unit_test(the_environment_can_ask_for_the_fallback),
 		cmocka_unit_test(an_environment_that_cannot_be_followed_is_no_error),

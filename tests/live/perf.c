@@ -13,6 +13,12 @@
 #define ROUNDS 200
 #define NS_PER_MS UINT64_C(1000000)
 
+#if defined(__x86_64__) || defined(__i386__)
+#define ON_X86 true
+#else
+#define ON_X86 false
+#endif
+
 static bool expected(const char *variable, const char *seen)
 {
 	const char *wanted = getenv(variable);
@@ -23,23 +29,26 @@ static bool expected(const char *variable, const char *seen)
 CHILD_TEST(perf_works_or_fails_cleanly)
 {
 	struct timecorr_tsc_conv conv = { .reserved = 7 };
-	enum timecorr_clock clock = TIMECORR_PERF;
 	uint64_t ns = 7, ticks = timecorr_ticks();
 	int result = timecorr_init(TIMECORR_INIT_PERF);
 
 	CHECK(expected("EXPECT_PERF", result == 0 ? "yes" : "no"), "init gave %d", result);
 	assert_int_equal(timecorr_perf_clock(&ns), result);
-	assert_int_equal(timecorr_sync(&clock, &ns, 1), result);
+#ifdef WITH_TIMELINE
+	assert_int_equal(timecorr_sync(&(enum timecorr_clock){ TIMECORR_PERF }, &ns, 1), result);
 	assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
-	assert_true(timecorr_now(TIMECORR_MONOTONIC) > 0);
+#endif
+	assert_true(timecorr_now(TIMECORR_MONOTONIC) > 0 && ticks > 0);
 	if (result == 0) {
 		assert_true(timecorr_now(TIMECORR_PERF) > 7);
 		return;
 	}
 	assert_int_equal(timecorr_tsc_conv_read(&conv, NULL), result);
-	assert_int_equal(
-		timecorr_convert(timecorr_timeline_self(), TIMECORR_TICKS, ticks, clock, &ns, NULL),
-		result);
+#ifdef WITH_TIMELINE
+	assert_int_equal(timecorr_convert(timecorr_timeline_self(), TIMECORR_TICKS, ticks,
+					  TIMECORR_PERF, &ns, NULL),
+			 result);
+#endif
 	assert_int_equal(ns, 7);
 	assert_int_equal(conv.reserved, 7);
 	assert_int_equal(timecorr_now(TIMECORR_PERF), 0);
@@ -69,13 +78,10 @@ CHILD_TEST(the_conversion_is_the_kernels_where_it_publishes_one)
  */
 static uint64_t kernels_jitter_ns(const struct perf_event_mmap_page *page)
 {
-	struct timecorr_info info;
 	struct timespec tick;
 
-	assert_int_equal(timecorr_timeline_info(timecorr_timeline_self(), &info, sizeof(info)), 0);
 	assert_int_equal(clock_getres(CLOCK_MONOTONIC_COARSE, &tick), 0);
-	if (info.backend != TIMECORR_BACKEND_X86 || info.tick_source != TIMECORR_SOURCE_SYSTEM ||
-	    page->cap_user_time_zero)
+	if (!ON_X86 || timecorr_frequency() != 1000 * NS_PER_MS || page->cap_user_time_zero)
 		return 0;
 	return (uint64_t)tick.tv_nsec;
 }
@@ -107,7 +113,7 @@ CHILD_TEST(the_perf_clock_and_conversions_agree_with_the_kernels_stamps)
 {
 	static uint64_t ticks[ROUNDS], first[ROUNDS], second[ROUNDS];
 	struct perf_event_mmap_page *page = comm_open();
-	uint64_t jitter_ns = kernels_jitter_ns(page), last = 0, ns = 0, error_ns = 0;
+	uint64_t jitter_ns = kernels_jitter_ns(page), last = 0, ns = 0;
 	int strays = 0;
 
 	assert_int_equal(timecorr_init(TIMECORR_INIT_PERF), 0);
@@ -128,7 +134,10 @@ CHILD_TEST(the_perf_clock_and_conversions_agree_with_the_kernels_stamps)
 			  outside(now, last, first[i]) > jitter_ns;
 	}
 	assert_in_range(strays, 0, ROUNDS / 10);
+#ifdef WITH_TIMELINE
 	for (int i = 0; i < ROUNDS; i++) {
+		uint64_t error_ns = 0;
+
 		assert_int_equal(timecorr_convert(timecorr_timeline_self(), TIMECORR_TICKS,
 						  ticks[i], TIMECORR_PERF, &ns, &error_ns),
 				 0);
@@ -137,9 +146,12 @@ CHILD_TEST(the_perf_clock_and_conversions_agree_with_the_kernels_stamps)
 					     TIMECORR_TICKS, &ns, &error_ns) >= 0);
 		assert_in_range(timecorr_ticks_to_ns(outside(ns, 0, ticks[i])), 0, error_ns);
 	}
+#else
+	(void)ticks, (void)second;
+#endif
 }
 
-#ifdef TIMECORR_HAVE_COUNTER
+#if defined(TIMECORR_HAVE_COUNTER) && defined(WITH_TIMELINE)
 
 /* Returns the largest bound. The page's formula on the bare counter is the exact answer. */
 static uint64_t check_against_the_page(void)
@@ -195,7 +207,7 @@ int main(void)
 		cmocka_unit_test(the_conversion_is_the_kernels_where_it_publishes_one),
 		cmocka_unit_test(a_counter_read_falls_between_two_comm_records),
 		cmocka_unit_test(the_perf_clock_and_conversions_agree_with_the_kernels_stamps),
-#ifdef TIMECORR_HAVE_COUNTER
+#if defined(TIMECORR_HAVE_COUNTER) && defined(WITH_TIMELINE)
 		cmocka_unit_test(with_the_page_the_bound_is_the_formulas_rounding),
 		cmocka_unit_test(correlation_agrees_with_the_page),
 #endif

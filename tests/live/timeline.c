@@ -20,7 +20,7 @@ static void check_all(const struct timecorr_timeline *timeline, const struct bra
 	int tight = 0;
 
 	for (int i = 0; i < STAMPS; i++) {
-		int outer = !has_clock(system_clocks[0]);
+		int outer = missing_clocks();
 		uint64_t width_ns = brackets[i].after[outer] - brackets[i].before[outer];
 		bool estimated;
 
@@ -82,10 +82,11 @@ CHILD_TEST(sync_gives_every_clock_at_one_instant)
 {
 	uint64_t values[SYSTEM_CLOCKS] = { 0 }, mapped = 0, error_ns = 0;
 	struct bracket before = take_bracket(), after;
-	size_t first = !has_clock(system_clocks[0]); /* CLOCK_TAI comes first. */
+	size_t first = (size_t)missing_clocks();
 
 	if (first != 0)
-		assert_int_equal(timecorr_sync(system_clocks, values, SYSTEM_CLOCKS), -ENODATA);
+		assert_int_equal(timecorr_sync(system_clocks, values, SYSTEM_CLOCKS),
+				 -TIMECORR_ENODATA);
 	assert_int_equal(
 		timecorr_sync(system_clocks + first, values + first, SYSTEM_CLOCKS - first), 0);
 	after = take_bracket();

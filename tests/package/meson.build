@@ -46,7 +46,7 @@ test('vendoring', host_python, args: [files('vendoring.py'), libtimecorr.get_sta
 
 # As one file the library inlines more, which could deepen the stack of a signal handler.
 one_file = static_library('one-file', '../../lib/timecorr.c',
-  c_args: '-DBACKEND_' + backend.to_upper(),
+  c_args: '-DTIMECORR_ARCH_' + backend.to_upper(),
   include_directories: [public_include, include_directories('../../lib')],
 )
 test('one-file-signals',

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <timecorr.h>
 
+#include "arch/name.h"
 #include "arch/pmu.h"
 #include "machines.h"
 #include "properties.h"

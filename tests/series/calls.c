@@ -79,13 +79,14 @@ CHILD_TEST(clocks_are_found_by_name_and_described)
 		assert_int_equal(timecorr_clock_describe(timeline, clock, &spec), 0);
 		assert_string_equal(spec.name, names[i / 2]);
 		assert_int_equal(spec.hz, i / 2 < 3 ? 1000000000 : timecorr_frequency());
-		assert_int_equal(timecorr_clock_find(timeline, "gp", &clock), -ENODATA);
-		assert_int_equal(timecorr_clock_find(timeline, "gpu0", &clock), -ENODATA);
-		assert_int_equal(timecorr_clock_find(timeline, "", &clock), -ENODATA);
-		assert_int_equal(timecorr_clock_describe(timeline, gpu + 1, &spec), -ENODATA);
+		assert_int_equal(timecorr_clock_find(timeline, "gp", &clock), -TIMECORR_ENODATA);
+		assert_int_equal(timecorr_clock_find(timeline, "gpu0", &clock), -TIMECORR_ENODATA);
+		assert_int_equal(timecorr_clock_find(timeline, "", &clock), -TIMECORR_ENODATA);
+		assert_int_equal(timecorr_clock_describe(timeline, gpu + 1, &spec),
+				 -TIMECORR_ENODATA);
 	}
-	assert_int_equal(timecorr_clock_find(loaded, "perf", &clock), -ENODATA);
-	assert_int_equal(timecorr_clock_describe(loaded, TIMECORR_PERF, &spec), -ENODATA);
+	assert_int_equal(timecorr_clock_find(loaded, "perf", &clock), -TIMECORR_ENODATA);
+	assert_int_equal(timecorr_clock_describe(loaded, TIMECORR_PERF, &spec), -TIMECORR_ENODATA);
 	assert_int_equal(timecorr_clock_describe(loaded, TIMECORR_ADDED_FIRST - 1, &spec), -EINVAL);
 	assert_int_equal(timecorr_clock_describe(NULL, gpu, &spec), -EINVAL);
 	assert_int_equal(timecorr_clock_describe(loaded, gpu, NULL), -EINVAL);
@@ -101,9 +102,10 @@ static void expect_no_data(enum timecorr_clock from, enum timecorr_clock to)
 	struct timecorr_cursor cursor;
 	uint64_t value = 7;
 
-	assert_int_equal(timecorr_convert(LIVE, from, 1, to, &value, NULL), -ENODATA);
-	assert_int_equal(timecorr_convert_array(LIVE, from, &value, 1, to, &value, NULL), -ENODATA);
-	assert_int_equal(timecorr_cursor_init(&cursor, LIVE, from, to), -ENODATA);
+	assert_int_equal(timecorr_convert(LIVE, from, 1, to, &value, NULL), -TIMECORR_ENODATA);
+	assert_int_equal(timecorr_convert_array(LIVE, from, &value, 1, to, &value, NULL),
+			 -TIMECORR_ENODATA);
+	assert_int_equal(timecorr_cursor_init(&cursor, LIVE, from, to), -TIMECORR_ENODATA);
 	assert_int_equal(value, 7);
 }
 
@@ -273,7 +275,7 @@ CHILD_TEST(a_sample_that_has_been_drained_does_not_come_again)
 		timecorr_convert(later, busy, 299 * period - 1, TIMECORR_TICKS, &ticks, NULL),
 		TIMECORR_ESTIMATED);
 	assert_int_equal(timecorr_convert(later, idle, period, TIMECORR_TICKS, &ticks, NULL),
-			 -ENODATA);
+			 -TIMECORR_ENODATA);
 	timecorr_timeline_free(later);
 	free(stream.bytes);
 }

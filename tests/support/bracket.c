@@ -14,13 +14,20 @@ static uint64_t ns_or_zero(enum timecorr_clock clock)
 {
 	uint64_t ns = 0;
 
-	CHECK(read_kernel_clock((int)clock, &ns) || clock == TIMECORR_TAI, "clock %d", clock);
+	CHECK(read_kernel_clock((int)clock, &ns) || clock == TIMECORR_TAI ||
+		      (ON_WASI && clock == TIMECORR_BOOTTIME),
+	      "clock %d", clock);
 	return ns;
 }
 
 bool has_clock(enum timecorr_clock clock)
 {
 	return ns_or_zero(clock) != 0;
+}
+
+int missing_clocks(void)
+{
+	return !has_clock(TIMECORR_TAI) + !has_clock(TIMECORR_BOOTTIME);
 }
 
 struct bracket take_bracket(void)
@@ -41,6 +48,8 @@ uint64_t outside(uint64_t value, uint64_t before, uint64_t after)
 		return before - value;
 	return value > after ? value - after : 0;
 }
+
+#ifdef WITH_TIMELINE
 
 /* Fails unless the result is within its bound of the range from `low` to `high`. */
 static uint64_t check(const struct timecorr_timeline *timeline, enum timecorr_clock from,
@@ -74,7 +83,7 @@ uint64_t check_bracket(const struct timecorr_timeline *timeline, const struct br
 		if (before == 0) {
 			assert_int_equal(timecorr_convert(timeline, TIMECORR_TICKS, ticks, clock,
 							  &after, NULL),
-					 -ENODATA);
+					 -TIMECORR_ENODATA);
 			continue;
 		}
 		error_ns = check(timeline, TIMECORR_TICKS, ticks, clock, before, after, estimated);
@@ -85,3 +94,5 @@ uint64_t check_bracket(const struct timecorr_timeline *timeline, const struct br
 	}
 	return largest;
 }
+
+#endif

@@ -11,7 +11,7 @@
 #include <cmocka.h>
 
 /* Whether the library under test is Linux's own, and not the portable back end or Windows'. */
-#if defined(__linux__) && !defined(SYSTEM_POSIX)
+#if defined(__linux__) && !defined(TIMECORR_OS_POSIX)
 #define ON_LINUX true
 #else
 #define ON_LINUX false
@@ -28,6 +28,15 @@
 #else
 #define ON_WINDOWS false
 #define TEST_PRINTF printf
+#endif
+
+/* cmocka ends a case by longjmp(), which WebAssembly lacks, so there each case is a child. */
+#ifdef __wasi__
+#define ON_WASI true
+#define _cmocka_run_group_tests(name, tests, count, setup, teardown) run_in_children(tests, count)
+int run_in_children(const struct CMUnitTest *tests, size_t count);
+#else
+#define ON_WASI false
 #endif
 
 #define COUNT_OF(array) (sizeof(array) / sizeof(*(array)))
@@ -61,7 +70,7 @@ void in_child(void (*body)(const void *argument), const void *argument, unsigned
 /* The same, but it fails only on a signal, and returns the child's exit status. */
 int status_of_child(void (*body)(const void *argument), const void *argument, unsigned seconds);
 
-/* For linux.c and windows.c: this is all that such a child does. */
+/* For each system's file: this is all that such a child does. */
 __attribute__((noreturn)) void run_as_child(void (*body)(const void *argument),
 					    const void *argument);
 

@@ -1,7 +1,7 @@
 /* Wide arithmetic, the line fit, the counter's step and the vector path. */
 #include <inttypes.h>
 
-#include "arch/arch.h"
+#include "arch/vector.h"
 #include "bignum.h"
 #include "clock/clock.h"
 #include "test.h"

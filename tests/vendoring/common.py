@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -12,6 +13,9 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 CONSUMER = ROOT / "tests/package/consumer/consumer.c"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "libtimecorr")
+AMALGAMATE = [sys.executable, ROOT / "lib/amalgamate.py"]
+ZIG_TARGETS = ["aarch64-macos", "x86_64-macos", "aarch64-freebsd", "x86_64-freebsd",
+               "x86_64-netbsd"]
 MINGW = "x86_64-w64-mingw32"
 WINE = ROOT / "tests/systems/wine"
 STRICT = ["-Wall", "-Wextra", "-Werror"]
@@ -41,3 +45,20 @@ class Case(unittest.TestCase):
 
     def assert_works(self, *command):
         self.assertRegex(self.call(*command), VERSION)
+
+    def globals(self, file):
+        return set(self.call("nm", "--extern-only", "--defined-only", "-j", file).split())
+
+
+class Written(Case):
+    def setUp(self):
+        super().setUp()
+        self.call(*AMALGAMATE, ".")
+        program = CONSUMER.read_text().replace("<timecorr.h>", '"timecorr.h"')
+        (self.work / "program.c").write_text(program)
+
+    def zig(self, target):
+        if not any(CACHE.glob("zig-*/bin/zig")):
+            self.call("micromamba", "--version")
+            self.call(ROOT / "tests/harness/build", ZIG_TARGETS[0], "build.ninja")
+        return [ROOT / "tests/systems/zig-cc", max(CACHE.glob("zig-*/bin/zig")), target]

@@ -6,30 +6,13 @@ import shutil
 import sys
 import unittest
 
-from common import CACHE, CONSUMER, HERE, MINGW, ROOT, STRICT, WINE, Case
+from common import AMALGAMATE, HERE, MINGW, ROOT, STRICT, WINE, Written
 
-AMALGAMATE = [sys.executable, ROOT / "lib/amalgamate.py"]
 SOURCES = [f"-I{ROOT}/include", f"-I{ROOT}/lib", ROOT / "lib/timecorr.c"]
 EMULATORS = {"aarch64-linux-gnu": "qemu-aarch64", "arm-linux-gnueabihf": "qemu-arm",
              "i686-linux-gnu": "qemu-i386", "riscv64-linux-gnu": "qemu-riscv64",
              "s390x-linux-gnu": "qemu-s390x", MINGW: WINE}
-ZIG_TARGETS = ["aarch64-macos", "x86_64-macos", "aarch64-freebsd", "x86_64-freebsd",
-               "x86_64-netbsd"]
 STRICT_CXX = [*STRICT, "-pedantic", "-Wconversion", "-Wold-style-cast", "-Wshadow"]
-
-
-class Written(Case):
-    def setUp(self):
-        super().setUp()
-        self.call(*AMALGAMATE, ".")
-        program = CONSUMER.read_text().replace("<timecorr.h>", '"timecorr.h"')
-        (self.work / "program.c").write_text(program)
-
-    def zig(self, target):
-        if not any(CACHE.glob("zig-*/bin/zig")):
-            self.call("micromamba", "--version")
-            self.call(ROOT / "tests/harness/build", target, "build.ninja")
-        return [ROOT / "tests/systems/zig-cc", max(CACHE.glob("zig-*/bin/zig")), target]
 
 
 class Script(Written):
@@ -55,9 +38,11 @@ class Script(Written):
 
 class C(Written):
     def assert_same_code(self, *compiler):
-        """The preprocessor makes of the one file just what it makes of the sources."""
+        """The preprocessor makes of the one file what it makes of the sources, but for linkage."""
         def code(*source):
-            return self.call(*compiler, "-E", "-P", *source).split()
+            text = self.call(*compiler, "-E", "-P", "-DTIMECORR_AMALGAMATION=1", *source)
+            return re.sub(r'\b(static|extern)\b|__attribute__\(\(visibility\("hidden"\)\)\)', "",
+                          text).split()
         self.assertTrue(code("timecorr.c") == code(*SOURCES))
 
     def test_the_bare_command(self):
@@ -77,21 +62,14 @@ class C(Written):
                 self.call("clang", f"--target={triplet}", *STRICT, "-fsyntax-only", "timecorr.c")
                 self.assert_same_code(f"{triplet}-gcc")
 
-    def test_other_systems(self):
-        for target in ZIG_TARGETS:
-            with self.subTest(target):
-                self.call(*self.zig(target), *STRICT, "-c", "timecorr.c")
-
-    def test_musl(self):
-        # musl-gcc sees no kernel headers, and must not see glibc's beside them.
-        native = self.call("gcc", "-print-multiarch").strip()
-        for folder in ("linux", "asm-generic", f"{native}/asm"):
-            (self.work / folder.split("/")[-1]).symlink_to(f"/usr/include/{folder}")
-        self.call("musl-gcc", *STRICT, "-idirafter", ".", "program.c", "timecorr.c")
-        self.assert_works("./a.out")
+    def test_windows_on_arm_links_with_its_counter(self):
+        self.call(*self.zig("aarch64-windows-gnu"), *STRICT, "program.c", "timecorr.c", "-oa.exe")
+        code = self.call("llvm-objdump", "--disassemble", "a.exe")
+        self.assertIn("CNTVCT_EL0", code)
+        self.assertIn("CNTFRQ_EL0", code)
 
     def test_the_generic_backend_can_be_forced(self):
-        self.call("cc", *STRICT, "-DBACKEND_GENERIC", "program.c", "timecorr.c")
+        self.call("cc", *STRICT, "-DTIMECORR_ARCH_GENERIC", "program.c", "timecorr.c")
         self.assert_works("./a.out")
         self.assertNotIn("timecorr_x86", self.call("nm", "a.out"))
 
@@ -107,7 +85,7 @@ class C(Written):
             for options, advice in ((["-include", "stdio.h"], "on its own"),
                                     (["-D_GNU_SOURCE", "-include", "timecorr.h"], "on its own"),
                                     (["-xc++"], "as C"),
-                                    (["-U__GNUC__", "-U__clang__"], "GCC or clang")):
+                                    (["-U__GNUC__", "-U__clang__"], "GCC, clang or")):
                 with self.subTest(compiler, options=options):
                     found = errors(compiler, *options, "timecorr.c")
                     self.assertEqual([advice in error for error in found], [True], found)

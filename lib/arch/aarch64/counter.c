@@ -4,7 +4,7 @@ static uint64_t firmware_hz(void)
 {
 	uint64_t hz;
 
-	__asm__ __volatile__("mrs %0, cntfrq_el0" : "=r"(hz));
+	read_cntfrq(&hz);
 	return hz;
 }
 

@@ -31,7 +31,7 @@ static inline bool pmu_read_is_safe(void)
  * The register is part of the instruction, and selecting one with pmselr_el0 would race the kernel.
  * So this jumps into a table, whose entries have one length, as those of a switch need not.
  */
-__attribute__((always_inline)) static inline bool pmu_read(uint32_t index, uint64_t *value)
+ALWAYS_INLINE static inline bool pmu_read(uint32_t index, uint64_t *value)
 {
 	uint64_t counter = index - 1, raw;
 

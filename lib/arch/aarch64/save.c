@@ -1,6 +1,8 @@
 /* Keeping V0 to V31 across a call, also in a build whose own code may not use them. */
 #include "arch/arch.h"
 
+#ifdef TIMECORR_VECTOR_SAVE_BYTES
+
 /* clang-format off */
 #define EACH_FOUR(instruction)                                                                     \
 	".arch_extension fp\n.arch_extension simd\n"                                               \
@@ -14,8 +16,8 @@
 	instruction " {v28.2d-v31.2d}, [%0]"
 /* clang-format on */
 
-RARE_PATH __attribute__((noinline)) uint64_t
-timecorr_arch_call_saving(volatile uint64_t *area, uint64_t (*function)(int), int argument)
+RARE_PATH NOINLINE uint64_t timecorr_arch_call_saving(volatile uint64_t *area,
+						      uint64_t (*function)(int), int argument)
 {
 	volatile uint64_t *at = area;
 	uint64_t result;
@@ -25,3 +27,5 @@ timecorr_arch_call_saving(volatile uint64_t *area, uint64_t (*function)(int), in
 	__asm__ __volatile__(EACH_FOUR("ld1") : "+r"(area) : : "memory");
 	return result;
 }
+
+#endif

@@ -1,7 +1,7 @@
 /* NEON, which every aarch64 Linux machine has. The arithmetic is that of x86/vector.c. */
-#include "arch/arch.h"
+#include "arch/vector.h"
 
-#ifdef HAS_VECTOR_PATH
+#ifdef TIMECORR_VECTOR_PATH
 #include <arm_neon.h>
 
 size_t timecorr_arch_convert(const struct line *line, const uint64_t *values, size_t count,

@@ -56,6 +56,8 @@ struct counter timecorr_arch_describe(bool traps)
 	return counter;
 }
 
+/* part: probe */
+
 /* Under KVM and other hardware hypervisors, QEMU shows their signature and not its own. */
 bool timecorr_arch_is_qemu(void)
 {

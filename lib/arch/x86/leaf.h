@@ -2,7 +2,6 @@
 #ifndef TIMECORR_ARCH_X86_LEAF_H
 #define TIMECORR_ARCH_X86_LEAF_H
 
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 

@@ -2,8 +2,8 @@
 #include "arch/arch.h"
 #include "arch/x86/leaf.h"
 
-#ifdef VECTOR_SAVE_BYTES
-#include <cpuid.h>
+#ifdef TIMECORR_VECTOR_SAVE_BYTES
+#include <stdatomic.h>
 
 /* These are its components for SSE, AVX and AVX-512. It ignores those that are switched off. */
 #define COMPONENTS "a"(0xe6), "d"(0)
@@ -17,7 +17,7 @@ static bool xsave_works(void)
 {
 	static atomic_int works; /* 1, -1, or 0 before the first call */
 
-	if (__builtin_expect(atomic_load_explicit(&works, memory_order_relaxed) == 0, 0)) {
+	if (unlikely(atomic_load_explicit(&works, memory_order_relaxed) == 0)) {
 		unsigned eax, ebx, ecx = 0, edx;
 
 		if (timecorr_x86_has_cpuid())

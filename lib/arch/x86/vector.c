@@ -2,20 +2,11 @@
  * AVX2. A distance below 2^32 times a 96-bit scale is three 32-bit products. Each takes in its
  * part of the start and the carry from the one below, which 64 bits just hold, so it is exact.
  */
-#include "arch/arch.h"
+#include "arch/vector.h"
 
-#ifdef HAS_VECTOR_PATH
+#ifdef TIMECORR_VECTOR_PATH
 #include <immintrin.h>
 #include <stdatomic.h>
-
-/* Under clang-cl that header leaves out what the command line does not switch on. */
-#ifdef _MSC_VER
-#include <smmintrin.h>
-
-#include <avxintrin.h>
-
-#include <avx2intrin.h>
-#endif
 
 #include "arch/x86/leaf.h"
 
@@ -23,15 +14,8 @@
 #define EBX_AVX2 (1u << 5)
 #define XCR0_SSE_AND_AVX 0x6
 
-/* On 64-bit Windows GCC spills 32-byte vectors to a stack that it has aligned to only 16. */
-#if defined(_WIN64) && !defined(__clang__)
-#define STACK_HOLDS_VECTORS false
-#else
-#define STACK_HOLDS_VECTORS true
-#endif
-
 #define LANES 4
-#define AVX2 __attribute__((target("avx2")))
+#define AVX2 COMPILED_FOR("avx2")
 
 AVX2 static __m256i spread(uint64_t value)
 {
@@ -83,11 +67,10 @@ AVX2 static size_t convert_avx2(const struct line *line, const uint64_t *values,
 	return done;
 }
 
-/* Not __builtin_cpu_supports, which would give the library a constructor. */
-__attribute__((target("xsave"))) static bool avx2_works(void)
+/* Not the compiler's own test, which would give the library a constructor. */
+COMPILED_FOR("xsave") static bool avx2_works(void)
 {
-	return STACK_HOLDS_VECTORS && timecorr_x86_has_cpuid() &&
-	       timecorr_x86_cpuid(0).eax >= LEAF_MORE_FEATURES &&
+	return timecorr_x86_has_cpuid() && timecorr_x86_cpuid(0).eax >= LEAF_MORE_FEATURES &&
 	       timecorr_x86_cpuid(LEAF_MORE_FEATURES).ebx & EBX_AVX2 &&
 	       timecorr_x86_cpuid(LEAF_FEATURES).ecx & ECX_OSXSAVE &&
 	       (_xgetbv(0) & XCR0_SSE_AND_AVX) == XCR0_SSE_AND_AVX;

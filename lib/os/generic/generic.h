@@ -4,6 +4,11 @@
 
 #include "os/os.h"
 
+/* The list of NAME=VALUE, or NULL if the program runs with more rights than its caller. */
+char **timecorr_environment(void);
+
+/* part: timeline */
+
 /* It is not 0, and seldom the same for two threads. */
 unsigned timecorr_own_thread(void);
 
@@ -14,7 +19,6 @@ bool timecorr_thread_has_ended(unsigned thread);
 void timecorr_yield(void);
 void timecorr_nap(void);
 
-/* The list of NAME=VALUE, or NULL if the program runs with more rights than its caller. */
-char **timecorr_environment(void);
+/* part: clock */
 
 #endif

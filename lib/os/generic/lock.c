@@ -2,6 +2,7 @@
  * A waiter polls the word, which holds the owner. Each system has its own futex or none, and waking
  * through one can take a hidden lock, which a suspended thread might hold.
  */
+#include "os/lock.h"
 #include "math/wide.h"
 #include "os/generic/generic.h"
 

@@ -16,7 +16,7 @@ enum fate {
 static atomic_uint fate;
 
 /* This is atexit() by the C++ ABI, which ties the handler to this object under any C library. */
-extern void *__dso_handle IF_LINKED;                                     /* NOLINT */
+extern void *__dso_handle WEAK HIDDEN;                                   /* NOLINT */
 int __cxa_atexit(void (*handler)(void *), void *argument, void *object); /* NOLINT */
 
 static void at_exit(void *unused)
@@ -25,7 +25,7 @@ static void at_exit(void *unused)
 	atomic_compare_exchange_strong(&fate, &(unsigned){ WATCHED }, STAYING);
 }
 
-#ifndef SYSTEM_LINUX
+#ifndef TIMECORR_OS_LINUX
 /* These systems' lists of objects do not show which came with the program. */
 bool timecorr_can_be_unloaded(void)
 {

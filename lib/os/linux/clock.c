@@ -22,7 +22,7 @@ bool timecorr_clock_counter_traps(void)
 }
 
 /* The arrays have the kernel's layouts, which struct timespec has only in some C libraries. */
-__attribute__((noinline)) static uint64_t read_by_system_call(int clock)
+NOINLINE static uint64_t read_by_system_call(int clock)
 {
 #ifdef SYS_clock_gettime64
 	int64_t wide[2] TIMECORR_UNFILLED;
@@ -70,6 +70,8 @@ struct clock_traits timecorr_clock_traits(void)
 {
 	return (struct clock_traits){ 0 };
 }
+
+/* part: perf */
 
 uint64_t timecorr_clock_jiffy_ns(void)
 {

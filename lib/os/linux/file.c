@@ -62,6 +62,39 @@ long timecorr_file_read(const char *path, char *text, size_t size)
 	return length;
 }
 
+bool timecorr_text_has_word(const char *text, const char *word)
+{
+	while (*text) {
+		size_t length = strcspn(text, BLANKS);
+
+		if (length == strlen(word) && memcmp(text, word, length) == 0)
+			return true;
+		text += length;
+		text += strspn(text, BLANKS);
+	}
+	return false;
+}
+
+/* part: perf or timeline */
+
+bool timecorr_text_number(const char **text, int64_t *number)
+{
+	const char *at = *text + strspn(*text, BLANKS);
+	bool negative = *at == '-';
+	size_t digits = strspn(at + negative, "0123456789");
+	int64_t magnitude = 0;
+
+	if (digits == 0 || digits > 18)
+		return false;
+	for (at += negative; digits > 0; digits--)
+		magnitude = magnitude * 10 + (*at++ - '0');
+	*number = negative ? -magnitude : magnitude;
+	*text = at;
+	return true;
+}
+
+/* part: thread */
+
 /* This is the kernel's linux_dirent64, since readdir() would allocate. */
 struct linux_dirent {
 	uint64_t inode, next;
@@ -99,33 +132,4 @@ int timecorr_directory_each(const char *path, int (*visit)(const char *name, voi
 	}
 	timecorr_sys_close(fd);
 	return result;
-}
-
-bool timecorr_text_number(const char **text, int64_t *number)
-{
-	const char *at = *text + strspn(*text, BLANKS);
-	bool negative = *at == '-';
-	size_t digits = strspn(at + negative, "0123456789");
-	int64_t magnitude = 0;
-
-	if (digits == 0 || digits > 18)
-		return false;
-	for (at += negative; digits > 0; digits--)
-		magnitude = magnitude * 10 + (*at++ - '0');
-	*number = negative ? -magnitude : magnitude;
-	*text = at;
-	return true;
-}
-
-bool timecorr_text_has_word(const char *text, const char *word)
-{
-	while (*text) {
-		size_t length = strcspn(text, BLANKS);
-
-		if (length == strlen(word) && memcmp(text, word, length) == 0)
-			return true;
-		text += length;
-		text += strspn(text, BLANKS);
-	}
-	return false;
 }

@@ -13,6 +13,11 @@
 /* Reads up to size - 1 bytes and terminates them. Returns their number or a negative errno. */
 long timecorr_file_read(const char *path, char *text, size_t size);
 
+/* Whether `word` is one of the blank-separated words of `text`. */
+bool timecorr_text_has_word(const char *text, const char *word);
+
+/* part: perf or timeline */
+
 /*
  * Calls `visit` for each name that does not start with a dot, until one call returns other than 0.
  * Returns that result, 0 after the last name, or a negative errno.
@@ -23,13 +28,12 @@ int timecorr_directory_each(const char *path, int (*visit)(const char *name, voi
 /* Parses a signed decimal number after any blanks and moves `*text` past it. */
 bool timecorr_text_number(const char **text, int64_t *number);
 
-/* Whether `word` is one of the blank-separated words of `text`. */
-bool timecorr_text_has_word(const char *text, const char *word);
-
 /* Whether the process lacked a descriptor or memory, so that a later try may work. */
 static inline bool is_shortage(long error)
 {
 	return error == -EMFILE || error == -ENFILE || error == -ENOMEM;
 }
+
+/* part: clock */
 
 #endif

@@ -4,21 +4,31 @@
  * one, because some sandboxes kill a process for the first kind.
  */
 #include <errno.h>
-#include <linux/futex.h>
 #include <sched.h>
 #include <stdint.h>
 #include <sys/syscall.h>
 
 #include "os/linux/sys.h"
+#include "os/lock.h"
+
+/* These are the kernel's, whose headers a musl system may lack. */
+#ifndef FUTEX_TID_MASK
+#define FUTEX_TID_MASK 0x3fffffff
+#define FUTEX_WAIT_PRIVATE 128
+#define FUTEX_WAKE_PRIVATE 129
+#define FUTEX_LOCK_PI_PRIVATE 134
+#define FUTEX_UNLOCK_PI_PRIVATE 135
+#endif
 
 /* The newest 32-bit ports have only the call with 64-bit times, and musl gives it both names. */
 #ifndef SYS_futex
 #define SYS_futex SYS_futex_time64
 #endif
-#if defined(SYS_futex_time64) && SYS_futex == SYS_futex_time64
+#if (defined(SYS_futex_time64) && SYS_futex == SYS_futex_time64) ||                                \
+	defined(__x86_64__) /* x32 too */
 typedef int64_t futex_time;
 #else
-typedef __kernel_long_t futex_time; /* wider than long on x32 */
+typedef long futex_time;
 #endif
 
 /* The kernel's policies that preempt all others: SCHED_FIFO, SCHED_RR and SCHED_DEADLINE. */

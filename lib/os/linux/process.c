@@ -25,9 +25,9 @@ int timecorr_process_id(void)
 
 #if defined(__ANDROID_API__) && __ANDROID_API__ < 23
 /* These levels' pthread_atfork does not name its library, so the handler would outlive a plugin. */
-extern char own_library __asm__("__dso_handle") __attribute__((visibility("hidden")));
+extern char own_library LINKER_NAME("__dso_handle") HIDDEN;
 extern int register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
-			   void *library) __asm__("__register_atfork") __attribute__((weak));
+			   void *library) LINKER_NAME("__register_atfork") WEAK;
 
 int timecorr_process_at_fork(void (*child)(void))
 {

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "os/linux/sys.h"
+#include "os/lock.h"
 
 #define WORD_BITS (sizeof(long) * CHAR_BIT)
 /* The kernel's mask has this size, which sigset_t follows only under some C libraries. */

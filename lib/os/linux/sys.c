@@ -4,10 +4,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#ifndef SYS_mmap2
-#define SYS_mmap2 SYS_mmap
-#endif
-
 long timecorr_sys_call(long number, long a, long b, long c, long d, long e)
 {
 	int saved = errno;
@@ -18,6 +14,17 @@ long timecorr_sys_call(long number, long a, long b, long c, long d, long e)
 	errno = saved;
 	return result;
 }
+
+size_t timecorr_sys_page_size(void)
+{
+	return (size_t)getpagesize();
+}
+
+/* part: perf */
+
+#ifndef SYS_mmap2
+#define SYS_mmap2 SYS_mmap
+#endif
 
 /*
  * A host's ThreadSanitizer sees the C library's mmap, but not how our descriptor was opened, and
@@ -55,9 +62,4 @@ void timecorr_sys_unmap(void *address, size_t size)
 
 	munmap(address, size);
 	errno = saved;
-}
-
-size_t timecorr_sys_page_size(void)
-{
-	return (size_t)getpagesize();
 }

@@ -37,8 +37,10 @@ static inline clockid_t system_id(int clock)
 	case TIMECORR_TAI:
 		return CLOCK_TAI;
 #endif
+#ifdef CLOCK_THREAD_CPUTIME_ID
 	case THREAD_CLOCK:
 		return CLOCK_THREAD_CPUTIME_ID;
+#endif
 	default:
 		return NO_CLOCK;
 	}

@@ -9,11 +9,11 @@
 #define environ (*_NSGetEnviron()) /* a shared library cannot link to the variable */
 #else
 /* FreeBSD defines it in the program, so a shared library links only with a weak reference. */
-extern char **environ __attribute__((weak)); /* NOLINT(readability-redundant-declaration) */
+extern char **environ WEAK; /* NOLINT(readability-redundant-declaration) */
 #endif
 
 /* It knows of a set-user-ID program that has since made its ids equal. Not every system has it. */
-extern int issetugid(void) __attribute__((weak)); /* NOLINT(readability-redundant-declaration) */
+extern int issetugid(void) WEAK; /* NOLINT(readability-redundant-declaration) */
 
 bool timecorr_process_wipe_at_fork(void *pages, size_t size)
 {

@@ -8,6 +8,7 @@
 
 #include "math/wide.h"
 #include "os/generic/generic.h"
+#include "os/lock.h"
 
 /* struct signals holds the mask, and in its last word the type of cancellation. */
 #define CANCEL_WORD (SIGNALS_SIZE / sizeof(long) - 1)

@@ -185,7 +185,7 @@ static uint64_t note_cover(struct merge *merge, const struct timecorr_timeline *
 		unbroken &= !(end->flags & (BREAK_COUNTER | BREAK_SEVERAL | ANCHOR_UNCOVERED));
 		reach_ns = unbroken ? end->value[RAW] : reach_ns;
 	}
-	octave = OCTAVES - 1 - __builtin_clzll(longest_ns);
+	octave = OCTAVES - 1 - leading_zeros(longest_ns);
 	earlier_ns = merge->covered_ns[block->has_perf][octave];
 	for (int perf = 0; perf <= block->has_perf; perf++)
 		for (int i = octave - (octave > 0); i < OCTAVES; i++)

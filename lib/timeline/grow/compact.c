@@ -72,9 +72,9 @@ static void prefetch_around(const struct timecorr_timeline *timeline, size_t i)
 	for (size_t near = i - 1; near <= i + 1; near++) {
 		const struct entry *entry = entry_at(timeline, near);
 
-		__builtin_prefetch(entry);
-		__builtin_prefetch(&entry->anchor.error[PERF]);
-		__builtin_prefetch(&entry->settled);
+		prefetch(entry);
+		prefetch(&entry->anchor.error[PERF]);
+		prefetch(&entry->settled);
 	}
 }
 

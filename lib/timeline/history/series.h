@@ -115,7 +115,8 @@ static inline enum timecorr_clock clock_at(int place)
 
 static inline size_t added_count(const struct timecorr_timeline *timeline)
 {
-	return __atomic_load_n(&timeline->added_count, __ATOMIC_ACQUIRE);
+	return atomic_load_explicit((const atomic_size_t *)&timeline->added_count,
+				    memory_order_acquire);
 }
 
 /* NULL if the timeline has no such added clock. */

@@ -56,7 +56,7 @@ static void put_in_use(size_t index, struct series *series)
 	while (common > 0 &&
 	       old->samples[common - 1].revision != series->samples[common - 1].revision)
 		common--;
-	__atomic_store_n(&in_use[index], series, __ATOMIC_RELEASE);
+	atomic_store((_Atomic(struct series *) *)&in_use[index], series);
 	in_common[index] = common;
 	atomic_fetch_add(&timecorr_sample_changes[index], 1);
 }
@@ -131,7 +131,7 @@ static int add_clock(const struct timecorr_clock_spec *spec, struct series **pai
 	in_use[count] = pairs[count] = *pair;
 	*pair = NULL;
 	timecorr_live.added = in_use;
-	__atomic_store_n(&timecorr_live.added_count, count + 1, __ATOMIC_RELEASE);
+	atomic_store((atomic_size_t *)&timecorr_live.added_count, count + 1);
 	return COLUMNS + (int)count;
 }
 

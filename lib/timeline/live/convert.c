@@ -72,9 +72,8 @@ static inline int apply_line(const struct line *line, uint64_t value, uint64_t *
 }
 
 /* This is out of line, so that a hit in a loaded timeline's cache needs no frame. */
-__attribute__((noinline)) static int convert_one(const struct timecorr_timeline *timeline, int from,
-						 uint64_t value, int to, uint64_t *result,
-						 uint64_t *error_ns)
+NOINLINE static int convert_one(const struct timecorr_timeline *timeline, int from, uint64_t value,
+				int to, uint64_t *result, uint64_t *error_ns)
 {
 	struct line line;
 	int status = timecorr_route_line(&(struct route){ timeline, from, to, 0 }, value, &line);
@@ -90,7 +89,7 @@ int timecorr_convert(const struct timecorr_timeline *timeline, enum timecorr_clo
 
 	if (!timeline || !result)
 		return -EINVAL;
-	if (__builtin_expect(from_column < 0 || to_column < 0, 0))
+	if (unlikely(from_column < 0 || to_column < 0))
 		return place_of(from) < 0 || place_of(to) < 0
 			       ? -EINVAL
 			       : convert_one(timeline, place_of(from), value, place_of(to), result,

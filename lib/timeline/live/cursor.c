@@ -167,7 +167,7 @@ static bool needs_checks(const struct route *route, const struct line *line)
 	       (!is_live(route->timeline) && (line->estimated || is_wall(route->from)));
 }
 
-__attribute__((noinline)) static int take_line(struct timecorr_cursor *cursor, uint64_t value)
+NOINLINE static int take_line(struct timecorr_cursor *cursor, uint64_t value)
 {
 	struct route route = route_of(cursor);
 	uint64_t state = route.timeline ? state_of(&route) : 0;

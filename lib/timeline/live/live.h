@@ -4,10 +4,10 @@
 
 #include "timeline/block/block.h"
 
-extern struct timecorr_timeline timecorr_live __attribute__((visibility("hidden")));
+extern struct timecorr_timeline timecorr_live HIDDEN;
 
 /* How often the samples of each added clock have changed. It needs no lock. */
-extern atomic_uint timecorr_sample_changes[MOST_ADDED] __attribute__((visibility("hidden")));
+extern atomic_uint timecorr_sample_changes[MOST_ADDED] HIDDEN;
 
 static inline bool is_live(const struct timecorr_timeline *timeline)
 {
@@ -22,7 +22,7 @@ struct summary {
 };
 
 typedef LATCH_OF(struct summary) summary_latch;
-extern summary_latch timecorr_live_summary __attribute__((visibility("hidden")));
+extern summary_latch timecorr_live_summary HIDDEN;
 
 /* live.c; the first six need the lock. */
 

@@ -86,8 +86,7 @@ static void remember(const struct route *route, uint64_t value, const struct lin
 	}
 }
 
-__attribute__((noinline)) static int find_anew(const struct route *route, uint64_t value,
-					       struct line *line)
+NOINLINE static int find_anew(const struct route *route, uint64_t value, struct line *line)
 {
 	struct hold hold;
 	int result = timecorr_route_open(route, value, &hold);

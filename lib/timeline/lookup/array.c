@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "arch/arch.h"
+#include "arch/vector.h"
 
 /* Fewer values are looked up one by one. */
 #define TABLE_LEAST_VALUES 64
@@ -78,7 +78,7 @@ static const struct line *look_up(const struct job *job, uint64_t value)
 	const struct line *line = job->table;
 	size_t left = job->lines;
 
-#pragma GCC unroll 13
+	UNROLL(13)
 	for (size_t most = 1; most < MOST_LINES; most *= 2) {
 		if (left <= 1)
 			break;

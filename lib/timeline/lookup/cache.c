@@ -25,7 +25,7 @@ int timecorr_cache_reserve(struct cache *cache, size_t anchors)
 
 static uint64_t bits_below(uint64_t width)
 {
-	return (uint64_t)(63 - __builtin_clzll(width | 1));
+	return (uint64_t)(63 - leading_zeros(width | 1));
 }
 
 /* A hint covers a quarter to a half of the spacing that the newer anchors have. */

@@ -97,9 +97,8 @@ static inline bool cache_read_slot(struct slot *slot, uint64_t key, uint64_t val
 }
 
 /* This is always inlined, so that the line stays in registers. */
-__attribute__((always_inline)) static inline bool
-cache_get(const struct timecorr_timeline *timeline, uint64_t tag, int from, int to, uint64_t value,
-	  struct line *line)
+ALWAYS_INLINE static inline bool cache_get(const struct timecorr_timeline *timeline, uint64_t tag,
+					   int from, int to, uint64_t value, struct line *line)
 {
 	const struct cache *cache = &timeline->cache;
 	size_t at = atomic_load_explicit(

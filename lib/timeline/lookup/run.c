@@ -61,7 +61,7 @@ static void extrapolate_from(const struct series_lookup *lookup, struct line *li
 	const struct limits *limits = &lookup->limits;
 	uint64_t x = edge->at[lookup->from], distance = distance_u64(lookup->value, x);
 	uint64_t least = hz_of(lookup, lookup->from) / FIRST_LINES_PER_SECOND | 1;
-	uint64_t furthest = UINT64_MAX >> __builtin_clzll(distance | least);
+	uint64_t furthest = UINT64_MAX >> leading_zeros(distance | least);
 	uint64_t nearest = furthest / 2 < least ? 0 : furthest / 2 + 1;
 	uint64_t rate = (seen.at_least + seen.at_most) / 2, slowest = seen.at_least - limits->band;
 	uint64_t slope[AXES], drift, error_ns;
