@@ -7,7 +7,7 @@ endif
 
 # Each folder uses only those before it.
 timecorr_tool = executable('timecorr',
-  'common/cli.c', 'common/pattern.c', 'common/place.c',
+  'common/cli.c', 'common/pattern.c', 'common/place.c', 'common/seccomp.c',
   'stamp/date.c', 'stamp/digits.c', 'stamp/stamp.c', 'stamp/style.c', 'stamp/unit.c',
   'timeline/converter.c', 'timeline/load.c', 'timeline/names.c',
   'text/finder.c', 'text/reader.c', 'text/writer.c',

@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 
 #include "common/cli.h"
+#include "common/seccomp.h"
 #include "timeline/names.h"
 
 /* A read's cost is the best of several rounds, each too short to be preempted often. */
@@ -69,7 +70,7 @@ static bool find_perf_error(uint64_t *error_ns)
 	const enum timecorr_clock perf = TIMECORR_PERF;
 	uint64_t ns;
 
-	if (timecorr_init(TIMECORR_INIT_PERF) < 0)
+	if (danger_of_perf() || timecorr_init(TIMECORR_INIT_PERF) < 0)
 		return false;
 
 	uint64_t ticks = timecorr_ticks_ordered();
@@ -81,6 +82,13 @@ static bool find_perf_error(uint64_t *error_ns)
 
 static void ask_feature(enum timecorr_feature feature, struct answer *answer)
 {
+	if (feature >= TIMECORR_FEATURE_PERF_CLOCK && feature <= TIMECORR_FEATURE_USER_PMU_READ &&
+	    danger_of_perf()) {
+		*answer = (struct answer){ .known = true, .present = false };
+		snprintf(answer->why, sizeof(answer->why), "%s", danger_of_perf());
+		return;
+	}
+
 	int status = timecorr_probe(feature, &answer->present, answer->why, sizeof(answer->why));
 
 	answer->known = status >= 0;

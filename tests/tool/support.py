@@ -26,6 +26,7 @@ AHEAD = {"ticks": 0, "monotonic_raw": 0, "monotonic": 0, "perf": 1800000, "boott
 
 def timecorr(*arguments, text=b"", without_perf=False, **options):
     wrapper = [os.environ["WITHOUT_PERF"]] if without_perf else []
+    wrapper += ["--kill"] if without_perf == "kill" else []
     options.setdefault("stdout", subprocess.PIPE)
     return subprocess.run([*wrapper, TIMECORR, *map(str, arguments)], input=text, check=False,
                           stderr=subprocess.PIPE, timeout=HANG, **options)

@@ -47,5 +47,12 @@ class Probe(Case):
         self.assertIs(report["features"]["perf_clock"]["present"], False)
         self.assertIn("seccomp", report["features"]["perf_clock"]["why"])
 
+    def test_a_filter_that_kills_is_survived_and_named(self):
+        report = self.probe(without_perf="kill")
+        self.assertIsNone(report["perf_error_ns"])
+        for name in "perf_clock", "instructions":
+            self.assertIs(report["features"][name]["present"], False)
+            self.assertRegex(report["features"][name]["why"], "kills.*SystemCallFilter=")
+
 
 main()

@@ -247,5 +247,16 @@ class Record(Case):
         self.output(timecorr(*convert, "monotonic", "--unit=ns", text=b"1\n"))
         self.assert_fails(timecorr(*convert, "perf"), 1, "without the perf clock")
 
+    def test_survives_a_filter_that_kills_on_perf(self):
+        for action in signal.SIG_DFL, signal.SIG_IGN:
+            result = self.record("echo", "ran", without_perf="kill",
+                                 preexec_fn=lambda: signal.signal(signal.SIGCHLD, action))
+            self.assertEqual(self.output(result), b"ran\n")
+            self.assertRegex(result.stderr, b"without the perf clock.*kills.*SystemCallFilter=")
+        for command in (["answer", "perf"], ["convert", "--from", "perf", "--to", "tai"],
+                        ["convert", "--from", "tai", "--to", "perf"]):
+            self.assert_fails(timecorr(*command, without_perf="kill"), 1, "SystemCallFilter=")
+        self.output(timecorr("show", self.timeline, without_perf="kill"))
+
 
 main()

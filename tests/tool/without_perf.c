@@ -1,6 +1,10 @@
-/* Runs a command with perf_event_open refused, as a container's seccomp filter refuses it. */
+/*
+ * Runs a command with perf_event_open refused, as a container's seccomp filter refuses it.
+ * After --kill, the call kills, as under systemd's filter.
+ */
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -8,10 +12,14 @@
 
 int main(int argc, char **argv)
 {
-	if (argc < 2)
+	bool kills = argc > 1 && strcmp(argv[1], "--kill") == 0;
+	char **command = argv + 1 + kills;
+
+	if (!*command)
 		return 2;
-	if (install_filter(SYS_perf_event_open, SECCOMP_RET_ERRNO | EPERM))
-		execv(argv[1], argv + 1);
+	if (install_filter(SYS_perf_event_open,
+			   kills ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | EPERM))
+		execv(*command, command);
 	perror("without-perf");
 	return 1;
 }

@@ -22,7 +22,7 @@ static int run_answer(int argc, char **argv)
 		usage_error("an answer counts ns, and ticks do not; monotonic_raw follows them");
 
 	/* The first reading is slow, and tells at once if the clock is missing. */
-	int status = timecorr_sync(&clock, &value, 1);
+	int status = is_dangerous(clock) ? -EPERM : timecorr_sync(&clock, &value, 1);
 
 	for (int byte; status >= 0 && (byte = getchar()) != EOF;) {
 		if (byte != '\n' || (status = timecorr_sync(&clock, &value, 1)) < 0)

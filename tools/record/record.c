@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/cli.h"
+#include "common/seccomp.h"
 #include "output.h"
 #include "peers.h"
 #include "timeline/names.h"
@@ -197,7 +198,7 @@ static struct ending follow(struct recording *recording)
 static int record_to(const char *name, char **command)
 {
 	/* Before the command starts: `perf record` takes all the memory that a user may lock. */
-	int perf_status = timecorr_init(TIMECORR_INIT_PERF);
+	int perf_status = danger_of_perf() ? -EPERM : timecorr_init(TIMECORR_INIT_PERF);
 	struct recording recording = { .with_perf = perf_status >= 0 };
 
 	block_write_signals(&recording.signals);

@@ -1,5 +1,6 @@
 #include "converter.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <time.h>
@@ -66,9 +67,11 @@ static uint64_t age_ns(const struct converter *converter, uint64_t value)
 static bool has_clock(const struct converter *converter, const struct clock *clock)
 {
 	uint64_t result;
-	int status = timecorr_convert(converter->timeline, TIMECORR_MONOTONIC_RAW, 0, clock->id,
-				      &result, NULL);
+	int status = -EPERM;
 
+	if (!is_live(converter) || !is_dangerous(clock->id))
+		status = timecorr_convert(converter->timeline, TIMECORR_MONOTONIC_RAW, 0, clock->id,
+					  &result, NULL);
 	if (status < 0 && is_live(converter))
 		complain("cannot read the %s clock: %s", clock->name,
 			 explain_clock_error(clock->id, status));

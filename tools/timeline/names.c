@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "common/cli.h"
+#include "common/seccomp.h"
 #include "stamp/digits.h"
 
 #define NAME_IN(names, value)                                                                      \
@@ -184,11 +185,18 @@ void print_counter(const struct timecorr_info *info)
 	printf("\nResolution:   %" PRIu64 " ns\n", info->resolution_ns);
 }
 
+bool is_dangerous(enum timecorr_clock clock)
+{
+	return clock == TIMECORR_PERF && danger_of_perf();
+}
+
 const char *explain_clock_error(enum timecorr_clock clock, int error)
 {
 	static char why[TIMECORR_WHY_SIZE];
 	bool present;
 
+	if (is_dangerous(clock))
+		return danger_of_perf();
 	if (clock != TIMECORR_PERF ||
 	    timecorr_probe(TIMECORR_FEATURE_PERF_CLOCK, &present, why, sizeof(why)) < 0 || present)
 		return strerror(-error);

@@ -48,6 +48,9 @@ const char *frequency_origin_name(uint32_t origin);
 /* Prints the lines on the counter that `probe` and `show` share. */
 void print_counter(const struct timecorr_info *info);
 
+/* Whether reading this clock here and now could get the process killed. */
+bool is_dangerous(enum timecorr_clock clock);
+
 /* Why a clock could not be read, with the remedy if it is the perf clock, in static storage. */
 const char *explain_clock_error(enum timecorr_clock clock, int error);
 
