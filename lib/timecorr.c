@@ -95,6 +95,7 @@
 #include "timeline/grow/series_thin.c"
 
 #include "timeline/block/append.c"
+#include "timeline/block/contents.c"
 #include "timeline/block/cover.c"
 #include "timeline/block/crc.c"
 #include "timeline/block/drain.c"

@@ -43,7 +43,7 @@ static inline void codec_bytes(struct codec *codec, void *bytes, size_t size)
 /* crc.c: the CRC-32 of zlib, PNG and Ethernet. */
 uint32_t timecorr_crc32(const uint8_t *bytes, size_t size);
 
-/* frame.c: what blocks of all versions share. Errors are those of timecorr_timeline_load(). */
+/* contents.c */
 
 /* One added clock of a block. Its samples follow those of the clock before it. */
 struct saved_clock {
@@ -60,6 +60,19 @@ struct contents {
 	struct sample *samples; /* `holes` is 1 if the block does not cover the gap before one */
 };
 
+void timecorr_contents_release(struct contents *contents);
+
+/* The reader of each version fills the contents with these, which check what it has decoded. */
+int timecorr_contents_start(struct contents *contents, uint64_t anchors, uint64_t clocks,
+			    uint64_t system_flags);
+int timecorr_contents_add_entry(struct contents *contents, const struct entry *entry);
+int timecorr_contents_add_clock(struct contents *contents, const struct saved_clock *clock);
+
+/* Gives an array on the heap room for `count` items. It returns NULL, and keeps it, if it can't. */
+void *timecorr_array_grow(void *items, size_t *capacity, size_t count, size_t item_size);
+
+/* frame.c: what blocks of all versions share. Errors are those of timecorr_timeline_load(). */
+
 /* Adds the preamble and the last checksum. It is signal-safe, and needs no lock. */
 void timecorr_block_seal(uint8_t *block, size_t size);
 
@@ -71,16 +84,6 @@ size_t timecorr_block_search(const uint8_t *data, size_t at, size_t end);
 
 /* Checks a block of that size, and reads it. A second reading into the same place cannot fail. */
 int timecorr_block_read(struct contents *contents, const uint8_t *block, size_t size);
-void timecorr_contents_release(struct contents *contents);
-
-/* The reader of each version fills the contents with these, which check what it has decoded. */
-int timecorr_contents_start(struct contents *contents, uint64_t anchors, uint64_t clocks,
-			    uint64_t system_flags);
-int timecorr_contents_add_entry(struct contents *contents, const struct entry *entry);
-int timecorr_contents_add_clock(struct contents *contents, const struct saved_clock *clock);
-
-/* Gives an array on the heap room for `count` items. It returns NULL, and keeps it, if it can't. */
-void *timecorr_array_grow(void *items, size_t *capacity, size_t count, size_t item_size);
 
 /* old.c: versions 1 and 2. */
 int timecorr_old_read(struct contents *contents, struct codec *codec, uint64_t version);
