@@ -20,7 +20,7 @@
 
 static uint8_t block[MOST_BLOCK_SIZE + 1];
 
-/* The one that a case works on. The last is the one before it, saved again. */
+/* The one that a case works on. */
 static struct fixture {
 	const uint8_t *bytes;
 	size_t size;
@@ -29,7 +29,7 @@ static struct fixture {
 } fixtures[] = {
 	{ version_1, sizeof(version_1), version_1_rows, COUNT_OF(version_1_rows) },
 	{ version_2, sizeof(version_2), version_2_rows, COUNT_OF(version_2_rows) },
-	{ NULL, 0, version_2_rows, COUNT_OF(version_2_rows) },
+	{ version_3, sizeof(version_3), version_3_rows, COUNT_OF(version_3_rows) },
 }, *fixture;
 
 static int use_fixture(void **state)
@@ -403,14 +403,17 @@ static void read_back(struct contents *contents, size_t size)
 
 TEST(noise_is_saved_without_loss_in_a_mebibyte_and_drained_in_the_least_room)
 {
-	struct series *added[16], *scratch = malloc(series_size(MOST_SAVED_SAMPLES));
+	enum {
+		CLOCKS = 16
+	};
+	struct series *added[CLOCKS], *scratch = malloc(series_size(MOST_SAVED_SAMPLES));
 	struct timecorr_timeline timeline;
 	static struct contents read;
 	size_t samples = 0, size;
 	int result = TIMECORR_MORE;
 
-	fill_with_noise(&timeline, added, COUNT_OF(added));
-	size = timecorr_format_write(&timeline, COUNT_OF(added), block, scratch);
+	fill_with_noise(&timeline, added, CLOCKS);
+	size = timecorr_format_write(&timeline, CLOCKS, block, scratch);
 	assert_in_range(size, 500000, MOST_BLOCK_SIZE);
 	read_back(&read, size);
 	assert_memory_equal(&read.timeline.info, &timeline.info, sizeof(timeline.info));
@@ -442,7 +445,7 @@ TEST(noise_is_saved_without_loss_in_a_mebibyte_and_drained_in_the_least_room)
 		}
 	}
 	assert_int_equal(samples, MOST_SAVED_SAMPLES);
-	for (size_t i = 0; i < COUNT_OF(added); i++)
+	for (size_t i = 0; i < CLOCKS; i++)
 		free(added[i]);
 	free(scratch);
 	timecorr_contents_release(&read);
@@ -476,7 +479,6 @@ TEST(skipped_values_share_a_bound_even_where_a_line_would_leave_64_bits)
 
 int main(void)
 {
-	static uint8_t version_3[sizeof(version_2)];
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_stream_of_release_1_1_converts_as_it_did),
 		cmocka_unit_test(old_and_new_blocks_append_to_each_other),
@@ -503,7 +505,5 @@ int main(void)
 			skipped_values_share_a_bound_even_where_a_line_would_leave_64_bits),
 	};
 
-	fixtures[2].bytes = version_3;
-	fixtures[2].size = save_again(version_2, sizeof(version_2), version_3);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,7 @@
 fixture = custom_target('fixture.h',
   input: ['../fixtures/version-1.timeline', '../fixtures/version-1.txt',
           '../fixtures/version-2.timeline', '../fixtures/version-2.txt',
+          '../fixtures/version-3.timeline', '../fixtures/version-3.txt',
           '../fixtures/stream-1.1.timeline', '../fixtures/stream-1.1.txt'],
   output: 'fixture.h', capture: true, command: [find_program('embed'), '@INPUT@'])
 
