@@ -32,7 +32,7 @@ static size_t fill(char *bytes, size_t size, size_t anchors)
 	return size;
 }
 
-static void append_all(const char *what, const char *bytes, size_t size)
+static void load_all(const char *what, const char *bytes, size_t size)
 {
 	double seconds[ROUNDS], megabytes = 0;
 	struct timecorr_info info = { 0 };
@@ -42,9 +42,7 @@ static void append_all(const char *what, const char *bytes, size_t size)
 		double before = megabytes_in_use();
 		struct timecorr_timeline *timeline = NULL;
 
-		require(timecorr_timeline_load(&timeline, bytes, size) == 0 &&
-				timecorr_timeline_append(timeline, bytes, size) == 0,
-			"append");
+		require(timecorr_timeline_load(&timeline, bytes, size) == 0, "load");
 		seconds[round] = (double)(kernel_ns(CLOCK_MONOTONIC) - start) / 1e9;
 		megabytes = megabytes_in_use() - before;
 		timecorr_timeline_info(timeline, &info, sizeof(info));
@@ -84,7 +82,7 @@ void bench_streams(void)
 	printf("  a drain of ten new anchors: %.1f us\n", drain_us());
 	size = fill(bytes, 0, TWO_HOURS);
 	printf("  the same, on a full timeline: %.1f us\n", drain_us());
-	append_all("two hours' anchors", bytes, size);
-	append_all("ten times that", bytes, fill(bytes, size, 9 * TWO_HOURS));
+	load_all("two hours' anchors", bytes, size);
+	load_all("ten times that", bytes, fill(bytes, size, 9 * TWO_HOURS));
 	free(bytes);
 }
