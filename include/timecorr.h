@@ -434,6 +434,7 @@ enum timecorr_frequency_origin {
 /* part: timeline */
 /** Bits of timecorr_info.flags. */
 #define TIMECORR_INFO_DISTRUSTED 0x1u /* ticks come from a counter that the kernel distrusts */
+#define TIMECORR_INFO_NAMESPACED 0x2u /* a time namespace shifts MONOTONIC, _RAW or BOOTTIME */
 
 /**
  * What a timeline knows of itself. One layout on 32 and 64 bits; it grows only at the end. A later

@@ -312,8 +312,6 @@ static int run_convert(int argc, char **argv)
 	parse_options(argc, argv, &finder, &request);
 	if (request.timelines.count)
 		loaded = load_timelines(request.timelines.items, request.timelines.count);
-	else
-		mark_time_namespace();
 	finder.converter.timeline = request.timelines.count ? loaded : timecorr_timeline_self();
 
 	bool done = finder.converter.timeline && convert(&finder, &request);

@@ -242,7 +242,6 @@ static int run_record(int argc, char **argv)
 						 { 0 } };
 	const char *name = NULL;
 
-	mark_time_namespace();
 	for (int option; (option = next_option(argc, argv, "+:ho:", options)) != -1;) {
 		if (option == 'c')
 			peers_add(optarg);

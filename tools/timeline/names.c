@@ -116,27 +116,14 @@ bool find_clock(const struct timecorr_timeline *timeline, const char *name, stru
 	return true;
 }
 
-/* A timeline has no field for its time namespace, so a clock without samples is the mark. */
-static const struct timecorr_clock_spec namespace_mark = { .name = "timens", .hz = NS_PER_S };
-
-void mark_time_namespace(void)
-{
-	FILE *file = fopen("/proc/self/timens_offsets", "re");
-	enum timecorr_clock clock;
-
-	if (!file)
-		return;
-	for (int byte; (byte = getc(file)) != EOF;)
-		if (byte >= '1' && byte <= '9')
-			timecorr_clock_add(&namespace_mark, &clock);
-	fclose(file);
-}
-
 bool is_moved_by_namespace(const struct timecorr_timeline *timeline, const struct clock *clock)
 {
+	struct timecorr_info info;
+
 	return (clock->id == TIMECORR_MONOTONIC || clock->id == TIMECORR_MONOTONIC_RAW ||
 		clock->id == TIMECORR_BOOTTIME) &&
-	       timecorr_clock_find(timeline, namespace_mark.name, &(enum timecorr_clock){ 0 }) == 0;
+	       timecorr_timeline_info(timeline, &info, sizeof(info)) == 0 &&
+	       info.flags & TIMECORR_INFO_NAMESPACED;
 }
 
 const char *backend_name(uint32_t backend)

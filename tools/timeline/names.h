@@ -29,8 +29,7 @@ bool added_clock(const struct timecorr_timeline *timeline, enum timecorr_clock i
 /* Returns false if the name is neither of a built-in clock nor of one that the timeline adds. */
 bool find_clock(const struct timecorr_timeline *timeline, const char *name, struct clock *clock);
 
-/* The first marks the live timeline if a time namespace shifts this process's clocks. */
-void mark_time_namespace(void);
+/* Whether the timeline's clock may differ from the kernel's own of that name. */
 bool is_moved_by_namespace(const struct timecorr_timeline *timeline, const struct clock *clock);
 
 /* No machine stays up for 31 years, so a later time counts from 1970. */

@@ -136,6 +136,8 @@ void timecorr_timeline_describe(const struct timecorr_timeline *timeline,
 {
 	*info = timeline->info;
 	info->flags &= ~INFO_LACKS_ANY;
+	if (timeline->time_namespace.mono_ns || timeline->time_namespace.boot_ns)
+		info->flags |= TIMECORR_INFO_NAMESPACED;
 	info->anchors = timeline->count;
 	info->first_raw_ns = anchor_at(timeline, 0)->value[RAW];
 	info->last_raw_ns = last_anchor(timeline)->value[RAW];
