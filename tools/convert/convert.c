@@ -295,9 +295,10 @@ static bool convert(struct finder *finder, const struct request *request)
 
 static int run_convert(int argc, char **argv)
 {
-	struct finder finder = { .format = &unknown_format,
-				 .table.separators = SEPARATORS,
-				 .rules.fractional = UNIT_S };
+	/* Like every pattern, the user's two last as long as the process. */
+	static struct finder finder = { .format = &unknown_format,
+					.table.separators = SEPARATORS,
+					.rules.fractional = UNIT_S };
 	/* Each of the two lists has room for every argument. */
 	char **items = calloc((size_t)argc, 2 * sizeof(*items));
 	struct timecorr_timeline *loaded = NULL;
