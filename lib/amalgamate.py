@@ -23,12 +23,6 @@ GLOBAL = re.compile(r"^(?!static |typedef |TIMECORR_)(?:extern )?"
 Branches = Tuple[int, ...]
 
 
-def is_wanted(mark: str, parts: Set[str]) -> bool:
-    """A mark names parts, joined by "or", "and" and "not"."""
-    return any(all((term.split()[-1] in parts) != term.startswith("not ")
-                   for term in choice.split(" and ")) for choice in mark.split(" or "))
-
-
 class Amalgam:
     """
     One output file. Every conditional is kept, for the user's compiler to decide. So a header is
@@ -67,7 +61,7 @@ class Amalgam:
         enclosing, wanted = [branches], True
         for line in text.splitlines():
             if mark := MARK.fullmatch(line):
-                wanted = is_wanted(mark[1], self.parts)
+                wanted = not self.parts.isdisjoint(mark[1].split(" or "))
             if mark or not wanted:
                 continue
             if included := find_included(line, path):
@@ -106,7 +100,8 @@ def write_library(parts: Set[str], prefix: str) -> Dict[str, str]:
     source, header, cxx = (Amalgam(top, parts).text()
                            for top in (SOURCE, HEADER, HEADER.with_suffix(".hpp")))
     public = re.findall(r"^TIMECORR_API [^;(]*\b(timecorr_\w+)[(;]", header, re.M)
-    source = "#define TIMECORR_AMALGAMATION 1\n" + GLOBAL.sub(
+    switches = ["AMALGAMATION", *(f"WITHOUT_{part.upper()}" for part in NEEDS if part not in parts)]
+    source = "".join(f"#define TIMECORR_{switch} 1\n" for switch in switches) + GLOBAL.sub(
         lambda found: found[0] if found[2] in public else f"static {found[1]}{found[3] or ''}", source)
     if prefix:
         # A call's new name is in turn the macro for its inline form, if it has one.

@@ -1,6 +1,8 @@
-/* What stands in for a part that amalgamate.py leaves out. No other build has this file. */
-/* part: not perf and not timeline */
+/* What stands in for a part that amalgamate.py leaves out. */
+#include "perf/perf.h"
 
+/* The timeline brings perf's portable files, as on a system without perf. */
+#if defined(TIMECORR_WITHOUT_PERF) && defined(TIMECORR_WITHOUT_TIMELINE)
 int timecorr_perf_start(void)
 {
 	return -ENOSYS;
@@ -15,21 +17,15 @@ uint64_t timecorr_perf_now(bool ordered)
 void timecorr_perf_release(void)
 {
 }
-
-/* part: not perf and timeline */
-
-#ifdef TIMECORR_OS_LINUX
-#include "perf/absent.c"
 #endif
 
-/* part: not thread */
-
+#ifdef TIMECORR_WITHOUT_THREAD
 void timecorr_thread_release(void)
 {
 }
+#endif
 
-/* part: not timeline */
-
+#ifdef TIMECORR_WITHOUT_TIMELINE
 void timecorr_queue_put(const struct queued *queued)
 {
 	(void)queued;
@@ -39,3 +35,4 @@ void timecorr_boot_read(struct boot *boot)
 {
 	(void)boot;
 }
+#endif

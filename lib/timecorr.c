@@ -167,8 +167,6 @@
 #else
 #include "os/generic/environment.c"
 #include "os/generic/trust.c"
-/* part: perf or timeline */
-#include "perf/absent.c"
 /* part: thread */
 #include "thread/absent.c"
 /* part: timeline */
@@ -203,9 +201,12 @@
 #endif
 #endif
 
-#ifdef TIMECORR_AMALGAMATION
-#include "omitted.c"
+/* part: perf or timeline */
+#if !defined(TIMECORR_OS_LINUX) || defined(TIMECORR_WITHOUT_PERF)
+#include "perf/absent.c"
 #endif
+/* part: clock */
+#include "omitted.c"
 /* NOLINTEND(bugprone-suspicious-include) */
 
 #endif

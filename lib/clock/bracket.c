@@ -34,10 +34,9 @@ static atomic_uint last_refused;
 static atomic_uint usual_width;
 static uint64_t slow_since_ns;
 
-/* Each hexadecimal digit is a reading's clock, from the last to the first. A table would be cold.
- */
 _Static_assert(TIMECORR_TAI == 0xb && COARSE_REALTIME == 5, "the digits are Linux's numbers");
 
+/* Each hexadecimal digit is a reading's clock, last to first. A table would be a cold page. */
 static inline int clock_read_at(int i)
 {
 	return (int)(UINT64_C(0x6560b741f147b0) >> 4 * i & 0xf);

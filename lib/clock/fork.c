@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "clock/clock.h"
+
 enum wiping {
 	UNTRIED,
 	BY_KERNEL,

@@ -4,6 +4,16 @@
 /* An anchor is due after this many periods, which comes to just under 100 ms. */
 #define PERIODS_PER_ANCHOR 95u
 
+/* A program that cannot convert has no queue, and its stamps are spared the anchors. */
+static inline bool has_queue(void)
+{
+#ifdef TIMECORR_WITHOUT_TIMELINE
+	return false;
+#else
+	return is_linked(timecorr_queue_put);
+#endif
+}
+
 static inline unsigned period_of(uint64_t ns)
 {
 	return (unsigned)(ns >> PERIOD_SHIFT);
@@ -20,7 +30,7 @@ RARE_PATH void timecorr_anchor_put(struct queued *queued)
 {
 	timecorr_anchor_note(queued->anchor.value[RAW]);
 	/* A handler that forked meanwhile has left an anchor that may be of neither process. */
-	if (is_linked(timecorr_queue_put) && queued->generation == stamp_generation())
+	if (has_queue() && queued->generation == stamp_generation())
 		timecorr_queue_put(queued);
 }
 
@@ -66,7 +76,7 @@ RARE_PATH uint64_t timecorr_anchor_if_due(void)
 {
 	uint64_t raw_ns = read_raw(timecorr_source());
 
-	if (timecorr_anchor_claim(raw_ns))
+	if (timecorr_anchor_claim(raw_ns) && has_queue())
 		timecorr_arch_keep_vectors(queue_anchor, 0);
 	return ns_until_due(raw_ns);
 }
@@ -78,7 +88,7 @@ RARE_PATH uint64_t timecorr_ticks_anchored_slow(void)
 	const struct source *source = timecorr_source();
 	uint64_t raw_ns = read_raw(source), ticks;
 
-	if (timecorr_anchor_claim(raw_ns))
+	if (timecorr_anchor_claim(raw_ns) && has_queue())
 		ticks = timecorr_arch_keep_vectors(queue_anchor, 0);
 	else
 		ticks = uses_counter(source) ? timecorr_arch_read() : raw_ns;

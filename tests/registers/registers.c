@@ -179,6 +179,9 @@ static bool children_pass(void)
 	return failed == 0;
 }
 
+/* A static program takes anchors only if it could convert. */
+int (*volatile links_the_timeline)(const enum timecorr_clock *, uint64_t *, size_t) = timecorr_sync;
+
 int main(int argc, char **argv)
 {
 	int system = argc > 1 && strcmp(argv[1], "system") == 0;
