@@ -131,6 +131,11 @@ RARE_PATH static void set_offset(struct anchor *anchor, int column, const uint64
 		anchor->error[column] = REFUSED;
 		return;
 	}
+	/* The ends cross if the clock was set back between them, or is coarser than it says. */
+	if ((int64_t)range < 0) {
+		least += range;
+		range = -range;
+	}
 	has_exact = has_exact && exact - least <= range;
 	anchor->value[column] = anchor->value[MONO] + (has_exact ? exact : least + range / 2);
 	anchor->error[column] = has_exact ? 0 : range / 2 + 1 + step;

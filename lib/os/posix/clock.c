@@ -66,13 +66,18 @@ RARE_PATH uint64_t timecorr_clock_ns(int clock)
 	return ns;
 }
 
-/* It cannot fail for the two clocks that every system has. */
-static unsigned stated_step_ns(clockid_t id)
+/* A WebAssembly host may state 1 ns for a clock that counts microseconds, as node does. */
+static unsigned step_ns_of(int clock)
 {
-	struct timespec step = { 0 };
+	struct timespec stated = { 0 };
+	uint64_t seen_ns = NS_PER_MS;
 
-	clock_getres(id, &step);
-	return (unsigned)step.tv_nsec;
+	for (int i = 0; i < 16; i++)
+		for (uint64_t ns = timecorr_clock_again_ns(clock); ns % seen_ns != 0;)
+			seen_ns /= 10;
+	/* It cannot fail for the two clocks that every system has. */
+	clock_getres(system_id(clock), &stated);
+	return (unsigned)max_u64((uint64_t)stated.tv_nsec, seen_ns);
 }
 
 struct clock_traits timecorr_clock_traits(void)
@@ -81,8 +86,8 @@ struct clock_traits timecorr_clock_traits(void)
 		.same_as_monotonic = 1u << TIMECORR_MONOTONIC_RAW,
 		.wall_slewed = MONOTONIC_IS_RAW,
 		.raw_steered = !MONOTONIC_IS_RAW,
-		.step_ns = stated_step_ns(MONOTONIC_ID),
-		.wall_step_ns = stated_step_ns(CLOCK_REALTIME),
+		.step_ns = step_ns_of(TIMECORR_MONOTONIC),
+		.wall_step_ns = step_ns_of(TIMECORR_REALTIME),
 	};
 }
 
