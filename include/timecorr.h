@@ -52,7 +52,9 @@ extern "C" {
 #endif
 #if defined(_WIN32) || defined(__wasi__)
 #define TIMECORR_ESHUTDOWN ECANCELED
-#elif defined(__APPLE__) || defined(__FreeBSD__) || defined(__DragonFly__) || defined(__OpenBSD__)
+#elif defined(__APPLE__) || defined(__FreeBSD__)
+#define TIMECORR_ESHUTDOWN 58 /* ESHUTDOWN */
+#elif defined(__DragonFly__) || defined(__OpenBSD__)
 #define TIMECORR_ESHUTDOWN 58 /* ESHUTDOWN */
 #else
 #define TIMECORR_ESHUTDOWN ESHUTDOWN

@@ -193,7 +193,9 @@ TIMECORR_OUT_OF_LINE uint64_t timecorr_inline_rare(enum timecorr_clock clock, bo
 			struct timespec *fields;
 		} room = { time };
 
-		if (gate & 1 && TIMECORR_LOAD(&shared.view->read)(clock, room.fields) == 0) {
+		/* The mask makes the enum an int, with no cast for C++ to warn of. */
+		if (gate & 1 && TIMECORR_LOAD(&shared.view->read)(clock & 0xf, room.fields) == 0) {
+			/* NOLINTNEXTLINE(clang-analyzer-core.*): the call has filled `time` */
 			uint64_t ns = time[0] * 1000000000 + time[1];
 
 			if (TIMECORR_LOAD_SEQ_CST(&direct->gate) == gate &&
