@@ -117,10 +117,12 @@ TIMECORR_API const char *timecorr_version(void);
  * or the kernel distrusts it, CLOCK_MONOTONIC_RAW in ns. The source is chosen once per process.
  * Inline unless TIMECORR_NO_INLINE is defined. Signal-safe, first use included.
  *
- * On Linux, once the process has called timecorr_init(), this call and the next two,
- * timecorr_now() and timecorr_now_ordered() change no vector or floating-point register on x86-64
- * and aarch64, so a hook such as __fentry__ need save only integer registers. SVE's wider state is
- * not kept, and any other call may change them all.
+ * After first use, the three ticks calls and the two now calls take no lock, do bounded work and
+ * make no system call of their own, so they are right in a child of vfork too. The exceptions are
+ * the perf clock, and a clock that the kernel cannot read without a system call.
+ *
+ * On Linux on x86-64 and aarch64 they change no vector or floating-point register, so a hook such
+ * as __fentry__ need save only integer registers. SVE's wider state is not kept.
  */
 TIMECORR_API uint64_t timecorr_ticks(void);
 
@@ -132,13 +134,10 @@ TIMECORR_API uint64_t timecorr_ticks_ordered(void);
 
 /**
  * As timecorr_ticks(), and takes an anchor when the last is about 100 ms old, so that the program
- * need not call timecorr_sync(). The stamp is then that anchor's own ticks, and converts with its
- * bound and status 0 however long the pauses around it: while a timeline holds that anchor, and
- * unless the counter has stopped or gone back beside it. Since 1.1.
- *
- * It makes no perf system call, and so does not keep the perf clock correlated:
- * timecorr_perf_clock(), timecorr_sync() and live conversions do.
- * Inline unless TIMECORR_NO_INLINE is defined. Signal-safe, first use included.
+ * need not call timecorr_sync(). The stamp is then that anchor's own ticks, and converts with the
+ * anchor's bound and status 0 however long the pauses around it are: while a timeline holds that
+ * anchor, and unless the counter has stopped or gone back beside it.
+ * Inline unless TIMECORR_NO_INLINE is defined. Signal-safe, first use included. Since 1.1.
  */
 TIMECORR_API uint64_t timecorr_ticks_anchored(void);
 
@@ -166,16 +165,17 @@ TIMECORR_API uint64_t timecorr_ns_to_ticks(uint64_t ns);
  * instead. It reads the kernel's clock while calls are rare, where ticks fall back, and once the
  * counter has lost the kernel's trust. It takes anchors as timecorr_ticks_anchored() does.
  *
- * It makes no perf system call: TIMECORR_PERF is extrapolated from the correlations so far, and is
- * 0 before the first. After a suspend it is right again from the next correlation. An unknown
- * clock is 0, and so is one that the kernel refuses to read.
+ * Naming TIMECORR_PERF asks for perf: the call correlates that clock at first, and again when that
+ * is due. TIMECORR_TICKS is timecorr_ticks_anchored(). On Linux any other clockid_t goes to the
+ * kernel. A clock that is unknown or refused is 0.
  * Inline unless TIMECORR_NO_INLINE is defined. Signal-safe, first use included.
  */
 TIMECORR_API uint64_t timecorr_now(enum timecorr_clock clock);
 
 /**
  * As timecorr_now(), but a thread that has seen another's result never gets a smaller one, unless
- * the kernel's clock went back. This is the replacement for clock_gettime() across threads.
+ * the kernel's clock went back. This is the replacement for clock_gettime() across threads. With
+ * TIMECORR_TICKS it is an ordered stamp that takes anchors.
  * Inline unless TIMECORR_NO_INLINE is defined. Signal-safe, first use included. Since 1.1.
  */
 TIMECORR_API uint64_t timecorr_now_ordered(enum timecorr_clock clock);

@@ -1,6 +1,6 @@
 /*
- * What the bounds assume of real clocks. docs/accuracy.md lists the same constants, and the lint
- * keeps the two alike. A band is the width of a range in which a rate stays.
+ * What the bounds assume of real clocks, of which docs/accuracy.md gives users the gist.
+ * A band is the width of a range in which a rate stays.
  */
 #ifndef TIMECORR_CLOCK_ASSUMPTIONS_H
 #define TIMECORR_CLOCK_ASSUMPTIONS_H

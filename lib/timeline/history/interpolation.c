@@ -2,6 +2,13 @@
  * The interpolation error of an interval is its anchors' error plus its bend, which is the furthest
  * that a change of rate can have taken the clock from the straight line.
  *
+ *                                           b - - - - o  the span after
+ *                                      .  / |
+ *                       the line  .      /  | miss
+ *                            .  | bend  /   |
+ *   o - - - - a ----------------------- x . :  the span before, carried on
+ *                                the rate changes
+ *
  * If the rate changed once in the interval, the clock kept the rate of the span before the interval
  * up to the change, and had that of the span after it from then on. Either span therefore limits
  * the bend: it is at most the distance by which that span's rate, carried across the interval,

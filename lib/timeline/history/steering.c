@@ -1,7 +1,17 @@
 /*
  * A time daemon changes the rate again and again, and changes that cancel between two anchors leave
  * no trace there. But MONO gains on RAW only if it is steered, so the gains over the spans around
- * an interval show whether a daemon is at work, and how hard. docs/accuracy.md has the assumptions.
+ * an interval show whether a daemon is at work, and how hard. clock/assumptions.h has the limits.
+ *
+ *   gain     |                   ,------------------o     o  anchors, 4 s apart
+ *            |                  /          .   '          -  the clock
+ *            |                 /   .   '                  .  the line
+ *      80 us |  ,-------------o
+ *            | /       .   '
+ *          0 o---'------------+---------------------+--> time
+ *
+ * Here a stamp lies up to 77 us from the line, though every span has the same rate. Each interval
+ * gains 80 us, so hidden_bend() allows 80 us + 50 ppm of 4 s = 280 us.
  */
 #include "timeline/history/history.h"
 

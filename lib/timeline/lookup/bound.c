@@ -2,7 +2,7 @@
  * The line across one interval, and its bound. For the usual case, from ticks to a system clock
  * with no break between the two anchors, the terms of bound_within() come to:
  *
- *   bound = the larger of the anchors' errors on the clock's curve    (source/observe.c)
+ *   bound = the larger of the anchors' errors on the clock's curve    (clock/bracket.c)
  *         + the bend of that curve between them                       (interpolation.c, steering.c)
  *         + the error of the offset from MONO, for BOOT, REAL and TAI (offset_error)
  *         + one step of the counter + 1 ns                            (the quantisation error)
