@@ -115,7 +115,9 @@ class Windows(Programs):
         self.call("clang", "--driver-mode=cl", "/c", "/O2", "/GS-", "/W4", "/WX",
                   f"/I{ROOT}/include", "-imsvc", include / "windows", "-imsvc", include / "msvcrt",
                   *arguments, CONSUMER, "everything.c")
+        # Microsoft's start-up code has atexit, and wine's has not.
         self.call("lld-link", "/nodefaultlib", "/subsystem:console", "/out:program.exe",
+                  "/alternatename:__imp_atexit=__imp__crt_atexit",
                   "consumer.obj", "everything.obj", *objects,
                   *(lib / f"lib{name}.a" for name in ("ucrtbase", "kernel32", "winecrt0")))
 

@@ -1,5 +1,6 @@
 /* A waiter for the lock, on a clock that moves by 1 us at each read. */
 #include "os/generic/generic.h"
+#include "os/lock.h"
 #include "test.h"
 
 extern __typeof__(timecorr_clock_ns) __wrap_timecorr_clock_ns;
