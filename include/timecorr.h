@@ -1,9 +1,11 @@
 /*
  * libtimecorr: the CPU's counter, the perf clock and the system clocks on one timeline.
  *
- * A call that returns int gives 0 on success, or a positive value where its comment says so. On
- * failure it gives a negative errno, and leaves its outputs untouched. A NULL that the comment does
- * not allow, or an unknown enum value, is -EINVAL.
+ * A call that returns int gives 0 on success, or a positive value where its description says so.
+ * So test a result with < 0.
+ *
+ * On failure such a call gives a negative errno, and leaves its outputs untouched. A NULL that its
+ * description does not allow, or an unknown enum value, is -EINVAL.
  *
  * Every call is thread-safe, preserves errno and is no cancellation point. Only those marked
  * "Signal-safe" may be called from a signal handler, or while other threads are suspended.
@@ -23,7 +25,7 @@
 extern "C" {
 #endif
 
-/** # Set-up */
+/** # timecorr: clocks and set-up for profilers and language runtimes */
 
 /** The version of this header. timecorr_version() gives the library's. */
 #define TIMECORR_VERSION_MAJOR 1
@@ -63,7 +65,7 @@ extern "C" {
 /**
  * The built-in clocks, beside which timecorr_clock_add() makes more. All but TIMECORR_TICKS count
  * nanoseconds. On Linux a system clock's value is its clockid_t. Elsewhere it is not, and
- * docs/platforms.md says which of the system's clocks each one is.
+ * names the system's nearest clock.
  */
 enum timecorr_clock {
 	TIMECORR_REALTIME = 0,
@@ -110,7 +112,7 @@ TIMECORR_API void timecorr_release(void);
 /** The library's version as "major.minor.patch", in static storage. Signal-safe. */
 TIMECORR_API const char *timecorr_version(void);
 
-/** # Timestamps */
+/** # timecorr_ticks: read the counter and the clocks */
 
 /**
  * The hardware counter, unchanged, at the cost of the instruction. Where the counter is unreadable
@@ -133,11 +135,11 @@ TIMECORR_API uint64_t timecorr_ticks(void);
 TIMECORR_API uint64_t timecorr_ticks_ordered(void);
 
 /**
- * As timecorr_ticks(), and takes an anchor when the last is about 100 ms old, so that the program
- * need not call timecorr_sync(). The stamp is then that anchor's own ticks, and converts with the
- * anchor's bound and status 0 however long the pauses around it are: while a timeline holds that
- * anchor, and unless the counter has stopped or gone back beside it.
- * Inline unless TIMECORR_NO_INLINE is defined. Signal-safe, first use included. Since 1.1.
+ * As timecorr_ticks(), and takes an anchor, which ties ticks to the other clocks, when the last is
+ * about 100 ms old. So the program need not call timecorr_sync(). The stamp is then that anchor's
+ * own ticks, and converts with the anchor's bound and status 0 however long the pauses around it
+ * are: while a timeline holds that anchor, and unless the counter has stopped or gone back beside
+ * it. Inline unless TIMECORR_NO_INLINE is defined. Signal-safe, first use included. Since 1.1.
  */
 TIMECORR_API uint64_t timecorr_ticks_anchored(void);
 
@@ -181,7 +183,7 @@ TIMECORR_API uint64_t timecorr_now(enum timecorr_clock clock);
 TIMECORR_API uint64_t timecorr_now_ordered(enum timecorr_clock clock);
 
 /* part: perf */
-/** # The perf clock */
+/** # timecorr_perf_clock: read and convert the clock of perf samples */
 
 /**
  * The perf clock, from the kernel's conversion where that is published and otherwise by
@@ -255,7 +257,7 @@ TIMECORR_API int timecorr_tsc_conv_decode(struct timecorr_tsc_conv *conv, const 
 					  size_t size);
 
 /* part: thread */
-/** # A thread's time and instructions */
+/** # timecorr_thread_time: measure a thread's time and instructions */
 
 /**
  * The calling thread's CLOCK_THREAD_CPUTIME_ID, computed from the counter. It makes the system call
@@ -294,9 +296,9 @@ TIMECORR_API uint64_t timecorr_thread_time(void);
 TIMECORR_API int timecorr_instructions(uint64_t *count, uint64_t *missed_ns);
 
 /* part: timeline */
-/** # The timeline */
+/** # timecorr_convert: convert between clocks, with an error bound */
 
-/** A history of anchors, each one instant seen on all clocks. */
+/** A history of anchors. An anchor is one instant, read on all clocks. */
 struct timecorr_timeline;
 
 /**
@@ -314,8 +316,8 @@ TIMECORR_API int timecorr_sync(const enum timecorr_clock *clocks, uint64_t *valu
 
 /**
  * Converts an instant from one clock to another. The true value lies within `*error_ns` of
- * `*result`, on the assumptions of docs/accuracy.md; `error_ns` may be NULL, and counts ns even
- * when the result counts ticks.
+ * `*result`, unless clocks change their rates in ways that leave no trace at the anchors.
+ * `error_ns` may be NULL, and counts ns even when the result counts ticks.
  *
  * It returns 0 for a value that has one answer, between anchors that are sound. Otherwise it
  * returns TIMECORR_ESTIMATED, which means one of the following.
@@ -470,6 +472,8 @@ struct timecorr_info {
 TIMECORR_API int timecorr_timeline_info(const struct timecorr_timeline *timeline,
 					struct timecorr_info *info, size_t size);
 
+/** # timecorr_timeline_save: write and read timelines */
+
 /**
  * Saves a timeline as a block to embed in a trace or write to a file: versioned, self-delimiting,
  * checksummed, the same on every architecture and under 1 MiB. The live timeline takes an anchor
@@ -543,7 +547,7 @@ TIMECORR_API int timecorr_timeline_append(struct timecorr_timeline *timeline, co
 /** Frees a loaded timeline, which no other thread may be using. NULL is ignored. */
 TIMECORR_API void timecorr_timeline_free(struct timecorr_timeline *timeline);
 
-/** # Added clocks */
+/** # timecorr_clock_add: line up a clock that only the caller can read */
 
 /**
  * A clock that only the caller can read: a GPU's, a network card's, a guest's, another machine's.
@@ -619,7 +623,7 @@ TIMECORR_API int timecorr_clock_describe(const struct timecorr_timeline *timelin
 					 struct timecorr_clock_spec *spec);
 
 /* part: probe */
-/** # Probing the machine */
+/** # timecorr_probe: learn what works on this machine, and why not */
 
 /** What timecorr_probe() can be asked. */
 enum timecorr_feature {

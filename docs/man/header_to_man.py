@@ -1,10 +1,12 @@
-"""Writes timecorr(3) from the public header.
+"""Writes the pages of section 3 from the public header, one for each family of calls.
 
-usage: header_to_man.py HEADER VERSION DATE
-       header_to_man.py HEADER --functions
+usage: header_to_man.py HEADER PAGE VERSION DATE
+       header_to_man.py HEADER --links
 
-The header's first comment gives the page's summary and introduction. `/** # Heading */` starts a
-section, and any other `/** ... */` documents the declarations up to the next one.
+`/** # PAGE: summary */` starts a page, and any other `/** ... */` documents the declarations up to
+the next one. Its paragraphs from one that starts with "It returns" go under RETURN VALUE, and from one
+that starts with "Errors" under ERRORS. The header's first comment has what holds for all calls. A
+page's example is examples/PAGE.c.
 """
 
 import re
@@ -22,10 +24,7 @@ SYNOPSIS = r""".SH SYNOPSIS
 cc program.c $(pkg\-config \-\-cflags \-\-libs libtimecorr)
 .fi"""
 
-SEE_ALSO = """.SH SEE ALSO
-.BR timecorr (1),
-.BR clock_gettime (2),
-.BR perf_event_open (2)"""
+OTHER_PAGES = [("timecorr", 1), ("clock_gettime", 2), ("perf_event_open", 2)]
 
 
 def escape(line: str) -> str:
@@ -48,7 +47,7 @@ def prose(paragraph: str) -> str:
     text = re.sub(r"`([^`]*)`", r"\\fI\1\\fR", text)
     text = re.sub(r"(?<!\S)-(?=E[A-Z]+\b|\s)", r"\\-", text)
     text = re.sub(r"(?<!\\fI)\b(timecorr_\w+|TIMECORR_\w+|\w+(?=\(\d?\)))", r"\\fB\1\\fR", text)
-    return re.sub(r"^Errors\b", r"\\fBErrors\\fR", text)
+    return text
 
 
 def wrap_prototype(match: re.Match[str]) -> str:
@@ -81,45 +80,67 @@ def code(declarations: str) -> list[str]:
     return lines
 
 
-def entry(comment: str, declarations: str) -> list[str]:
-    if comment.strip().startswith("# "):
-        return [".SH " + comment.strip()[2:].upper()]
-    text = "\n.PP\n".join(prose(paragraph) for paragraph in paragraphs(comment))
-    return [".PP", ".nf", *code(declarations.strip()), ".fi", ".RS 4", text, ".RE"]
+def functions(text: str) -> list[str]:
+    return [match[2] for match in PROTOTYPE.finditer(text)]
 
 
-def functions(header: str) -> list[str]:
-    return [match[2] for match in PROTOTYPE.finditer(header)]
+def families(header: str) -> dict[str, tuple[str, str]]:
+    """Each page's summary, and its part of the header."""
+    pieces = re.split(r"/\*\* # (\w+): (.*) \*/", header[: header.rindex("#ifdef __cplusplus")])
+    return {pieces[i]: (pieces[i + 1], pieces[i + 2]) for i in range(1, len(pieces), 3)}
 
 
-def page(header: str, version: str, date: str) -> str:
-    summary, *introduction = paragraphs(header[len("/*") : header.index("*/")])
+def sections(text: str) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {"DESCRIPTION": [], "RETURN VALUE": [], "ERRORS": []}
+    for block in text.split("/**")[1:]:
+        comment, declarations = block.split("*/", 1)
+        heading = [".TP", ", ".join(rf"\fB{name}\fR()" for name in functions(declarations))]
+        described: list[str] = []
+        target, lead = described, [".PP"]
+        for paragraph in paragraphs(comment):
+            if paragraph.startswith("Errors"):
+                target, lead = found["ERRORS"], heading
+            elif paragraph.startswith("It returns") and target is described:
+                target, lead = found["RETURN VALUE"], heading
+            target += [*lead, prose(re.sub(r"^Errors[:,] ", "", paragraph))]
+            lead = [".PP" if target is described else ".IP"]
+        found["DESCRIPTION"] += [".PP", ".nf", *code(declarations.strip()), ".fi", ".RS 4",
+                                 *described[1:], ".RE"]
+    return found
+
+
+def page(header: str, name: str, version: str, date: str) -> str:
+    _, results, errors, *notes = map(prose, paragraphs(header[len("/*") : header.index("*/")]))
+    summary, text = families(header)[name]
+    found = sections(text)
+    example = (Path(__file__).parent / "examples" / f"{name}.c").read_text(encoding="ascii")
+    others = [(other, 3) for other in families(header) if other != name] + OTHER_PAGES
     lines = [
-        f'.TH TIMECORR 3 {date} "libtimecorr {version}" "Library Functions Manual"',
+        f'.TH {name.upper()} 3 {date} "libtimecorr {version}"',
         ".nh",
         ".ad l",
         ".SH NAME",
-        *(name + "," for name in functions(header)),
-        r"timecorr \- " + summary.partition(": ")[2].rstrip("."),
+        ",\n".join(dict.fromkeys([name, *functions(text)])) + r" \- " + summary,
         SYNOPSIS,
-        ".SH DESCRIPTION",
-        "\n.PP\n".join(prose(paragraph) for paragraph in introduction),
+        ".SH DESCRIPTION", *found["DESCRIPTION"],
+        ".SH RETURN VALUE", results, *found["RETURN VALUE"],
+        ".SH ERRORS", errors, *found["ERRORS"],
+        ".SH NOTES", "\n.PP\n".join(notes),
+        ".SH EXAMPLES", ".nf", *map(escape, example.expandtabs(4).splitlines()), ".fi",
+        ".SH SEE ALSO", ",\n".join(f".BR {other} ({section})" for other, section in others),
     ]
-    for block in header[: header.rindex("#ifdef __cplusplus")].split("/**")[1:]:
-        comment, declarations = block.split("*/", 1)
-        lines += entry(comment, declarations)
-    text = "\n".join([*lines, SEE_ALSO])
-    return re.sub(r"^(\.SH .*)\n\.PP$", r"\1", text, flags=re.MULTILINE)
+    return re.sub(r"^(\.SH .*)\n\.PP$", r"\1", "\n".join(lines), flags=re.MULTILINE)
 
 
 def main() -> None:
-    if len(sys.argv) != 4 and sys.argv[2:] != ["--functions"]:
+    if len(sys.argv) != 5 and sys.argv[2:] != ["--links"]:
         sys.exit(__doc__)
     header = re.sub(r"/\* part: .*\n", "", Path(sys.argv[1]).read_text(encoding="ascii"))
-    if sys.argv[2] == "--functions":
-        print(*functions(header), sep="\n")
+    if sys.argv[2] == "--links":
+        for name, (_, text) in families(header).items():
+            print(":".join(dict.fromkeys([name, *functions(text)])))
     else:
-        print(page(header, sys.argv[2], sys.argv[3]))
+        print(page(header, *sys.argv[2:]))
 
 
 if __name__ == "__main__":

@@ -36,6 +36,13 @@ class Docs(Case):
             with self.subTest(f"{page}:{line}"):
                 self.build_and_run(page, line, code)
 
+    def test_the_man_pages_examples_build_and_run(self):
+        sources = sorted(ROOT.glob("docs/man/examples/*.c"))
+        self.assertTrue(sources)
+        for source in sources:
+            with self.subTest(source.name):
+                self.build_and_run(source.name, 1, source.read_text())
+
     def output_of(self, text):
         block, = (block for block in doc_blocks("c") if text in block[2])
         return self.build_and_run(*block).stdout.decode()

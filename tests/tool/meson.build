@@ -23,9 +23,9 @@ if is_variable('timecorr_tool')
             timeout: 300)
 endif
 
-if is_variable('api_page')
+if is_variable('api_pages')
   test('tool-man', tool_python, args: ['-B', files('test_man.py')],
-    depends: [libtimecorr.get_shared_lib(), api_page, get_variable('timecorr_tool', [])],
+    depends: [libtimecorr.get_shared_lib(), api_pages, get_variable('timecorr_tool', [])],
     env: {
       'BUILD': meson.project_build_root(),
       'HEADER': meson.project_source_root() / 'include/timecorr.h',

@@ -10,7 +10,7 @@ from pathlib import Path
 from support import TIMECORR, Case, main, skip_for_want_of, timecorr
 
 BUILD = Path(os.environ["BUILD"])
-API_PAGE = BUILD / "docs/man/timecorr.3"
+API_PAGES = sorted(BUILD.glob("docs/man/*.3"))
 TOOL_PAGE = BUILD / "docs/man/timecorr.1"
 
 
@@ -39,20 +39,29 @@ class Man(Case):
         plan = json.loads((BUILD / "meson-info/intro-installed.json").read_text())
         self.assertEqual({Path(path).name for path in plan.values() if "/man3/" in path},
                          {f"{name}.3" for name in functions | {"timecorr"}})
-        text = self.render(API_PAGE)
+        text = "".join(map(self.render, API_PAGES))
         self.assertEqual(set(re.findall(r"(?m)^ {7}\w[\w *]*\b(timecorr_\w+)\((?!\))", text)),
                          functions)
 
     def test_every_comment_of_the_header_is_on_the_page(self):
-        text = " ".join(words(self.render(API_PAGE))).lower()
+        text = " ".join(words("".join(map(self.render, API_PAGES)))).lower()
         # A plain comment on a preprocessor condition explains the header's own workings.
         header = re.sub(r"(?m)^/\* .*\*/\n(?=#if)", "", Path(os.environ["HEADER"]).read_text())
-        comments = re.findall(r"(?s)/\*.*?\*/", header)
+        comments = re.findall(r"(?s)/\*.*?\*/", re.sub(r"/\* part: .*|(?<=/\*\*) # \w+:", "", header))
         self.assertGreater(len(comments), 30)
         # The first line is the page's summary.
         comments[0] = comments[0].split("\n", 2)[2]
-        for comment in comments:
-            self.assertTrue(" ".join(words(comment)).lower() in text, comment)
+        for paragraph in (part for comment in comments for part in comment.split("\n *\n")):
+            wanted = " ".join(words(paragraph)).lower().removeprefix("errors ")
+            self.assertTrue(wanted in text, paragraph)
+
+    def test_each_page_has_its_sections_and_cites_only_what_is_installed(self):
+        self.assertGreater(len(API_PAGES), 5)
+        for page in API_PAGES:
+            text = self.render(page)
+            for section in "RETURN VALUE", "ERRORS", "EXAMPLES":
+                self.assertIn(f"\n{section}\n", text)
+            self.assertNotRegex(text, r"docs/|\.md\b")
 
     def test_every_option_and_json_member_is_on_the_page(self):
         if not TIMECORR:
