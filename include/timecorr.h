@@ -396,10 +396,13 @@ TIMECORR_API int timecorr_cursor_init(struct timecorr_cursor *cursor,
  * decrease, except around a step or a suspend.
  * Inline unless TIMECORR_NO_INLINE is defined. Since 1.1.
  *
- * On a loaded timeline it equals timecorr_convert(). On the live one it anchors and correlates only
- * when that is due. It returns TIMECORR_ESTIMATED for a value past the last anchor, which it
- * extrapolates with a bound that holds unless a clock steps. It follows a step within 10 ms.
- * It keeps that line, so the same value stays an estimate even after timecorr_sync().
+ * On a loaded timeline it equals timecorr_convert(), except that a sure line from ticks, perf or a
+ * monotonic clock to a built-in one outlasts an append until a value leaves it.
+ *
+ * On the live one it anchors and correlates only when that is due. It returns TIMECORR_ESTIMATED
+ * for a value past the last anchor, which it extrapolates with a bound that holds unless a clock
+ * steps. It follows a step within 10 ms. It keeps that line, so the same value stays an estimate
+ * even after timecorr_sync().
  */
 TIMECORR_API int timecorr_cursor_convert(struct timecorr_cursor *cursor, uint64_t value,
 					 uint64_t *result, uint64_t *error_ns);

@@ -17,7 +17,9 @@ static void fill_series(struct series *series, struct input *input, uint64_t cho
 	uint64_t time = 0;
 
 	*series = (struct series){ .spec = { .name = { (char)('a' + choices % 3) } } };
-	series->spec.hz = choices & 0x30 ? NS_PER_S : next_word(input) | 1;
+	series->spec.hz = choices & 0x30 ? NS_PER_S : next_word(input) >> (choices >> 20) % 64;
+	series->spec.hz = choices >> 26 & 7 ? series->spec.hz : 0;
+	series->spec.bits = choices >> 29 & 3 ? 0 : (choices >> 31) % 65;
 	series->spec.step = choices & 0xc0 ? 0 : next_word(input);
 	series->spec.band_ppb = choices & 0x300 ? 2000 : next_word(input) % 500000001;
 	if (choices & 0x400) {

@@ -1,5 +1,4 @@
-/* Devices as they are found in the field: with few or wrong hints, narrow, pausing and restarting.
- */
+/* Devices with few or wrong hints, and ones that wrap, pause and restart. */
 #include <inttypes.h>
 #include <stdio.h>
 

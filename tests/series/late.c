@@ -108,8 +108,7 @@ static void give_just_before_a_suspend(const void *argument)
 	give(device, &taken);
 	machine_suspend(60 * NS_PER_S, row->counter);
 	device_set(device, 0);
-	/* Until an anchor, a counter that stopped leaves a sample's side of the suspend in doubt.
-	 */
+	/* Until an anchor, a counter that stopped leaves a sample's side in doubt. */
 	assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
 	sample_often(device, TIMECORR_ESTIMATED);
 	loaded = reloaded();

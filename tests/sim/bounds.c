@@ -18,6 +18,8 @@
 #define MOMENTS_PER_INTERVAL 4
 #define MOMENTS (INTERVALS * MOMENTS_PER_INTERVAL)
 #define ROUTES 8
+/* A saved timeline, a whole stream, and one that lacks blocks. */
+#define LOADED 3
 #define MOST_BLOCKS 256
 /* The model's assumption: next to an interval with an event, one span has none. */
 #define EVENT_SPACING 4
@@ -294,8 +296,7 @@ static void drain(void)
 	}
 }
 
-/* The blocks come oldest first or newest first. A lost one is never at an end, or beside another.
- */
+/* Blocks come oldest or newest first. A lost one is never at an end, or beside another. */
 static struct timecorr_timeline *load_stream(bool lossy)
 {
 	struct timecorr_timeline *timeline = NULL;
@@ -509,7 +510,7 @@ static void check_tightness(const struct timecorr_timeline *timeline, const stru
 
 static void run_scenario(const void *seed)
 {
-	struct timecorr_timeline *loaded[3];
+	struct timecorr_timeline *loaded[LOADED];
 
 	scenario.seed = *(const uint64_t *)seed;
 	scenario.eventful = pick(4);
@@ -533,11 +534,11 @@ static void run_scenario(const void *seed)
 	loaded[1] = load_stream(false);
 	scenario.lossy = loaded[2] = load_stream(true);
 	for (size_t i = 0; i < 2 * ROUTES; i++)
-		check_route(i % 4 < COUNT_OF(loaded) ? loaded[i % 4] : LIVE);
+		check_route(i % (LOADED + 1) < LOADED ? loaded[i % (LOADED + 1)] : LIVE);
 	for (int i = 0; i < MOMENTS; i++)
 		if (is_quiet(i / MOMENTS_PER_INTERVAL))
 			check_tightness(loaded[0], &scenario.moments[i]);
-	for (size_t i = 0; i < COUNT_OF(loaded); i++)
+	for (size_t i = 0; i < LOADED; i++)
 		timecorr_timeline_free(loaded[i]);
 }
 

@@ -58,7 +58,7 @@ static void put_in_use(size_t index, struct series *series)
 		common--;
 	atomic_store((_Atomic(struct series *) *)&in_use[index], series);
 	in_common[index] = common;
-	atomic_fetch_add(&timecorr_sample_changes[index], 1);
+	atomic_fetch_add(&timecorr_live.changes, 1);
 }
 
 /* A sample that moves gets a new revision, so that revisions rise along the series. */

@@ -13,7 +13,7 @@
 enum {
 	LOOKAHEAD,    /* the route's; 0 on a loaded timeline */
 	LENGTH,       /* how many values the line has; 0 before the first */
-	STATE,        /* of the timeline, when the line was found */
+	CHANGES,      /* the timeline's, when the line was found */
 	FOUND_TICKS,  /* when that was */
 	LIFETIME,     /* for how many ticks from then the line serves; 0 for good */
 	LATEST_VALUE, /* the last that came here */
@@ -26,11 +26,6 @@ static struct route route_of(const struct timecorr_cursor *cursor)
 			       (int)(cursor->route / PLACES_IN_ROUTE % PLACES_IN_ROUTE),
 			       (int)(cursor->route % PLACES_IN_ROUTE),
 			       cursor->reserved[LOOKAHEAD] };
-}
-
-static uint64_t state_of(const struct route *route)
-{
-	return is_live(route->timeline) ? added_changes(route) : route->timeline->cache.tag;
 }
 
 /* For a clock that the live timeline holds. An added clock's is 0 until it has one. */
@@ -167,10 +162,20 @@ static bool needs_checks(const struct route *route, const struct line *line)
 	       (!is_live(route->timeline) && (line->estimated || is_wall(route->from)));
 }
 
-NOINLINE static int take_line(struct timecorr_cursor *cursor, uint64_t value)
+static inline int apply_cursor(struct timecorr_cursor *cursor, uint64_t value, uint64_t *result,
+			       uint64_t *error_ns)
+{
+	cursor->reserved[LATEST_VALUE] = value;
+	*result = timecorr_cursor_at(cursor, value - cursor->first);
+	if (error_ns)
+		*error_ns = cursor->error_ns;
+	return cursor->status;
+}
+
+static int take_line(struct timecorr_cursor *cursor, uint64_t value)
 {
 	struct route route = route_of(cursor);
-	uint64_t state = route.timeline ? state_of(&route) : 0;
+	unsigned changes = route.timeline ? route.timeline->changes : 0;
 	struct line line;
 	int status = route.timeline ? 0 : -EINVAL;
 
@@ -180,7 +185,7 @@ NOINLINE static int take_line(struct timecorr_cursor *cursor, uint64_t value)
 		return status;
 	/* A line of all 2^64 values loses its last, which takes this path each time. */
 	cursor->reserved[LENGTH] = add_capped(line.last - line.first, 1);
-	cursor->reserved[STATE] = state;
+	cursor->reserved[CHANGES] = changes;
 	cursor->reserved[LIFETIME] = 0;
 	if (route.lookahead && is_added(route.from) && (line.estimated || line.lifetime)) {
 		cursor->reserved[FOUND_TICKS] = timecorr_ticks();
@@ -200,12 +205,19 @@ NOINLINE static int take_line(struct timecorr_cursor *cursor, uint64_t value)
 
 static inline bool keeps_line(const struct timecorr_cursor *cursor, uint64_t value)
 {
-	struct route route = route_of(cursor);
-	uint64_t lifetime = cursor->reserved[LIFETIME];
-
 	return value - cursor->first < cursor->reserved[LENGTH] &&
-	       cursor->reserved[STATE] == state_of(&route) &&
-	       (lifetime == 0 || timecorr_ticks() - cursor->reserved[FOUND_TICKS] < lifetime);
+	       cursor->reserved[CHANGES] == route_of(cursor).timeline->changes;
+}
+
+/* This is out of line, so that a line that is kept needs no frame. */
+NOINLINE static int convert_anew(struct timecorr_cursor *cursor, uint64_t value, uint64_t *result,
+				 uint64_t *error_ns)
+{
+	bool kept = keeps_line(cursor, value) &&
+		    timecorr_ticks() - cursor->reserved[FOUND_TICKS] < cursor->reserved[LIFETIME];
+	int status = kept ? 0 : take_line(cursor, value);
+
+	return status < 0 ? status : apply_cursor(cursor, value, result, error_ns);
 }
 
 RARE_PATH int timecorr_cursor_convert(struct timecorr_cursor *cursor, uint64_t value,
@@ -213,15 +225,8 @@ RARE_PATH int timecorr_cursor_convert(struct timecorr_cursor *cursor, uint64_t v
 {
 	if (!cursor || !result)
 		return -EINVAL;
-	if (value - cursor->first >= cursor->count && !keeps_line(cursor, value)) {
-		int status = take_line(cursor, value);
-
-		if (status < 0)
-			return status;
-	}
-	cursor->reserved[LATEST_VALUE] = value;
-	*result = timecorr_cursor_at(cursor, value - cursor->first);
-	if (error_ns)
-		*error_ns = cursor->error_ns;
-	return cursor->status;
+	if (value - cursor->first < cursor->count ||
+	    (keeps_line(cursor, value) && cursor->reserved[LIFETIME] == 0))
+		return apply_cursor(cursor, value, result, error_ns);
+	return convert_anew(cursor, value, result, error_ns);
 }

@@ -25,7 +25,6 @@ struct timecorr_timeline timecorr_live = {
 static struct timecorr_timeline *const live = &timecorr_live;
 
 summary_latch timecorr_live_summary;
-atomic_uint timecorr_sample_changes[MOST_ADDED];
 static LATCH_OF(struct anchor) last_anchors;
 
 /* These are under the lock, which a child starts without. */
@@ -71,7 +70,7 @@ static void forget_other_clocks(void)
 {
 	perf_model = (struct perf_model){ 0 };
 	for (size_t i = 0; i < live->added_count; i++) {
-		atomic_fetch_add(&timecorr_sample_changes[i], live->added[i]->count > 0);
+		atomic_fetch_add(&live->changes, 1);
 		live->added[i]->count = 0;
 		live->added[i]->dropped = (struct dropped){ 0 };
 	}

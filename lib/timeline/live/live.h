@@ -6,9 +6,6 @@
 
 extern struct timecorr_timeline timecorr_live HIDDEN;
 
-/* How often the samples of each added clock have changed. It needs no lock. */
-extern atomic_uint timecorr_sample_changes[MOST_ADDED] HIDDEN;
-
 static inline bool is_live(const struct timecorr_timeline *timeline)
 {
 	return timeline == &timecorr_live;
@@ -96,14 +93,6 @@ static inline void unlock_if_live(const struct timecorr_timeline *timeline, stru
 {
 	if (is_live(timeline))
 		timecorr_unlock(hold);
-}
-
-/* A number that rises whenever the samples of a route's clocks change on the live timeline. */
-static inline uint64_t added_changes(const struct route *route)
-{
-	return (uint64_t)(is_added(route->from) ? timecorr_sample_changes[route->from - COLUMNS]
-						: 0) +
-	       (is_added(route->to) ? timecorr_sample_changes[route->to - COLUMNS] : 0);
 }
 
 /* Fails if the timeline lacks a clock of the route. The live one can always try for perf. */

@@ -59,19 +59,21 @@ int timecorr_route_open(const struct route *route, uint64_t value, struct hold *
 	return -ENODATA;
 }
 
+/* A sample outdates the lines of added clocks, and leaves the others in the cache. */
+static inline uint64_t route_tag(const struct route *route, uint64_t tag)
+{
+	return has_added_clock(route) ? tag + route->timeline->changes * TAG_STEP : tag;
+}
+
 static void remember(const struct route *route, uint64_t value, const struct line *line)
 {
 	const struct timecorr_timeline *timeline = route->timeline;
-	uint64_t tag = timeline->cache.tag, edge;
+	uint64_t tag = route_tag(route, timeline->cache.tag), edge;
 
 	if (!is_live(timeline) || has_added_clock(route)) {
-		/* The next sample or anchor may be long in coming, and these lines would not last.
-		 */
+		/* Time alone outdates some live lines, and no sample or anchor need follow. */
 		if (!is_live(timeline) || !(line->estimated || line->lifetime))
-			timecorr_cache_put(timeline,
-					   is_live(timeline) ? tag + added_changes(route) * TAG_STEP
-							     : tag,
-					   route->from, route->to, value, line);
+			timecorr_cache_put(timeline, tag, route->from, route->to, value, line);
 		return;
 	}
 	edge = last_anchor(timeline)->value[route->from];
@@ -108,12 +110,12 @@ static inline bool find_cached(const struct route *route, uint64_t value, struct
 	struct summary summary;
 
 	if (!is_live(timeline))
-		return cache_get(timeline, timeline->cache.tag, route->from, route->to, value,
-				 line);
+		return cache_get(timeline, route_tag(route, timeline->cache.tag), route->from,
+				 route->to, value, line);
 	LATCH_READ(&timecorr_live_summary, &summary);
 	if (summary.generation != timecorr_fork_generation() ||
-	    !cache_get(timeline, summary.cache_tag + added_changes(route) * TAG_STEP, route->from,
-		       route->to, value, line))
+	    !cache_get(timeline, route_tag(route, summary.cache_tag), route->from, route->to, value,
+		       line))
 		return false;
 	/* Only a sample can show that an added clock has gone back. */
 	return is_added(route->from) ||

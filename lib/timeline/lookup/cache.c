@@ -36,6 +36,8 @@ void timecorr_cache_invalidate(struct timecorr_timeline *timeline)
 			    (2 * (timeline->count - middle));
 	uint64_t width_ticks = timecorr_muldiv(width_ns, timeline->info.frequency_hz, NS_PER_S);
 
+	if (timeline->loaded)
+		atomic_fetch_add(&timeline->changes, 1);
 	timeline->cache.tag = (timeline->cache.tag / TAG_STEP + 1) * TAG_STEP |
 			      bits_below(width_ns) << NS_SHIFT_AT |
 			      bits_below(width_ticks) << TICKS_SHIFT_AT;

@@ -16,8 +16,7 @@
 /* A hint leads to this many slots in a row. */
 #define SLOTS_PER_HINT 3
 
-/* A key has two flags and the route in its low bits. Then come the tag's two shifts and its count.
- */
+/* From its low bits up, a key has two flags, the route, and the tag's two shifts and count. */
 #define TICKS_SHIFT_AT 13
 #define NS_SHIFT_AT 19
 #define TAG_STEP (UINT64_C(1) << 25)
