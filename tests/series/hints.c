@@ -242,6 +242,26 @@ CHILD_TEST(a_cursor_gives_up_its_line_when_the_values_come_again)
 	}
 }
 
+CHILD_TEST(a_suspend_since_the_last_sample_may_have_restarted_the_clock)
+{
+	struct device *device = start(crystal, crystal);
+	struct timecorr_cursor cursor;
+	struct moment early, late, fresh;
+
+	gap(NS_PER_MS, 0);
+	early = gap(GAP_NS, 0);
+	late = gap(NS_PER_S, 0);
+	assert_int_equal(timecorr_cursor_init(&cursor, LIVE, device->clock, TIMECORR_TICKS), 0);
+	assert_int_equal(check_cursor(LIVE, &cursor, &early, DEVICE, TICKS).status, 0);
+	machine_suspend(60 * NS_PER_S, COUNTER_STOPS);
+	device_set(device, 0);
+	machine_run(GAP_NS / 2);
+	fresh = moment_now();
+	assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
+	check_cursor_agrees(LIVE, &cursor, &fresh, DEVICE, TICKS, TIMECORR_ESTIMATED);
+	assert_int_equal(check_moment(LIVE, &late, DEVICE, TICKS).status, 0);
+}
+
 /* The samples are all on one side of the suspend, and the same ticks come on the other. */
 static void reset_the_counter(const void *sampled_side)
 {
@@ -359,6 +379,7 @@ int main(void)
 		cmocka_unit_test(a_counter_that_pauses_converts_between_the_samples_of_each_frame),
 		cmocka_unit_test(samples_that_enclose_a_value_beat_an_instant_after_the_end),
 		cmocka_unit_test(a_cursor_gives_up_its_line_when_the_values_come_again),
+		cmocka_unit_test(a_suspend_since_the_last_sample_may_have_restarted_the_clock),
 		cmocka_unit_test(samples_say_nothing_of_the_other_side_of_a_counter_reset),
 		cmocka_unit_test(a_suspend_is_a_break_on_system_ticks_too),
 		cmocka_unit_test(a_cursor_keeps_its_order_after_a_step_of_the_wall_clock),

@@ -20,6 +20,9 @@
 #define ROUTES 8
 /* A saved timeline, a whole stream, and one that lacks blocks. */
 #define LOADED 3
+/* One scenario in this many has no event, daemon or preemption, so that any run has quiet bounds.
+ */
+#define CALM_EVERY 12
 #define MOST_BLOCKS 256
 /* The model's assumption: next to an interval with an event, one span has none. */
 #define EVENT_SPACING 4
@@ -45,7 +48,7 @@ static struct scenario {
 	bool with_perf, eventful, goes_back, slewed, has_daemon;
 	bool disturbed[INTERVALS + 1];
 	struct moment moments[MOMENTS];
-	struct timecorr_cursor live_cursors[PLACES][PLACES]; /* each is set up only once */
+	struct timecorr_cursor live_cursors[PLACES][PLACES]; /* a device's is set up only once */
 
 	struct sampler {
 		int64_t slowest_ppb;
@@ -59,6 +62,7 @@ static struct scenario {
 
 	uint64_t position;
 	size_t blocks, sizes[MOST_BLOCKS];
+	unsigned undrained_events, events[MOST_BLOCKS];
 	uint8_t stream[MOST_BLOCKS][TIMECORR_DRAIN_SIZE];
 	const struct timecorr_timeline *lossy;
 } scenario;
@@ -81,7 +85,7 @@ static int64_t any_signed(uint64_t bits)
 	return pick(2) ? size : -size;
 }
 
-static void boot(void)
+static void boot(bool calm)
 {
 	static const uint64_t rates[][2] = {
 		{ 2445400000, 100000000 }, { 3999999000, 0 }, { 1000000000, 24000000 },
@@ -94,7 +98,7 @@ static void boot(void)
 	chosen.step_hz = rate[1];
 	chosen.first_tick = chosen.hz * 5000;
 	chosen.read_ns = pick(4) ? 24 : 600;
-	chosen.preempt_every = pick(2) ? 0 : 300;
+	chosen.preempt_every = calm || pick(2) ? 0 : 300;
 	chosen.perf_drift_ppb = any_signed(14);
 	chosen.no_coarse = pick(5) == 0;
 	chosen.has_page = pick(3) == 0;
@@ -219,6 +223,11 @@ static void disturb(void)
 	int64_t jump_ns = (int64_t)(NS_PER_S + pick(1800 * NS_PER_S));
 	uint64_t kind = pick(scenario.goes_back ? 16 : 13);
 
+	scenario.undrained_events++;
+	/* Between built-in clocks a cursor keeps its last 8 ms, even if those values come again. */
+	for (int from = 0; kind >= 13 && from < COLUMNS; from++)
+		for (int to = 0; to < COLUMNS; to++)
+			scenario.live_cursors[from][to].timeline = 0;
 	switch (scenario.slewed ? kind : max_u64(kind, 2)) {
 	case 0:
 		machine_slew(any_signed(20));
@@ -288,24 +297,30 @@ static void drain(void)
 {
 	for (int result = TIMECORR_MORE; result != 0; scenario.blocks++) {
 		CHECK(scenario.blocks < MOST_BLOCKS, "the stream is full");
+		scenario.events[scenario.blocks] = scenario.undrained_events;
 		scenario.sizes[scenario.blocks] = TIMECORR_DRAIN_SIZE;
 		result = timecorr_timeline_drain(&scenario.position,
 						 scenario.stream[scenario.blocks],
 						 &scenario.sizes[scenario.blocks]);
 		CHECK(result >= 0, "drain returns %d", result);
 	}
+	scenario.undrained_events = 0;
 }
 
-/* Blocks come oldest or newest first. A lost one is never at an end, or beside another. */
+/*
+ * Blocks come oldest or newest first. Samples lie on both sides of a lost one, and it holds at most
+ * one event: between two, a clock can show any value and leave no trace.
+ */
 static struct timecorr_timeline *load_stream(bool lossy)
 {
 	struct timecorr_timeline *timeline = NULL;
-	bool backwards = pick(2), lost = true;
+	bool backwards = pick(2);
 
 	for (size_t n = 0; n < scenario.blocks; n++) {
 		size_t i = backwards ? scenario.blocks - 1 - n : n;
+		bool lost = lossy && i % 3 == 2 && i + 3 < scenario.blocks &&
+			    scenario.events[i] <= 1 && pick(2);
 
-		lost = lossy && !lost && n + 1 < scenario.blocks && pick(5) == 0;
 		if (!lost)
 			assert_int_equal(n ? timecorr_timeline_append(timeline, scenario.stream[i],
 								      scenario.sizes[i])
@@ -510,21 +525,23 @@ static void check_tightness(const struct timecorr_timeline *timeline, const stru
 
 static void run_scenario(const void *seed)
 {
+	bool calm = *(const uint64_t *)seed % CALM_EVERY == 0;
 	struct timecorr_timeline *loaded[LOADED];
 
 	scenario.seed = *(const uint64_t *)seed;
-	scenario.eventful = pick(4);
+	scenario.eventful = !calm && pick(4);
 	scenario.period_ns = scenario.eventful ? LEAST_EVENTFUL_PERIOD_NS << pick(10)
 					       : 20 * NS_PER_US + any_size(28);
 	scenario.bracket_ns = any_size(19) % (scenario.period_ns / 8) + 1;
 	scenario.with_perf = pick(2);
 	scenario.goes_back = scenario.eventful && pick(2);
 	scenario.slewed = scenario.eventful && pick(2);
-	scenario.has_daemon = !scenario.slewed && scenario.period_ns < 100 * NS_PER_MS && pick(2);
+	scenario.has_daemon =
+		!calm && !scenario.slewed && scenario.period_ns < 100 * NS_PER_MS && pick(2);
 	for (uint64_t i = 2 * EVENT_SPACING; scenario.eventful && i < INTERVALS - 2;
 	     i += EVENT_SPACING + pick(12))
 		scenario.disturbed[i] = true;
-	boot();
+	boot(calm);
 	for (size_t i = 0; i < DEVICES_AT_ONCE; i++)
 		add_device(i);
 	for (int interval = 0; interval < INTERVALS; interval++)
@@ -551,8 +568,8 @@ TEST(bounds_are_true_and_tight)
 	totals = mmap(NULL, sizeof(*totals), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
 		      0);
 	assert_ptr_not_equal(totals, MAP_FAILED);
-	while (totals->conversions < wanted) {
-		uint64_t seed = random_next(&seeds);
+	for (uint64_t n = 0; totals->conversions < wanted; n++) {
+		uint64_t seed = (random_next(&seeds) >> 4) * CALM_EVERY + n % CALM_EVERY;
 
 		in_child(run_scenario, &seed, 300);
 	}

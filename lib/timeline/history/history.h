@@ -77,8 +77,9 @@ struct timecorr_timeline {
 	/* The samples of its added clocks, which series.h describes. */
 	struct series **added;
 	size_t added_count;
-	uint64_t now_ticks;  /* of the last conversion with one, if the timeline is live; else 0 */
-	atomic_uint changes; /* rises with each sample and each append, which can outdate a line */
+	uint64_t now_ticks; /* of the last conversion with one, if the timeline is live; else 0 */
+	atomic_uint
+		changes; /* rises with each sample, break and append, which can outdate a line */
 	atomic_uchar added_shifts[64]; /* for the cache's hints, by a hash of the route */
 
 	/*

@@ -30,6 +30,8 @@ static uint64_t extend_value(const struct limits *limits, const struct series *s
 	if (wrap == 0 || series->count == 0)
 		return wrap ? unwrap(wrap, value, WRAP_ORIGIN) : value;
 	last = &series->samples[series->count - 1];
+	if (last->counter_generation != sample.counter_generation)
+		return unwrap(wrap, value, last->at[ON_VALUES]);
 	seen = last->seen;
 	ticks = subtract_capped(sample.at[ON_TICKS], last->at[ON_TICKS]);
 	counts = timecorr_muldiv(ticks, limits->hz, limits->tick_hz);
@@ -62,6 +64,9 @@ bool timecorr_series_has_rate(const struct series *series)
 {
 	const struct sample *last = &series->samples[series->count - 1];
 
+	/* A step that is guessed from one gap is likely too small if the other gaps are breaks. */
+	if (series->spec.step == 0 && series->learnt.from_one_gap && series->count > 2)
+		return false;
 	return series->learnt.confirmed || series->learnt.longest_run >= CONVINCING_GAPS ||
 	       (series_hz(series) != 0 && last->run_start == 0 &&
 		within_wrap(series, series->samples, last));
@@ -93,6 +98,7 @@ static bool learn_step(struct limits *limits, struct series *series, struct samp
 		*learnt = before;
 		*limits = timecorr_limits_of(limits->timeline, series);
 	}
+	learnt->went_back |= last > series->samples && last->at[ON_VALUES] < last[-1].at[ON_VALUES];
 	learnt->confirmed |= tell_rate(limits, last - run, last) &&
 			     (run >= CONVINCING_GAPS || within_wrap(series, last - run, last));
 	learnt->longest_run = (size_t)max_u64(learnt->longest_run, run);

@@ -67,6 +67,7 @@ struct learnt {
 	uint64_t divisor;   /* the greatest that all gaps within runs have in common, in values */
 	bool from_one_gap;  /* that divisor is a whole gap, so it says little of the step */
 	bool confirmed;     /* a run has been long enough to tell that the nominal rate is right */
+	bool went_back;     /* a sample has had a lower value than the one before */
 	unsigned lessons;   /* how often a new rate or step has had all samples judged again */
 	size_t longest_run; /* in gaps */
 };

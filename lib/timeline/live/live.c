@@ -108,6 +108,7 @@ static unsigned add_anchor(const struct anchor *anchor, enum arrival arrival,
 
 	begin_change();
 	breaks = timecorr_timeline_extend(live, anchor, arrival);
+	atomic_fetch_add(&live->changes, breaks != 0);
 	if (breaks && live->count == 1) {
 		forget_other_clocks();
 		timecorr_live_read_boot();

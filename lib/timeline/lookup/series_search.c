@@ -239,16 +239,31 @@ static bool offer_by_ticks(struct series_lookup *lookup, uint32_t generation)
 static void offer_nearest(struct series_lookup *lookup)
 {
 	const struct series *series = lookup->series;
+	const struct sample *samples = series->samples;
 	size_t last = series->count - 1;
+	bool one_counter = samples[0].counter_generation == samples[last].counter_generation;
 
 	if (lookup->skipped) {
-		offer_between(lookup, BETWEEN, &series->samples[lookup->skipped - 1],
-			      &series->samples[lookup->skipped]);
+		offer_between(lookup, BETWEEN, &samples[lookup->skipped - 1],
+			      &samples[lookup->skipped]);
 		return;
 	}
-	if (!holds_value(lookup, series->samples[last].at[lookup->from], UINT64_MAX))
+	if (!holds_value(lookup, samples[last].at[lookup->from], UINT64_MAX))
 		last = run_end(series, 0);
 	offer_line(lookup, OUTSIDE, timecorr_run_line(lookup, last));
+	if (lookup->from == ON_TICKS && !one_counter)
+		lookup->line.error_ns = UINT64_MAX;
+}
+
+/* A suspend often restarts a device, and no sample may have shown that yet. */
+static void offer_restart(struct series_lookup *lookup)
+{
+	const struct sample *last = &lookup->series->samples[lookup->series->count - 1];
+	const struct sample *end = &lookup->ends[LATER];
+
+	if (timecorr_sleep_parts(lookup->limits.timeline, last, end) &&
+	    holds_value(lookup, 0, timecorr_gap_reach(&lookup->limits, last, end, ON_VALUES)))
+		offer_between(lookup, OUTSIDE, last, end);
 }
 
 /* The values of a narrow counter from the timeline's start to its end, as they are extended. */
@@ -318,16 +333,21 @@ static void offer_dropped(struct series_lookup *lookup)
 			      &(struct sample){ .at = { dropped->high[0], dropped->high[1] } });
 }
 
-/* With no rate to rely on, all is an estimate, and only samples on both sides give a bound. */
+/*
+ * With no rate to rely on, all is an estimate, and only samples on both sides give a bound. It
+ * takes a rate to tell counts in ns, the number of wraps, and how far the clock ran before a reset.
+ */
 static void doubt_rate(struct series_lookup *lookup)
 {
 	const struct series *series = lookup->series;
 	const struct sample *first = series->samples, *last = first + series->count - 1;
+	bool unknown = series_hz(series) == 0, wraps = series_wrap(series) != 0;
 
 	lookup->line.estimated = true;
 	if (!holds_value(lookup, add_capped(first->at[lookup->from], 1),
 			 subtract_capped(last->at[lookup->from], 1)) ||
-	    (lookup->to == ON_VALUES && (series_hz(series) == 0 || series_wrap(series))))
+	    (lookup->to == ON_VALUES ? unknown || wraps
+				     : unknown && (wraps || series->learnt.went_back)))
 		lookup->line.error_ns = UINT64_MAX;
 }
 
@@ -386,6 +406,8 @@ struct line timecorr_series_line(const struct timecorr_timeline *timeline,
 	offer_dropped(&lookup);
 	if (lookup.match == NOT_FOUND)
 		offer_nearest(&lookup);
+	if (from == ON_VALUES && !wrap)
+		offer_restart(&lookup);
 	if (wrap)
 		offer_other_wraps(&lookup, wrap);
 	if (!timecorr_series_has_rate(series))
