@@ -12,6 +12,9 @@
 #define TIMECORR_ONE_FILE 1
 #include "config.h"
 
+/* An unknown compiler has had its one error. */
+#ifdef TIMECORR_INLINE
+
 /* NOLINTBEGIN(bugprone-suspicious-include) */
 #include "math/wide.c"
 #include "os/latch.c"
@@ -208,5 +211,6 @@
 /* part: clock */
 #include "omitted.c"
 /* NOLINTEND(bugprone-suspicious-include) */
+#endif
 
 #endif

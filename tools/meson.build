@@ -18,4 +18,5 @@ timecorr_tool = executable('timecorr',
   'main.c', 'probe.c', 'show.c',
   dependencies: [libtimecorr_static_dep, pcre2, yajl],
   install: true,
+  override_options: no_unity,
 )

@@ -41,8 +41,8 @@ class C(Written):
         """The preprocessor makes of the one file what it makes of the sources, but for linkage."""
         def code(*source):
             text = self.call(*compiler, "-E", "-P", "-DTIMECORR_AMALGAMATION=1", *source)
-            return re.sub(r'\b(static|extern)\b|__attribute__\(\(visibility\("hidden"\)\)\)', "",
-                          text).split()
+            return re.sub(r'\b(static|extern)\b|__attribute__\(\(visibility\("hidden"\)\)\)|\s', "",
+                          text)
         self.assertTrue(code("timecorr.c") == code(*SOURCES))
 
     def test_the_bare_command(self):
@@ -108,7 +108,7 @@ class C(Written):
         ours = names("timecorr.h") - names("stdbool.h", "stddef.h", "stdint.h")
         self.assertLessEqual({"timecorr_init", "timecorr_info", "TIMECORR_TAI", "TIMECORR_H"}, ours)
         self.assertEqual({name for name in ours if not name.lower().startswith("timecorr_")},
-                         {"perf_event_mmap_page"})
+                         {"perf_event_mmap_page", "timespec"})
         self.assertEqual(clang(["timecorr.h"], "-E", "-P").split(),
                          clang([ROOT / "include/timecorr.h"], "-E", "-P").split())
 

@@ -4,7 +4,7 @@
 #include <link.h>
 #include <sys/auxv.h>
 
-extern const ElfW(Dyn) own_dynamic[] LINKER_NAME("_DYNAMIC") IF_LINKED;
+extern const ElfW(Dyn) own_dynamic[] LINKER_NAME("_DYNAMIC") WEAK HIDDEN;
 
 static int stop_at_this_object(struct dl_phdr_info *object, size_t size, void *seen_loader)
 {
