@@ -19,6 +19,7 @@ class Dates(MadeUp):
         for zone, before, date, after in [
             ("Europe/Berlin", "", "2026-01-31 13:00:00,250", " INFO a, b"),
             ("Europe/Berlin", "", "2026-01-31 13:00:00,250", ":INFO:a"),
+            ("Europe/Berlin", "", "2026-01-31 13:00:00,250", "\tINFO\ta"),
             ("Europe/Berlin", "", "2026-01-31 13:00:00,250", ""),
             ("Europe/Berlin", "[", "2026-01-31 13:00:00,250", "] a"),
             ("Europe/Berlin", "", "2026-01-31 13:00:00.250 CET", " [7] LOG: a"),
@@ -46,8 +47,16 @@ class Dates(MadeUp):
                                            ("", "time,n,level\n", "1767000000000,250,INFO\n")]:
             self.assertEqual(self.converted(f"--zone UTC {options}", heading + text, CLOCKS),
                              heading + expected)
-        self.assertEqual(self.converted("--zone UTC", "t,a\n2026-01-31 12:00:00,404 Gone", CLOCKS),
-                         "t,a\n1767000000000,404 Gone")
+        self.assertEqual(self.converted("--zone UTC", "t,a\n2026-01-31 12:00:00,404.5", CLOCKS),
+                         "t,a\n1767000000000,404.5")
+
+    def test_a_banners_comma_makes_no_table_of_a_log(self):
+        for message in " INFO a", ":INFO:a", "|INFO|a":
+            text = f"Hello, world\n2026-01-31 12:00:00,404{message}"
+            self.assert_fails(self.convert("--zone UTC", text, CLOCKS), 1, "line 2",
+                              "--separator space", "--separator comma")
+            self.assertEqual(self.converted("--zone UTC --separator space", text, CLOCKS),
+                             f"Hello, world\n1767404000000{message}")
 
     def test_zones_agree_with_pythons(self):
         moments = random.Random(SEED)

@@ -42,7 +42,7 @@ ADVISED_TO_CHOOSE = [
 ADVISED_TO_MEND = [
     (f'{NS},"a\n', 'write a quote in a field as ""', f'{NS},"""a"\n'),
     (f'{NS}\t"a\n{NS}\tb"\n', "remove the quote", f'{NS}\ta\n{NS}\tb"\n'),
-    ("1767.0000000001\n", "round it", "1767.000000000\n"),
+    ("t;a\n1767,0000000001;a\n", "round it", "t;a\n1767,000000000;a\n"),
     ("t;a\n1 767 060;a\n", "without thousands separators", "t;a\n1767060;a\n"),
     ("t,a\n1.76706E+12,a\n", "all its digits", f"t,a\n{NS},a\n"),
     (SAMPLE + "  2.000000: 7 1767.000001: x\n", "-F -comm", "7 1767.000001: x\n"),

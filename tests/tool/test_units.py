@@ -19,7 +19,7 @@ class Units(Case):
         self.assertEqual(self.convert("12\n12.5", "--unit", "s"), "12000000000\n12500000000")
         self.assertEqual(self.convert("[ 1.500000] a", "--unit=ms", "--format=dmesg"),
                          "[ 1500000000] a")
-        for unit, text, word in ("us", b"1.0005", "finer"), ("s", b"18446744074", "64 bits"):
+        for unit, text, word in ("ns", b"1.5", "finer"), ("s", b"18446744074", "64 bits"):
             self.assert_fails(timecorr(*SAME_CLOCK, "--unit", unit, text=text), 1, word)
 
     def test_unit_of_the_output_and_what_it_cuts_off(self):

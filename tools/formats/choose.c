@@ -64,11 +64,6 @@ static bool names_stamp(unsigned column, struct slice line, const struct log *lo
 
 static bool search_unknown(struct finder *finder, const struct record *record)
 {
-	/* Neither syslog's time of day nor a duration with its unit is a stamp. */
-	static struct pattern long_number = {
-		.source = "(?<!\\d:)(?<=^|[^\\w.]|\\dm)(\\d++\\.\\d{3,}+|\\d{9,}+(?:\\.\\d++)?)"
-			  "(?!\\w|\\.\\d| +(?:[mun]?s|m|h) )"
-	};
 	const struct slice line = record->text;
 	const unsigned column = finder->table.column;
 	struct slice stamp = { line.end, line.end };
@@ -81,18 +76,18 @@ static bool search_unknown(struct finder *finder, const struct record *record)
 		return table_format.search(finder, record);
 
 	/* A line of any other kind may quote a line of a log, after a stamp of its own. */
-	const struct slice before = { line.start, stamp.start };
-
 	if (!column && slice_length(stamp) && !log->looks_like_table) {
+		const struct slice own =
+			finder_find_suspect(finder, (struct slice){ line.start, stamp.start });
+
 		if (table_has_own_stamp(finder, line, stamp.start))
 			return table_format.search(finder, record);
-		if (pattern_find(&long_number, before, before.start, record->place))
+		if (slice_length(own))
 			return fail_at(
 				record->place,
 				"either %s or %s could be the stamp; give --column N, --format "
 				"%s or --pattern",
-				QUOTED(pattern_group(&long_number, before, 1)), QUOTED(stamp),
-				log->format.name);
+				QUOTED(own), QUOTED(stamp), log->format.name);
 	}
 	finder_set_format(finder, &log->format);
 	if (!column && is_wall_clock(finder->rules.clock))

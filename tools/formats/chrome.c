@@ -73,24 +73,23 @@ static struct place place_at(struct trace *trace, uint64_t offset)
 	return trace->reader->place;
 }
 
-/* A writer of floats gives 0.30000000000000004 or 1e-05, which are rounded to the nanosecond. */
-static struct slice rounded(struct slice text, enum unit unit, char out[QUOTED_SIZE])
+/* A writer of floats gives 1e-05. */
+static struct slice without_exponent(struct slice text, enum unit unit, char out[QUOTED_SIZE])
 {
-	const char *point = skip_digits(text.start, text.end);
+	const char *at = text.start;
 	char *end;
 
-	if (slice_length(text) >= QUOTED_SIZE || point == text.start ||
-	    (text.end - point <= 1 + (int)unit && (point == text.end || *point == '.') &&
-	     skip_digits(point + 1, text.end) >= text.end))
+	while (at < text.end && (is_digit(*at) || *at == '.'))
+		at++;
+	if (at == text.start || at == text.end || slice_length(text) >= QUOTED_SIZE)
 		return text;
 	snprintf(out, QUOTED_SIZE, "%.*s", (int)slice_length(text), text.start);
 
 	long double value = strtold(out, &end);
 
-	if (*end)
-		return text;
-	snprintf(out, QUOTED_SIZE, "%.*Lf", (int)unit, value);
-	return slice_of(out);
+	return !*end && snprintf(out, QUOTED_SIZE, "%.*Lf", (int)unit, value) < QUOTED_SIZE
+		       ? slice_of(out)
+		       : text;
 }
 
 static unsigned decimals_of(const struct trace *trace)
@@ -121,9 +120,10 @@ static bool convert_start(struct trace *trace, struct place place)
 	struct result result;
 	char number[QUOTED_SIZE];
 
-	if (!finder_read(finder,
-			 rounded(text_of(trace, event->ts), finder->rules.fractional, number),
-			 place, start))
+	if (!finder_read(
+		    finder,
+		    without_exponent(text_of(trace, event->ts), finder->rules.fractional, number),
+		    place, start))
 		return false;
 	if (start->is_date || (!event->phase && !finder->has_format && trace->event_depth == 2))
 		return fail_at(place, "this is no event of Chrome's trace format; give --pattern");
@@ -151,7 +151,8 @@ static bool convert_duration(struct trace *trace, struct place place, uint64_t *
 	struct stamp end;
 	char number[QUOTED_SIZE];
 
-	if (stamp_parse(rounded(text, rules.whole, number), &rules, &end).form != STAMP_VALID ||
+	if (stamp_parse(without_exponent(text, rules.whole, number), &rules, &end).form !=
+		    STAMP_VALID ||
 	    end.is_date || __builtin_add_overflow(end.value, event->start.value, &end.value))
 		return fail_at(place, "%s is not a duration", QUOTED(text));
 	end.text = text;
@@ -288,13 +289,18 @@ static int on_key(void *context, const unsigned char *text, size_t length)
 	return true;
 }
 
+static bool refuse_nesting(struct trace *trace)
+{
+	return fail_at(place_at(trace, trace->reached),
+		       "an event or its time is nested, as in no Chrome trace; give --pattern");
+}
+
 static int on_object(void *context)
 {
 	struct trace *trace = context;
 
-	advance(trace);
 	trace->depth++;
-	return true;
+	return advance(trace) > DUR || refuse_nesting(trace);
 }
 
 static int on_array(void *context)
@@ -302,6 +308,8 @@ static int on_array(void *context)
 	struct trace *trace = context;
 	enum key key = advance(trace);
 
+	if (key <= DUR || trace->depth + 1 == trace->event_depth)
+		return refuse_nesting(trace);
 	if (++trace->depth == 1 || key == EVENTS || key == SAMPLES)
 		trace->event_depth = trace->depth + 1;
 	/* A trace may have no event with a time, but other JSON must not pass for one. */

@@ -47,7 +47,10 @@ static const char kernel_message[] =
 #define TIME_OF_DAY "\\d\\d:\\d\\d:\\d\\d(?:\\.\\d+)?"
 #define CALL " (?:\\(\\+[ \\d.]+\\) |\\[[ \\da-f?]+\\] )*(?:\\w+\\(|<\\.\\.\\. |\\+\\+\\+ |--- )"
 
-/* A colour may come first. A separator after the date makes the line a row of a table. */
+/*
+ * A colour may come first. A separator after the date makes the line a row of a table, but for a
+ * tab after Python's milliseconds.
+ */
 #define DATE_START "^(?:\\e\\[[\\d;]*m)*+\\[?"
 #define DAY "\\d{4}-\\d\\d-\\d\\d[Tt ]"
 #define DATE_END "(?:\\.\\d+|,(?:\\d{3}){1,3})?+(?:[Zz]| ?[-+][\\d:]+| UTC)?+(?![,;\\t\\d])"
@@ -257,7 +260,7 @@ struct log logs[] = {
 	  .second.source = "(?<![\\d.:])(\\d[\\d.:]{7,}+)" CALL },
 	{ .format = { "log", search_dated, "a date starts its line, and --pattern finds others",
 		      .clock = "realtime", .is_log = true },
-	  .stamp.source = DATE_START "(" DAY "\\S*)",
-	  .sign.source = DATE_START DAY "[\\d:]{8}" DATE_END },
+	  .stamp.source = DATE_START "(" DAY "\\S*(?: [AaPp][Mm]\\b)?)",
+	  .sign.source = DATE_START DAY "[\\d:]{8}(?:,\\d{3}\\t|" DATE_END ")" },
 	{ .format.name = NULL }
 };

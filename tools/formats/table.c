@@ -6,6 +6,9 @@
 #include "stamp/date.h"
 #include "stamp/unit.h"
 
+/* No process id, CPU number or bucket of a histogram in brackets is longer. */
+#define PID_DIGITS 7
+
 /* A line as the first row of a table. */
 struct row {
 	char separator; /* 0 if it is none */
@@ -79,8 +82,8 @@ static struct slice with_date(struct slice field, struct slice line, char separa
 	const struct slice date = date_at((struct slice){
 		field.start + (*field.start == '['), separator == ' ' ? line.end : field.end });
 
-	return slice_length(date) && (date.end == line.end || strchr(" \t,:]", *date.end)) ? date
-											   : field;
+	return slice_length(date) && (date.end == line.end || strchr(" \t,:|]", *date.end)) ? date
+											    : field;
 }
 
 bool table_field(struct slice line, unsigned column, char separator, struct slice *field)
@@ -95,14 +98,14 @@ bool table_field(struct slice line, unsigned column, char separator, struct slic
 	return true;
 }
 
-/* The first column past `after` whose field passes the test, or else 0. */
+/* The first column but `except` whose field passes the test, or else 0. */
 static unsigned find_column(const struct finder *finder, struct slice line, char separator,
-			    unsigned after, bool (*test)(const struct finder *, struct slice))
+			    unsigned except, bool (*test)(const struct finder *, struct slice))
 {
 	struct slice rest = line, field;
 
 	for (unsigned column = 1; next_field(&rest, separator, &field); column++)
-		if (column > after && test(finder, with_date(field, line, separator)))
+		if (column != except && test(finder, with_date(field, line, separator)))
 			return column;
 	return 0;
 }
@@ -131,6 +134,14 @@ bool table_has_own_stamp(const struct finder *finder, struct slice line, const c
 	return false;
 }
 
+/* A log's banner may have a comma, so no heading settles "12:00:00,404 Gone". */
+static bool cuts_date(struct slice line, struct slice field)
+{
+	const char *end = date_at((struct slice){ field.start, line.end }).end;
+
+	return end > field.end && end < line.end && *end != ',';
+}
+
 /* Finds the separator under which a line has a stamp, or else a damaged one. Two are a failure. */
 static bool try_separators(const struct finder *finder, const struct record *record,
 			   struct row *row)
@@ -155,6 +166,7 @@ static bool try_separators(const struct finder *finder, const struct record *rec
 			row->form == STAMP_VALID || row->form == STAMP_GROUPED || stamp.is_date;
 
 		if (matches_heading(table, line, separator) &&
+		    !cuts_date(line, found.separator ? found.field : row->field) &&
 		    (is_number || (row->form != STAMP_WORD && *separator != ' ')))
 			return true;
 		if (!first.separator)
@@ -182,23 +194,68 @@ static bool try_separators(const struct finder *finder, const struct record *rec
 }
 
 /* Unless the user named the column, no other may hold a stamp as well. */
-static bool check_column(const struct finder *finder, const struct record *record,
-			 const struct row *row)
+static bool check_rival(const struct record *record, const struct row *row, unsigned rival)
 {
-	const struct slice line = record->text;
-	unsigned rival = find_column(finder, line, row->separator, row->column, finder_suspects);
-	struct slice field = line;
+	struct slice field;
 
-	table_field(line, 1, row->separator, &field);
-	if (row->column > 1 && finder_is_near(finder, field))
-		rival = 1;
-	if (!finder_is_near(finder, row->field) && !finder_suspects(finder, row->field))
-		rival = find_column(finder, line, row->separator, 1, finder_is_near);
-	if (!rival || !table_field(line, rival, row->separator, &field))
+	if (!rival || !table_field(record->text, rival, row->separator, &field))
 		return true;
 	return fail_at(record->place,
 		       "the stamp is %s with --column %u, but %s with --column %u; choose one",
 		       QUOTED(row->field), row->column, QUOTED(field), rival);
+}
+
+static unsigned find_first_rival(const struct finder *finder, struct slice line,
+				 const struct row *row)
+{
+	struct slice first = line;
+
+	if (!finder_is_near(finder, row->field) && !finder_suspects(finder, row->field))
+		return find_column(finder, line, row->separator, row->column, finder_is_near);
+	table_field(line, 1, row->separator, &first);
+	if (row->column > 1 && finder_is_near(finder, first))
+		return 1;
+	return find_column(finder, line, row->separator, row->column, finder_suspects);
+}
+
+static bool is_recorded_field(const struct finder *finder, struct slice field)
+{
+	struct stamp stamp;
+
+	return slice_length(field) && is_digit(*field.start) &&
+	       stamp_parse(field, &finder->rules, &stamp).form == STAMP_VALID && stamp.value &&
+	       is_recorded(&finder->rules, stamp.value);
+}
+
+/*
+ * A column of ends may be empty at first. Parsing every field would halve the speed, so this looks
+ * first for as many digits in a row as the recording's start has in the stamp's unit.
+ */
+static unsigned find_later_rival(struct finder *finder, struct slice line, const struct row *row,
+				 const struct stamp *stamp)
+{
+	size_t *digits = &finder->table.fewest_digits;
+	char text[FORMAT_SIZE];
+
+	if (!*digits)
+		*digits = stamp->is_date
+				  ? strlen("1970")
+				  : (size_t)(format_integer(text,
+							    finder->rules.first /
+								    powers_of_ten[stamp->unit]) -
+					     text);
+	for (size_t i = *digits - 1; i < slice_length(line); i += *digits) {
+		const char *at = line.start + i;
+
+		if (!is_digit(*at) || (at >= row->field.start && at < row->field.end))
+			continue;
+		while (at > line.start && is_digit(at[-1]))
+			at--;
+		if ((size_t)(skip_digits(at, line.end) - at) >= *digits)
+			return find_column(finder, line, row->separator, row->column,
+					   is_recorded_field);
+	}
+	return 0;
 }
 
 static bool pass_row(struct finder *finder, const struct record *record)
@@ -254,24 +311,6 @@ static bool check_quotes(const struct finder *finder, const struct record *recor
 	return true;
 }
 
-/*
- * Any number of a title, a notice or a summary can fall into the column. A stamp from early in the
- * boot is also far below the next, but too long for such a number.
- */
-static bool check_neighbour(struct finder *finder, const struct stamp *stamp, struct place place)
-{
-	const struct stamp *last = &finder->last;
-
-	if (!finder_is_far(finder, stamp->value) ||
-	    (stamp->value > last->value && stamp->value / NEAR <= finder->rules.last &&
-	     slice_length(last->text) > PID_DIGITS))
-		return true;
-	return fail_at(place,
-		       "%s is nowhere near the stamp on line %" PRIu64 ", so one of them may be "
-		       "none; if both are, find them with --pattern" OR_SKIP,
-		       QUOTED(stamp->text), finder->last_place.line);
-}
-
 static bool search_row(struct finder *finder, const struct record *record)
 {
 	const struct table *table = &finder->table;
@@ -294,8 +333,19 @@ static bool search_row(struct finder *finder, const struct record *record)
 	if ((verdict.form != STAMP_VALID || !finder->knows_unit[stamp.decimals > 0]) &&
 	    !finder_read(finder, field, record->place, &stamp))
 		return false;
-	return check_neighbour(finder, &stamp, record->place) &&
-	       finder_write(finder, &stamp, record->place) &&
+	/* Any number of a title, a notice or a summary can fall into the column. */
+	if (finder_is_far(finder, stamp.value))
+		return fail_at(record->place,
+			       "%s is nowhere near the stamp on line %" PRIu64
+			       ", so one of them may "
+			       "be none; if both are, find them with --pattern" OR_SKIP,
+			       QUOTED(field), finder->last_place.line);
+
+	const struct row row = { table->separators[0], table->column, field, STAMP_VALID };
+
+	return finder_write(finder, &stamp, record->place) &&
+	       (!table->found_column || !stamp.value ||
+		check_rival(record, &row, find_later_rival(finder, record->text, &row, &stamp))) &&
 	       (!record->has_several_lines || check_quotes(finder, record, field));
 }
 
@@ -312,12 +362,15 @@ static bool search_table(struct finder *finder, const struct record *record)
 		return false;
 	if (!row.separator)
 		return pass_heading(finder, record);
-	if (!table->column && !check_column(finder, record, &row))
+	if (!table->column &&
+	    !check_rival(record, &row, find_first_rival(finder, record->text, &row)))
 		return false;
 	if (!table->column && !finder->has_format && count_fields(record->text, row.separator) > 1)
 		memcpy(finder->unconfirmed, "--column N", sizeof("--column N"));
 	finder->format = &table_format;
-	*table = (struct table){ row.column, { row.separator }, .has_begun = true };
+	*table = (struct table){
+		row.column, { row.separator }, .has_begun = true, .found_column = !table->column
+	};
 	finder->quoting = table_quoting(table);
 	return search_row(finder, record);
 }

@@ -310,8 +310,9 @@ static void take_line(struct peer *peer, uint64_t ticks)
 	/* An echo of the request is blank, and so is what lies between CR and LF. */
 	if (!slice_length(text))
 		return;
-	/* The finest unit that leaves no part of a nanosecond holds the largest numbers. */
-	while (unit <= UNIT_S && !parse_in(unit, text, &stamp))
+	/* The finest unit that keeps every decimal holds the largest numbers. */
+	while (unit <= UNIT_S &&
+	       (!parse_in(unit, text, &stamp) || (unit < stamp.decimals && unit < UNIT_S)))
 		unit++;
 	if (peer->length == sizeof(peer->line) || unit > UNIT_S)
 		WARN_ONCE(

@@ -28,6 +28,7 @@ enum group {
 static struct pattern form = {
 	.source = "^(\\d{4})-(\\d\\d)-(\\d\\d)[Tt "
 		  "](\\d\\d):(\\d\\d):(\\d\\d)(?:[.,](\\d++))?+(?!:?\\d)"
+		  "(?! ?[AaPp][Mm]\\b)" /* Such an hour would be misread by 12. */
 		  /* After a space an offset has its minutes, or "-12" in a message would be one. */
 		  "(?:(?: (?=[-+]\\d\\d:?\\d\\d\\b)| ?(?:UTC|GMT))?" OFFSET "(?::?([0-5]\\d))?"
 		  "|(z|Z| [A-Z]{3,5}\\b| [-+]\\d\\d\\b))?"
@@ -123,7 +124,8 @@ static struct tm local_time(int64_t seconds)
  */
 static const char *read_in_zone(int64_t shown_s, struct slice name, struct date *date)
 {
-	date->earlier_s = UINT64_MAX;
+	bool is_found = false;
+
 	for (int side = -S_PER_DAY; side <= S_PER_DAY; side += 2 * S_PER_DAY) {
 		int64_t seconds = shown_s - local_time(shown_s + side).tm_gmtoff;
 		const struct tm local = local_time(seconds);
@@ -132,11 +134,11 @@ static const char *read_in_zone(int64_t shown_s, struct slice name, struct date 
 		    (slice_length(name) && !is_name(name, local.tm_zone)))
 			continue;
 		date->later_s = (uint64_t)seconds;
-		if (date->earlier_s == UINT64_MAX)
+		if (!is_found)
 			date->earlier_s = date->later_s;
+		is_found = true;
 	}
-	return date->earlier_s == UINT64_MAX ? "is a time that this zone never had; check --zone"
-					     : NULL;
+	return is_found ? NULL : "is a time that this zone never had; check --zone";
 }
 
 const char *date_read(struct slice text, struct date *date)

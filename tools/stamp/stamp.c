@@ -26,6 +26,14 @@ static struct stamp_verdict add_fraction(struct stamp *stamp, uint64_t whole, st
 
 	for (unsigned i = 0; i < stamp->unit; i++)
 		ns = ns * 10 + (at < fraction.end ? (uint32_t)(*at++ - '0') : 0);
+	/*
+	 * A printed float has noise past the nanosecond, which is rounded. But so many digits after
+	 * a comma are another column, and a fraction of ns is a wrong --unit.
+	 */
+	if (at < fraction.end && fraction.start[-1] == '.' && stamp->unit != UNIT_NS) {
+		ns += *at >= '5';
+		at = fraction.end;
+	}
 	while (at < fraction.end)
 		if (*at++ != '0')
 			return (struct stamp_verdict){ STAMP_UNFIT,
@@ -40,18 +48,18 @@ static struct stamp_verdict add_fraction(struct stamp *stamp, uint64_t whole, st
 struct stamp_verdict stamp_read_date(struct slice text, const struct stamp_rules *rules,
 				     struct stamp *stamp)
 {
-	struct date date;
+	struct date date = { 0 };
 	const char *why = rules->clock == TIMECORR_REALTIME
 				  ? date_read(text, &date)
 				  : "is a date, which needs --from realtime";
 
 	*stamp = (struct stamp){ .text = text, .unit = UNIT_S, .is_date = true };
-	if (why)
-		return (struct stamp_verdict){ STAMP_UNFIT, why };
 
 	struct stamp later = *stamp;
 	const struct stamp_verdict verdict = add_fraction(stamp, date.earlier_s, date.fraction);
 
+	if (why)
+		return (struct stamp_verdict){ STAMP_UNFIT, why };
 	if (date.later_s == date.earlier_s || verdict.form != STAMP_VALID)
 		return verdict;
 	add_fraction(&later, date.later_s, date.fraction);

@@ -1,4 +1,4 @@
-/* Reads one stamp exactly: a whole number, a number with a fraction, or a date. */
+/* Reads one stamp to the nanosecond: a whole number, a number with a fraction, or a date. */
 #ifndef STAMP_H
 #define STAMP_H
 
@@ -30,7 +30,7 @@ struct stamp_rules {
 
 struct stamp {
 	struct slice text;
-	uint64_t value; /* in ns or ticks */
+	uint64_t value; /* in ns or ticks; a date that lacks its zone has that of UTC */
 	enum unit unit;
 	size_t decimals;
 	bool is_date;

@@ -10,8 +10,6 @@
 #define EARLY_NS 100000000
 /* Early in a boot stamps differ by any factor, so far neighbours also differ by this much. */
 #define FAR_NS UINT64_C(10000000000)
-/* A number with fewer characters, such as the version 6.12, fits a recording by chance. */
-#define SHORTEST_SUSPECT 5
 
 bool finder_set_clock(struct finder *finder, struct clock clock)
 {
@@ -43,12 +41,16 @@ static bool are_near(uint64_t value, uint64_t other)
 	return value / NEAR <= other && other / NEAR <= value;
 }
 
+static uint64_t difference(uint64_t value, uint64_t other)
+{
+	return value > other ? value - other : other - value;
+}
+
 bool finder_is_far(struct finder *finder, uint64_t value)
 {
 	uint64_t last = finder->last.value;
 
-	if (!value || !last || (value > last ? value - last : last - value) <= FAR_NS ||
-	    are_near(value, last))
+	if (!value || !last || difference(value, last) <= FAR_NS || are_near(value, last))
 		return false;
 	converter_find_recording(&finder->converter, &finder->rules);
 	return !is_recorded(&finder->rules, value) || !is_recorded(&finder->rules, last);
@@ -61,16 +63,18 @@ bool finder_suspects(const struct finder *finder, struct slice text)
 	bool is_as_long = last->value && slice_length(text) == slice_length(last->text);
 	struct stamp stamp;
 
-	if (slice_length(text) < SHORTEST_SUSPECT && !is_as_long)
+	if (text.start == text.end || !is_digit(*text.start))
 		return false;
 
 	bool is_valid = stamp_parse(text, rules, &stamp).form == STAMP_VALID;
 
-	/* A date that lacks its zone may be of any hour. */
-	if (stamp.is_date && !is_valid)
-		return rules->clock == TIMECORR_REALTIME;
-	if (is_valid && is_recorded(rules, stamp.value))
+	if (is_recorded(rules, stamp.value) && stamp.value)
 		return true;
+	/* A date that lacks its zone may be of any hour of its day. */
+	if (stamp.is_date)
+		return rules->clock == TIMECORR_REALTIME && (!is_valid || is_as_long) &&
+		       (!last->value ||
+			difference(stamp.value, last->value) / NS_PER_S < S_PER_DAY);
 	/* Outside the recording, the last stamp shows what one looks like. */
 	if (last->value)
 		return is_valid && is_as_long && stamp.decimals == last->decimals &&
@@ -92,49 +96,54 @@ bool finder_is_near(const struct finder *finder, struct slice text)
 	       (stamp.is_date || distance_from_recording(&finder->rules, stamp.value) <= NEAR);
 }
 
-/* Until a stamp has shown what one looks like, any long number near the recording may be one. */
+/* Until a stamp has shown what one looks like, any number near the recording may be one. */
 static bool is_in_doubt(const struct finder *finder, struct slice number)
 {
 	return finder_suspects(finder, number) ||
-	       (!finder->last.value && slice_length(number) > PID_DIGITS &&
-		finder_is_near(finder, number));
+	       (!finder->last.value && slice_length(number) && finder_is_near(finder, number));
 }
 
-/* The date or number at `at` if it looks like a stamp, or else an empty slice. */
-static struct slice suspect_at(const struct finder *finder, const char *at, const char *end)
+/* The number with a fraction at `at`, or an empty slice. A version like 6.12.3 holds none. */
+static struct slice fraction_at(struct slice text, const char *at)
 {
-	const struct slice date = date_at((struct slice){ at, end });
-	const struct slice whole = { at, skip_digits(at, end) };
+	const char *mark = skip_digits(at, text.end), *end = mark;
 
-	if (slice_length(date) && finder_suspects(finder, date))
-		return date;
-	if (end - whole.end > 1 && (*whole.end == '.' || *whole.end == ',') &&
-	    is_digit(whole.end[1])) {
-		const struct slice number = { at, skip_digits(whole.end + 1, end) };
+	if (mark < text.end && (*mark == '.' || *mark == ','))
+		end = skip_digits(mark + 1, text.end);
 
-		if (is_in_doubt(finder, number))
-			return number;
+	bool is_part = (at - text.start > 1 && at[-1] == '.' && is_digit(at[-2])) ||
+		       (text.end - end > 1 && end[0] == '.' && is_digit(end[1]));
+
+	return (struct slice){ at, end - mark > 1 && !is_part ? end : at };
+}
+
+struct slice finder_find_suspect(const struct finder *finder, struct slice text)
+{
+	for (const char *at = text.start; finder->has_clock && at < text.end; at++) {
+		if (!is_digit(*at))
+			continue;
+
+		struct slice found = date_at((struct slice){ at, text.end });
+
+		if (finder_suspects(finder, found))
+			return found;
+		if (!slice_length(found) &&
+		    (is_in_doubt(finder, found = fraction_at(text, at)) ||
+		     is_in_doubt(finder, found = (struct slice){ at, skip_digits(at, text.end) })))
+			return found;
+		at = found.end - 1;
 	}
-	return is_in_doubt(finder, whole) ? whole : (struct slice){ at, at };
+	return (struct slice){ text.end, text.end };
 }
 
 bool finder_pass(struct finder *finder, const struct record *record)
 {
-	const char *end = record->text.end;
+	const struct slice suspect = finder_find_suspect(finder, record->text);
 
-	for (const char *at = record->text.start; finder->has_clock && at < end; at++) {
-		if (!is_digit(*at))
-			continue;
-
-		const struct slice suspect = suspect_at(finder, at, end);
-
-		if (slice_length(suspect))
-			return fail_at(record->place,
-				       "%s looks like a stamp, and would stay on the old clock; "
-				       "%s" OR_SKIP,
-				       QUOTED(suspect), finder->format->advice);
-		at = skip_digits(at, end) - 1;
-	}
+	if (slice_length(suspect))
+		return fail_at(record->place,
+			       "%s looks like a stamp, and would stay on the old clock; %s" OR_SKIP,
+			       QUOTED(suspect), finder->format->advice);
 	return !has_failed();
 }
 

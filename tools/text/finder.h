@@ -13,9 +13,6 @@
 /* Those least likely to be mere text come first. A space stands for any run of spaces and tabs. */
 #define SEPARATORS "\t;, "
 
-/* No process id or CPU number, and hardly a count in a title, is longer. */
-#define PID_DIGITS 7
-
 #define OR_SKIP "; --skip REGEX lets lines pass"
 
 struct finder;
@@ -35,6 +32,8 @@ struct table {
 	char separators[sizeof(SEPARATORS)]; /* those still possible: one, after the first row */
 	unsigned heading_widths[sizeof(SEPARATORS)]; /* the last heading's fields under each */
 	bool has_begun, has_heading;
+	bool found_column;    /* the user did not name it */
+	size_t fewest_digits; /* before the fraction of a stamp in the recording; 0 until known */
 };
 
 struct finder {
@@ -68,6 +67,9 @@ void finder_set_format(struct finder *finder, const struct format *format);
 
 /* Whether a number or date would be a stamp of this recording, in a unit that is still possible. */
 bool finder_suspects(const struct finder *finder, struct slice text);
+
+/* The first date or number in a text that looks like a stamp, or else an empty slice. */
+struct slice finder_find_suspect(const struct finder *finder, struct slice text);
 
 /* Whether a text is a date, or a number that comes near the recording in the usual unit. */
 bool finder_is_near(const struct finder *finder, struct slice text);
