@@ -38,12 +38,12 @@ static void load_all(const char *what, const char *bytes, size_t size)
 	struct timecorr_info info = { 0 };
 
 	for (int round = 0; round < ROUNDS; round++) {
-		uint64_t start = kernel_ns(CLOCK_MONOTONIC);
+		uint64_t start = kernel_ns(CLOCK_THREAD_CPUTIME_ID);
 		double before = megabytes_in_use();
 		struct timecorr_timeline *timeline = NULL;
 
 		require(timecorr_timeline_load(&timeline, bytes, size) == 0, "load");
-		seconds[round] = (double)(kernel_ns(CLOCK_MONOTONIC) - start) / 1e9;
+		seconds[round] = (double)(kernel_ns(CLOCK_THREAD_CPUTIME_ID) - start) / 1e9;
 		megabytes = megabytes_in_use() - before;
 		timecorr_timeline_info(timeline, &info, sizeof(info));
 		timecorr_timeline_free(timeline);

@@ -130,10 +130,7 @@ static int start_child(char **command, const struct signals *signals, pid_t *chi
 	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-/*
- * Takes an anchor and gives its time. Draining makes no perf system call, so naming the perf clock
- * here is what keeps it correlated. Returns false if that was wanted and failed.
- */
+/* Takes an anchor and gives its time. Returns false if the perf clock was wanted and failed. */
 static bool anchor(bool with_perf, uint64_t *raw_ns)
 {
 	const enum timecorr_clock clocks[] = { TIMECORR_MONOTONIC_RAW, TIMECORR_PERF };
