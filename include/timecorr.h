@@ -12,8 +12,12 @@
  *
  * Only Linux has perf. Elsewhere a call that needs it gives -ENOSYS.
  */
+#if defined(TIMECORR_COPY) && TIMECORR_COPY != 0
+#error "This file has included two copies of timecorr.h, with other parts or prefixes."
+#endif
 #ifndef TIMECORR_H
 #define TIMECORR_H
+#define TIMECORR_COPY 0
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -97,8 +101,9 @@ enum timecorr_clock {
  * tells.
  *
  * Errors: -EINVAL for an unknown flag or both source flags; -EBUSY if the other source is already
- * in use; -ENODEV for TIMECORR_INIT_COUNTER where the counter cannot be read; with
- * TIMECORR_INIT_PERF, those of timecorr_perf_clock(). The clocks work after any of them.
+ * in use, so that after first use a source flag tells which it is; -ENODEV for
+ * TIMECORR_INIT_COUNTER where the counter cannot be read; with TIMECORR_INIT_PERF, those of
+ * timecorr_perf_clock(). The clocks work after any of them.
  */
 TIMECORR_API int timecorr_init(unsigned flags);
 

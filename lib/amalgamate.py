@@ -3,6 +3,7 @@
 
 import argparse
 import re
+import zlib
 from pathlib import Path
 from typing import Dict, List, Optional, Set, Tuple
 
@@ -103,18 +104,22 @@ def write_library(parts: Set[str], prefix: str) -> Dict[str, str]:
     switches = ["AMALGAMATION", *(f"WITHOUT_{part.upper()}" for part in NEEDS if part not in parts)]
     source = "".join(f"#define TIMECORR_{switch} 1\n" for switch in switches) + GLOBAL.sub(
         lambda found: found[0] if found[2] in public else f"static {found[1]}{found[3] or ''}", source)
+    options = f"--parts {','.join(part for part in NEEDS if part in parts)}"
+    options += f" --prefix {prefix}" if prefix else ""
+    names = "#define TIMECORR_VENDORED 1\n"
+    if prefix or parts != set(NEEDS):
+        header = re.sub(r"(TIMECORR_COPY (!= )?)0", rf"\g<1>{zlib.crc32(options.encode())}", header)
+        names += "" if prefix else "#define TIMECORR_HIDDEN_COPY 1\n"
     if prefix:
+        names += "".join(f"#define {name} {prefix}{name}\n" for name in public)
         # A call's new name is in turn the macro for its inline form, if it has one.
         header = re.sub(rf"^#define (?=({'|'.join(public)})\()", f"#define {prefix}", header,
                         flags=re.M)
-        names = "".join(f"#define {name} {prefix}{name}\n" for name in public)
-        header = header.replace("#define TIMECORR_H\n", f"#define TIMECORR_H\n\n{names}")
         # C++'s inline functions have linker names too.
         cxx = cxx.replace("\nnamespace timecorr\n", f"\nnamespace {prefix}timecorr\n").replace(
             "} // namespace timecorr\n", f"}}\nnamespace timecorr = {prefix}timecorr;\n")
-    options = f"--parts {','.join(part for part in NEEDS if part in parts)}"
-    notice = (f"/* Written by libtimecorr's lib/amalgamate.py {options}"
-              f"{' --prefix ' + prefix if prefix else ''}. Make changes in its sources. */\n")
+    header = header.replace("#define TIMECORR_H\n", f"#define TIMECORR_H\n{names}")
+    notice = f"/* Written by libtimecorr's lib/amalgamate.py {options}. Change its sources. */\n"
     return {"timecorr.c": notice + source, "timecorr.h": notice + header,
             "timecorr.hpp": notice + cxx}
 

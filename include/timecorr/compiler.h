@@ -12,16 +12,22 @@
 #error "Include <timecorr.h> instead."
 #endif
 
-/* A program that compiles the library into itself defines this as nothing to export none of it. */
-#ifndef TIMECORR_API
-/* MinGW's linkers need no mark on what a DLL exports. */
-#if defined(_MSC_VER)
+/*
+ * A vendored copy takes its host's visibility. One that lacks parts under the usual names is
+ * hidden, or a program could bind to it in place of the whole library. MinGW's linkers need no
+ * mark.
+ */
+#if defined(TIMECORR_API)
+#elif defined(TIMECORR_HIDDEN_COPY) && defined(__GNUC__) && !defined(_WIN32)
+#define TIMECORR_API __attribute__((__visibility__("hidden")))
+#elif defined(TIMECORR_VENDORED)
+#define TIMECORR_API
+#elif defined(_MSC_VER)
 #define TIMECORR_API __declspec(dllimport)
 #elif defined(__GNUC__) && !defined(_WIN32)
 #define TIMECORR_API __attribute__((__visibility__("default")))
 #else
 #define TIMECORR_API
-#endif
 #endif
 
 #if defined(__GNUC__) || defined(__clang__)

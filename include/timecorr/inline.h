@@ -193,7 +193,7 @@ TIMECORR_OUT_OF_LINE uint64_t timecorr_inline_rare(enum timecorr_clock clock, bo
 			struct timespec *fields;
 		} room = { time };
 
-		/* The mask makes the enum an int, with no cast for C++ to warn of. */
+		/* NOLINTNEXTLINE(*-narrowing-conversions): C++ would warn of a cast */
 		if (gate & 1 && TIMECORR_LOAD(&shared.view->read)(clock & 0xf, room.fields) == 0) {
 			/* NOLINTNEXTLINE(clang-analyzer-core.*): the call has filled `time` */
 			uint64_t ns = time[0] * 1000000000 + time[1];

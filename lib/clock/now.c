@@ -33,6 +33,18 @@ RARE_PATH NOINLINE static void review_direct(enum timecorr_clock clock, uint64_t
 		timecorr_arch_keep_vectors(close_chain, (int)clock);
 }
 
+/* The clock is read again, or the review's time would land in the span that this call begins. */
+RARE_PATH NOINLINE static uint64_t review_and_read(enum timecorr_clock clock, uint64_t ns,
+						   uint32_t gate)
+{
+	uint64_t later_ns;
+
+	review_direct(clock, ns);
+	later_ns = timecorr_clock_again_ns((int)clock);
+	return atomic_load(as_atomic(&timecorr_unshared.view.direct[clock].gate)) == gate ? later_ns
+											  : ns;
+}
+
 static uint64_t read_chain(int clock)
 {
 	bool direct;
@@ -71,9 +83,7 @@ ALWAYS_INLINE static inline uint64_t read_directly(enum timecorr_clock clock,
 	ns = timecorr_clock_again_ns((int)clock);
 	if (unlikely(atomic_load(as_atomic(&direct->gate)) != gate))
 		return now_in_full(clock);
-	if (unlikely(!timecorr_view_count(direct, ns)))
-		review_direct(clock, ns);
-	return ns;
+	return likely(timecorr_view_count(direct, ns)) ? ns : review_and_read(clock, ns, gate);
 }
 
 uint64_t timecorr_now_slow(enum timecorr_clock clock)

@@ -37,18 +37,19 @@ static uint64_t counter_rate(const struct perf_state *state, uint64_t *error_ns)
 static struct timecorr_tsc_conv derive_conv(const struct perf_state *state)
 {
 	const struct perf_model *model = &state->model;
-	const struct anchor *last = &state->anchor;
 	uint64_t rate_error_ns, hz = counter_rate(state, &rate_error_ns);
 	struct timecorr_tsc_conv conv;
+	struct anchor now;
 
-	conv = timecorr_conv_through(last->value[TICKS],
-				     timecorr_perf_model_predict(model, last->value[RAW]), hz,
+	take_anchor(timecorr_source(), &now);
+	conv = timecorr_conv_through(now.value[TICKS],
+				     timecorr_perf_model_predict(model, now.value[RAW]), hz,
 				     timecorr_perf_model_scale(model, NS_PER_S));
-	conv.error_ns = timecorr_perf_model_error(model, last->value[RAW] + CONV_HORIZON_NS) +
-			last->error[RAW] + timecorr_source()->resolution_ns + rate_error_ns +
+	conv.error_ns = timecorr_perf_model_error(model, now.value[RAW] + CONV_HORIZON_NS) +
+			now.error[RAW] + timecorr_source()->resolution_ns + rate_error_ns +
 			(timecorr_muldiv(CONV_HORIZON_NS, hz, NS_PER_S) >> conv.time_shift) +
 			3; /* what three divisions drop */
-	if (last->flags & ANCHOR_DISTRUSTED)
+	if (now.flags & ANCHOR_DISTRUSTED)
 		conv.error_ns += CONV_HORIZON_NS;
 	return conv;
 }
@@ -62,10 +63,10 @@ int timecorr_tsc_conv_read(struct timecorr_tsc_conv *conv, const struct perf_eve
 		return -EINVAL;
 	if (page)
 		return timecorr_page_read(page, conv);
-	result = timecorr_perf_renew();
+	timecorr_source();
+	result = timecorr_perf_renew_if_due(&state);
 	if (result < 0)
 		return result;
-	timecorr_perf_state(&state);
 	if (result == 0 && state.model.conv.time_mult != 0) {
 		*conv = state.model.conv;
 		return 0;

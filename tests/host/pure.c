@@ -22,6 +22,7 @@
 /* The library's clock_gettime() is the real one, moved on by these. */
 static uint64_t skipped_ns, stepped_ns;
 static bool is_slewed;
+static uint64_t reads, last_read_ns;
 
 __typeof__(clock_gettime) __real_clock_gettime, __wrap_clock_gettime;
 
@@ -29,10 +30,13 @@ int __wrap_clock_gettime(clockid_t clock, struct timespec *time)
 {
 	bool wall = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI;
 	int result = __real_clock_gettime(clock, time);
-	uint64_t ns = (uint64_t)time->tv_sec * SECOND + (uint64_t)time->tv_nsec + skipped_ns + (wall ? stepped_ns : 0);
+	uint64_t ns = (uint64_t)time->tv_sec * SECOND + (uint64_t)time->tv_nsec + skipped_ns +
+		      (wall ? stepped_ns : 0);
 
 	if (is_slewed && clock != CLOCK_MONOTONIC_RAW)
 		ns += ns % MS / 10;
+	reads++;
+	last_read_ns = ns;
 	*time = (struct timespec){ (time_t)(ns / SECOND), (long)(ns % SECOND) };
 	return result;
 }
@@ -52,7 +56,8 @@ static void stamp_in_every_way(void)
 
 static void spin(uint64_t ns)
 {
-	for (uint64_t start = kernel_ns(CLOCK_MONOTONIC_RAW); kernel_ns(CLOCK_MONOTONIC_RAW) - start < ns;)
+	for (uint64_t start = kernel_ns(CLOCK_MONOTONIC_RAW);
+	     kernel_ns(CLOCK_MONOTONIC_RAW) - start < ns;)
 		continue;
 }
 
@@ -82,7 +87,8 @@ static int run_filtered(void (*body)(void), long spared)
 /* The kernel's own clock is spared only where the vDSO declines it. */
 static long spared_call(void)
 {
-	return run_filtered(read_the_kernels_clocks, SYS_exit_group) == 0 ? SYS_exit_group : SYS_KERNEL_CLOCK;
+	return run_filtered(read_the_kernels_clocks, SYS_exit_group) == 0 ? SYS_exit_group
+									  : SYS_KERNEL_CLOCK;
 }
 
 static void stamp_for_long(void)
@@ -119,6 +125,21 @@ TEST(stamps_live_under_a_filter_that_kills_on_every_call)
 	in_child(makes_no_system_call, "without the kernel's wiping at fork", HANG_SECONDS);
 }
 
+/* The clock's value is read after an anchor's clocks, so that their cost is in no span. */
+CHILD_TEST(upkeep_comes_before_the_time_that_a_call_returns)
+{
+	assert_int_equal(timecorr_init(TIMECORR_INIT_SYSTEM), 0);
+	timecorr_now(TIMECORR_MONOTONIC);
+	for (int i = 0; i < 3; i++) {
+		uint64_t reads_before = reads, ns;
+
+		skipped_ns += 200 * MS;
+		ns = timecorr_now(TIMECORR_MONOTONIC);
+		assert_true(reads - reads_before > 10);
+		assert_int_equal(ns, last_read_ns);
+	}
+}
+
 static volatile uint64_t childs_ticks, childs_before_ns, childs_after_ns;
 
 static int stamp_after_vfork(long spared)
@@ -130,11 +151,12 @@ static int stamp_after_vfork(long spared)
 	childs_ticks = timecorr_ticks_anchored();
 	childs_after_ns = kernel_ns(CLOCK_MONOTONIC);
 	for (int i = 0; i < 1000; i++) {
-uint64_t before = kernel_ns(CLOCK_MONOTONIC), ns = timecorr_now(TIMECORR_MONOTONIC);
+		uint64_t before = kernel_ns(CLOCK_MONOTONIC), ns = timecorr_now(TIMECORR_MONOTONIC);
 
-if (steps_back() != 0 || ns + NOW_SLACK_NS < before || ns > kernel_ns(CLOCK_MONOTONIC) + NOW_SLACK_NS)
-return WRONG;
-}
+		if (steps_back() != 0 || ns + NOW_SLACK_NS < before ||
+		    ns > kernel_ns(CLOCK_MONOTONIC) + NOW_SLACK_NS)
+			return WRONG;
+	}
 	return 0;
 }
 
@@ -147,8 +169,8 @@ static void is_right_after_vfork(const void *wiping)
 
 	if (!*(const bool *)wiping)
 		filter_call(SYS_madvise, SECCOMP_RET_ERRNO | EINVAL);
-leave_perf_alone();
-check_clocks();
+	leave_perf_alone();
+	check_clocks();
 	child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
 	if (child == 0)
 		_exit(stamp_after_vfork(spared));
@@ -156,7 +178,9 @@ check_clocks();
 	assert_int_equal(status, 0);
 	/* The child's reads were this thread's, and its anchor is now the parent's. */
 	check_clocks();
-	assert_int_equal(timecorr_convert(timecorr_timeline_self(), TIMECORR_TICKS, childs_ticks, TIMECORR_MONOTONIC, &ns, &error_ns), 0);
+	assert_int_equal(timecorr_convert(timecorr_timeline_self(), TIMECORR_TICKS, childs_ticks,
+					  TIMECORR_MONOTONIC, &ns, &error_ns),
+			 0);
 	assert_in_range(ns, childs_before_ns - error_ns, childs_after_ns + error_ns);
 }
 
@@ -181,6 +205,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(stamps_live_under_a_filter_that_kills_on_every_call),
+		cmocka_unit_test(upkeep_comes_before_the_time_that_a_call_returns),
 		cmocka_unit_test(a_child_of_vfork_may_stamp),
 		cmocka_unit_test(first_use_raises_no_floating_point_exception),
 	};

@@ -30,14 +30,14 @@ class Cl(Case):
 
     def test_a_vendored_copy_has_the_counter_inline(self):
         self.call(*AMALGAMATE, ".")
-        self.call(*CL, "/std:c11", "-DTIMECORR_API=", "--", "timecorr.c", CONSUMER)
+        self.call(*CL, "/std:c11", "--", "timecorr.c", CONSUMER)
         self.link("/subsystem:console", "/out:program.exe", "consumer.obj", "timecorr.obj")
         self.assertRegex(self.disassembly("consumer.obj"), r"(?s)lfence.*rdtsc")
         self.assert_works(WINE, "program.exe")
 
     def test_arm64_has_its_counter(self):
         self.call(*AMALGAMATE, ".")
-        self.call(*CL, "--target=aarch64-pc-windows-msvc", "/std:c11", "-DTIMECORR_API=", "--",
+        self.call(*CL, "--target=aarch64-pc-windows-msvc", "/std:c11", "--",
                   "timecorr.c", CONSUMER)
         self.assertRegex(self.disassembly("consumer.obj"), r"(?s)isb.*CNTVCT_EL0")
         self.assertIn("CNTFRQ_EL0", self.disassembly("timecorr.obj"))

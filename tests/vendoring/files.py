@@ -40,7 +40,8 @@ class C(Written):
     def assert_same_code(self, *compiler):
         """The preprocessor makes of the one file what it makes of the sources, but for linkage."""
         def code(*source):
-            text = self.call(*compiler, "-E", "-P", "-DTIMECORR_AMALGAMATION=1", *source)
+            text = self.call(*compiler, "-E", "-P", "-DTIMECORR_AMALGAMATION=1", "-DTIMECORR_API=",
+                             *source)
             return re.sub(r'\b(static|extern)\b|__attribute__\(\(visibility\("hidden"\)\)\)|\s', "",
                           text)
         self.assertTrue(code("timecorr.c") == code(*SOURCES))
@@ -110,7 +111,7 @@ class C(Written):
         self.assertEqual({name for name in ours if not name.lower().startswith("timecorr_")},
                          {"perf_event_mmap_page", "timespec"})
         self.assertEqual(clang(["timecorr.h"], "-E", "-P").split(),
-                         clang([ROOT / "include/timecorr.h"], "-E", "-P").split())
+                         clang([ROOT / "include/timecorr.h"], "-E", "-P", "-DTIMECORR_API=").split())
 
 
 class Cxx(Written):

@@ -114,6 +114,19 @@ class Prefix(Case):
                   "two_user.o", "-lstdc++")
         self.assert_works("./a.out")
 
+    def test_a_copy_that_lacks_parts_cannot_stand_in_for_the_library(self):
+        self.call(*AMALGAMATE, "--parts", "clock", ".")
+        self.call("gcc", "-shared", "-fPIC", "timecorr.c")
+        self.assertIn("timecorr_init", self.call("nm", "a.out"))
+        self.assertNotIn("timecorr", self.call("nm", "--dynamic", "a.out"))
+
+    def test_two_copies_in_one_file_are_an_error(self):
+        self.call(*AMALGAMATE, "--prefix", "one_", ".")
+        headers = ["timecorr.h", ROOT / "include/timecorr.h"]
+        for first, second in headers, headers[::-1]:
+            self.assertIn("two copies", self.call("gcc", "-E", "-include", first, second,
+                                                  "-o/dev/null", fails=True))
+
     def test_a_prefix_must_start_a_name(self):
         for prefix in "9x", "my-", "":
             self.assertIn("cannot start a name",
