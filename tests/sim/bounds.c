@@ -20,8 +20,7 @@
 #define ROUTES 8
 /* A saved timeline, a whole stream, and one that lacks blocks. */
 #define LOADED 3
-/* One scenario in this many has no event, daemon or preemption, so that any run has quiet bounds.
- */
+/* One scenario in this many has no event, daemon or preemption, so each run has quiet bounds. */
 #define CALM_EVERY 12
 #define MOST_BLOCKS 256
 /* The model's assumption: next to an interval with an event, one span has none. */
