@@ -122,9 +122,7 @@ static void check_rows(const struct timecorr_timeline *timeline, const uint64_t 
 		int status = timecorr_convert(timeline, (enum timecorr_clock)row[0], row[1],
 					      (enum timecorr_clock)row[2], &result, &error_ns);
 
-		CHECK(result == row[3] && status == (int)row[5] &&
-			      (error_ns == row[4] ||
-			       (status == TIMECORR_ESTIMATED && error_ns < row[4])),
+		CHECK(result == row[3] && error_ns == row[4] && status == (int)row[5],
 		      "row %zu: %" PRIu64 " within %" PRIu64 ", status %d", i, result, error_ns,
 		      status);
 	}

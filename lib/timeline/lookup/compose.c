@@ -118,7 +118,7 @@ static uint64_t bound_by_result(const struct onwards *onwards, uint64_t ticks, u
 }
 
 /*
- * These two raise `*error_ns` to what the second clock showed beside each of its breaks within the
+ * These two raise `*error_ns` to what the second clock showed at the ends of its runs within the
  * doubt. They return whether it has a break at all.
  */
 static bool bound_by_samples(const struct onwards *onwards, uint64_t ticks, uint64_t *error_ns)
@@ -149,28 +149,43 @@ static bool bound_by_samples(const struct onwards *onwards, uint64_t ticks, uint
 	return has_break;
 }
 
+static uint64_t bound_by_anchor(const struct onwards *onwards, uint64_t ticks, size_t i)
+{
+	const struct timecorr_timeline *timeline = onwards->route->timeline;
+	const struct entry *entry = entry_at(timeline, i);
+	const struct anchor *anchor = &entry->anchor;
+	struct route part = anchored_part(onwards->route);
+
+	if (anchor->value[TICKS] <= onwards->ends[EARLIER].last ||
+	    anchor->value[TICKS] >= onwards->ends[LATER].first ||
+	    (onwards->generation && onwards->generation != entry->counter_generation + 1))
+		return 0;
+	/* A line's bound is tighter, but to find one at each break would cost their square. */
+	if (i == 0 || i == timeline->count - 1) {
+		struct line line = timecorr_line_find_in(&part, entry->counter_generation + 1,
+							 anchor->value[TICKS]);
+
+		return bound_by(onwards, ticks, &line, anchor->value[TICKS]);
+	}
+	return bound_by_result(onwards, ticks, anchor->value[part.to],
+			       anchor_bound(&part, anchor, timeline->info.resolution_ns));
+}
+
 static bool bound_by_anchors(const struct onwards *onwards, uint64_t ticks, uint64_t *error_ns)
 {
 	const struct timecorr_timeline *timeline = onwards->route->timeline;
 	struct route part = anchored_part(onwards->route);
 	bool has_break = false;
 
+	*error_ns = max_u64(bound_by_anchor(onwards, ticks, 0),
+			    bound_by_anchor(onwards, ticks, timeline->count - 1));
 	for (size_t i = 0; i < 2 * timeline->break_count; i++) {
 		size_t interval = timeline->breaks[i / 2];
-		const struct entry *entry = entry_at(timeline, interval - i % 2);
-		const struct anchor *anchor = &entry->anchor;
 
 		if (!breaks_route(&part, anchor_at(timeline, interval)))
 			continue;
 		has_break = true;
-		if (anchor->value[TICKS] > onwards->ends[EARLIER].last &&
-		    anchor->value[TICKS] < onwards->ends[LATER].first &&
-		    (!onwards->generation || onwards->generation == entry->counter_generation + 1))
-			*error_ns = max_u64(
-				*error_ns,
-				bound_by_result(
-					onwards, ticks, anchor->value[part.to],
-					anchor_bound(&part, anchor, timeline->info.resolution_ns)));
+		*error_ns = max_u64(*error_ns, bound_by_anchor(onwards, ticks, interval - i % 2));
 	}
 	return has_break;
 }
