@@ -33,16 +33,17 @@ RARE_PATH NOINLINE static void review_direct(enum timecorr_clock clock, uint64_t
 		timecorr_arch_keep_vectors(close_chain, (int)clock);
 }
 
-/* The clock is read again, or the review's time would land in the span that this call begins. */
+/* After an anchor the clock is read again, or the anchor would lie in the span that begins here. */
 RARE_PATH NOINLINE static uint64_t review_and_read(enum timecorr_clock clock, uint64_t ns,
 						   uint32_t gate)
 {
+	struct timecorr_view_direct *direct = &timecorr_unshared.view.direct[clock];
+	bool anchor_due = ns - load_racy(&direct->first_ns) >= load_racy(&direct->span_ns);
 	uint64_t later_ns;
 
 	review_direct(clock, ns);
-	later_ns = timecorr_clock_again_ns((int)clock);
-	return atomic_load(as_atomic(&timecorr_unshared.view.direct[clock].gate)) == gate ? later_ns
-											  : ns;
+	later_ns = anchor_due ? timecorr_clock_again_ns((int)clock) : ns;
+	return atomic_load(as_atomic(&direct->gate)) == gate ? later_ns : ns;
 }
 
 static uint64_t read_chain(int clock)
