@@ -8,6 +8,7 @@
 
 #include "clock/clock.h"
 #include "daemon.h"
+#include "device.h"
 #include "simulation.h"
 #include "test.h"
 #include "timeline/history/history.h"
@@ -490,6 +491,71 @@ CHILD_TEST(a_lost_block_of_samples_is_estimated_until_it_comes)
 	timecorr_timeline_free(timelines[0]);
 }
 
+struct lost_suspend {
+	enum sleeping_counter counter;
+	size_t lag; /* a sample is given this many periods after it was read */
+};
+
+/* Later blocks hold samples of the lost one's time: a repeated one, or those that came late. */
+static void fill_hole_with_suspend(const void *argument)
+{
+	const struct lost_suspend *suspend = argument;
+	static struct moment moments[120];
+	static struct reading readings[COUNT_OF(moments)];
+	struct timecorr_timeline *whole;
+	uint64_t position = 0;
+
+	begin(0);
+	device_add(0, (struct timecorr_clock_spec){ "gpu", NS_PER_S, 1, 2000, 0, { 0 } }, NS_PER_S);
+	for (size_t i = 0; i < COUNT_OF(moments); i++) {
+		if (i == 51)
+			machine_suspend(60 * NS_PER_S, suspend->counter);
+		machine_run(PERIOD_NS / 2);
+		moments[i] = moment_now();
+		machine_run(PERIOD_NS / 2);
+		readings[i] = device_read(&devices[0], 500, 500);
+		if (i >= suspend->lag)
+			device_give(&devices[0], readings[i - suspend->lag]);
+		timecorr_sync(NULL, NULL, 0);
+		if (i % 10 == 9)
+			drain(&position);
+	}
+	whole = whole_stream();
+	for (size_t lost = 1; lost < trace->blocks; lost++) {
+		struct timecorr_timeline *timeline = load_block(0);
+
+		assert_int_equal(append_blocks(timeline, 0, lost), 0);
+		assert_int_equal(append_blocks(timeline, lost + 1, trace->blocks), 0);
+		for (size_t i = 0; i < COUNT_OF(moments); i++) {
+			struct outcome outcome;
+
+			outcome.status = timecorr_convert(
+				timeline, devices[0].clock, moments[i].value[COLUMNS],
+				TIMECORR_BOOTTIME, &outcome.result, &outcome.error_ns);
+			if (outcome.status != TIMECORR_ESTIMATED)
+				check_outcome(timeline, &moments[i], COLUMNS, BOOT, &outcome);
+		}
+		assert_int_equal(append_blocks(timeline, lost, lost + 1), 0);
+		for (size_t i = 0; i < COUNT_OF(moments); i++) {
+			struct outcome filled = check_moment(timeline, &moments[i], COLUMNS, BOOT);
+			struct outcome right = check_moment(whole, &moments[i], COLUMNS, BOOT);
+
+			CHECK(filled.status == right.status && filled.result == right.result,
+			      "block %zu, moment %zu: status %d", lost, i, filled.status);
+		}
+		timecorr_timeline_free(timeline);
+	}
+	timecorr_timeline_free(whole);
+}
+
+TEST(samples_around_a_lost_suspend_find_their_side_once_it_comes)
+{
+	for (enum sleeping_counter counter = COUNTER_RESETS; counter <= COUNTER_RUNS_ON; counter++)
+		for (size_t lag = 0; lag <= 25; lag += 25)
+			in_child(fill_hole_with_suspend, &(struct lost_suspend){ counter, lag },
+				 300);
+}
+
 struct process {
 	uint64_t start_ns, seconds, sync_ns;
 	unsigned flags;
@@ -614,6 +680,38 @@ CHILD_TEST(a_burst_of_drains_does_not_freeze_a_loose_bound)
 	timeline = whole_stream();
 	assert_int_equal(check_conversion(timeline, &trace->stamps[0], TICKS, MONO, &error_ns), 0);
 	assert_in_range(error_ns, 1, 500);
+	check_and_free(timeline);
+}
+
+/*
+ * A slew widens the bound of the idle minute after it has been drained. Its second copy is in a
+ * full block, which ends before the larger block of the first.
+ */
+CHILD_TEST(a_drain_of_several_blocks_replaces_an_earlier_bound)
+{
+	struct timecorr_timeline *timeline;
+	uint64_t position = 0, live_ns, error_ns;
+	size_t size = 65536;
+
+	begin(0);
+	pass_second();
+	drain(&position);
+	machine_run(30 * NS_PER_S);
+	trace->stamps[trace->stamp_count++] = machine_now();
+	machine_run(30 * NS_PER_S);
+	for (int second = 0; second < 80; second++)
+		pass_second();
+	assert_int_equal(timecorr_timeline_drain(&position, trace->bytes + trace_size(), &size), 0);
+	trace->starts[trace->blocks + 1] = trace_size() + size;
+	trace->blocks++;
+	machine_slew(3000000);
+	for (int second = 0; second < 60; second++)
+		pass_second();
+	drain(&position);
+	timeline = whole_stream();
+	check_conversion(LIVE, &trace->stamps[1], TICKS, MONO, &live_ns);
+	check_conversion(timeline, &trace->stamps[1], TICKS, MONO, &error_ns);
+	assert_in_range(error_ns, live_ns / 2, 2 * live_ns);
 	check_and_free(timeline);
 }
 
@@ -825,9 +923,11 @@ int main(void)
 		cmocka_unit_test(time_that_no_block_covers_is_estimated_until_one_does),
 		cmocka_unit_test(a_hole_that_was_saved_fills_as_if_it_never_was),
 		cmocka_unit_test(a_lost_block_of_samples_is_estimated_until_it_comes),
+		cmocka_unit_test(samples_around_a_lost_suspend_find_their_side_once_it_comes),
 		cmocka_unit_test(streams_of_many_processes_merge),
 		cmocka_unit_test(another_source_or_namespace_is_refused_and_changes_nothing),
 		cmocka_unit_test(a_burst_of_drains_does_not_freeze_a_loose_bound),
+		cmocka_unit_test(a_drain_of_several_blocks_replaces_an_earlier_bound),
 		cmocka_unit_test(short_lived_children_of_an_idle_parent_get_tight_bounds),
 		cmocka_unit_test(guessed_perf_values_do_not_spoil_measured_ones),
 		cmocka_unit_test(a_cut_stream_gives_its_whole_blocks_and_damage_loses_nothing),

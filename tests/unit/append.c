@@ -66,7 +66,8 @@ struct recipe {
 	uint64_t start_ns, periods, period_ns;
 	uint64_t hz, wall_ns, namespace_ns, clock_hz;
 	uint64_t flags; /* of its anchors */
-	uint8_t boot;   /* 0 if unknown */
+	uint32_t info_flags;
+	uint8_t boot; /* 0 if unknown */
 };
 
 static uint8_t bytes[4 << 20];
@@ -80,6 +81,7 @@ static void add_block(struct recipe recipe)
 	struct series *series = calloc(1, series_size(samples));
 	struct timecorr_timeline timeline = {
 		.info = { .tick_source = TIMECORR_SOURCE_RDTSC,
+			  .flags = recipe.info_flags,
 			  .frequency_hz = hz,
 			  .boot_id = { recipe.boot } },
 		.time_namespace = { recipe.namespace_ns, recipe.namespace_ns, true },
@@ -258,6 +260,26 @@ TEST(threads_may_all_be_first_to_read_after_appends_out_of_order)
 	timecorr_timeline_free(timeline);
 }
 
+/* A conversion asks which clocks the timeline has before it finishes the merging. */
+TEST(a_clock_that_only_a_waiting_block_has_converts_at_once)
+{
+	struct timecorr_timeline *timeline;
+	uint64_t result;
+
+	blocks = 0;
+	for (uint64_t i = 0; i < 4; i++)
+		add_block((struct recipe){ (3 - i) * 100 * NS_PER_S, i < 3 ? 900 : 1,
+					   .info_flags = i < 3 ? INFO_LACKS(TAI) : 0, .boot = 1 });
+	timeline = load_block(0);
+	assert_int_equal(append_blocks(timeline, 1, 3), 0);
+	assert_int_equal(append_blocks(timeline, 3, 4), 0);
+	assert_true(timeline->unmerged);
+	assert_int_equal(timecorr_convert(timeline, TIMECORR_TICKS, START_NS + 1, TIMECORR_TAI,
+					  &result, NULL),
+			 0);
+	timecorr_timeline_free(timeline);
+}
+
 TEST(no_byte_is_checked_more_than_twice_whatever_the_data_claims)
 {
 	static const size_t spacings[] = { PREAMBLE_SIZE, 1000, 100000 };
@@ -387,6 +409,7 @@ int main(void)
 		cmocka_unit_test(ten_times_the_blocks_are_ten_times_the_work_in_any_order),
 		cmocka_unit_test(a_viewer_that_converts_after_each_block_never_waits_for_a_backlog),
 		cmocka_unit_test(threads_may_all_be_first_to_read_after_appends_out_of_order),
+		cmocka_unit_test(a_clock_that_only_a_waiting_block_has_converts_at_once),
 		cmocka_unit_test(no_byte_is_checked_more_than_twice_whatever_the_data_claims),
 		cmocka_unit_test(small_blocks_cannot_claim_endless_memory),
 		cmocka_unit_test(what_is_refused_does_not_depend_on_the_order),

@@ -2,9 +2,10 @@
  * Loading blocks, and adding them to a loaded timeline. Every block is checked, and all memory is
  * allocated, before the timeline changes. The blocks then wait in a backlog to be merged.
  *
- * That is usually at once. But merging moves whatever lies after a block, so a call for each of
- * many blocks in no order would cost the square of their number. So a merge that has moved much
- * leaves a debt, which the next blocks pay off while they wait. A reader does not wait for that.
+ * They are usually merged at once. But merging moves whatever lies after a block, so a call for
+ * each of many blocks in no order would cost the square of their number. So a merge that has moved
+ * much leaves a debt, and the next blocks wait until they are enough to pay it off. A call that
+ * reads the timeline merges them whatever the debt, under a lock, as threads may read at once.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -88,21 +89,16 @@ static void add_perf_column(struct timecorr_timeline *timeline, const struct anc
 	timecorr_timeline_forget_perf(timeline);
 }
 
-static void merge_info(struct timecorr_timeline *timeline, const struct timecorr_timeline *block,
-		       uint64_t first_raw_ns)
+/* What a block's writer had dropped is no loss if earlier blocks go back that far. */
+static void merge_forgotten(struct timecorr_timeline *timeline,
+			    const struct timecorr_timeline *block, uint64_t first_raw_ns)
 {
-	struct timecorr_info *info = &timeline->info;
-	uint32_t lacking = info->flags & block->info.flags & INFO_LACKS_ANY;
-
-	info->flags = ((info->flags | block->info.flags) & ~INFO_LACKS_ANY) | lacking;
-	info->breaks = max_u64(info->breaks, block->info.breaks);
-	info->resolution_ns = max_u64(info->resolution_ns, block->info.resolution_ns);
-	/* What a block's writer had dropped is no loss if earlier blocks go back that far. */
 	if (block->has_forgotten &&
 	    min_u64(block->forgotten_low[RAW], block->forgotten_high[RAW]) < first_raw_ns)
 		timecorr_timeline_forget(timeline, block->forgotten_low, block->forgotten_high);
 }
 
+/* Other threads read `info.flags`, `has_perf` and the cache meanwhile, so take_in() sets those. */
 static void merge_backlog(struct timecorr_timeline *timeline)
 {
 	struct backlog *backlog = timeline->backlog;
@@ -110,22 +106,26 @@ static void merge_backlog(struct timecorr_timeline *timeline)
 	struct contents *block = &backlog->read[0];
 	uint64_t first_raw_ns = anchor_at(timeline, 0)->value[RAW];
 	struct merge merge;
+	size_t first;
 
 	qsort(list->blocks, list->count, sizeof(*list->blocks), by_first_anchor);
-	timeline->debt =
-		timeline->count - timecorr_timeline_search(timeline, 0, timeline->count - 1, RAW,
-							   list->blocks->first_raw_ns);
+	first = timecorr_timeline_search(timeline, 0, timeline->count - 1, RAW,
+					 list->blocks->first_raw_ns);
+	timeline->debt = timeline->count - first;
 	timecorr_merge_begin(&merge, timeline, list->anchors);
 	for (size_t i = 0; i < list->count; i++) {
 		timecorr_block_read(block, list->blocks[i].bytes, list->blocks[i].size);
-		merge_info(timeline, &block->timeline, first_raw_ns);
+		merge_forgotten(timeline, &block->timeline, first_raw_ns);
 		timecorr_merge_block(&merge, &block->timeline);
 		timecorr_samples_take(timeline, block);
 		first_raw_ns = min_u64(first_raw_ns, list->blocks[i].first_raw_ns);
 	}
 	timecorr_merge_end(&merge);
 	timeline->info.breaks = max_u64(timeline->info.breaks, timeline->break_count);
-	timeline->debt += timecorr_samples_sort_in(timeline, &backlog->plan);
+	timeline->debt += timecorr_samples_sort_in(
+		timeline, &backlog->plan,
+		entry_at(timeline, first - (first > 0))->counter_generation !=
+			entry_at(timeline, timeline->count - 1)->counter_generation);
 	drop_copies(list, 0);
 	list->anchors = 0;
 	atomic_store_explicit(&timeline->unmerged, false, memory_order_release);
@@ -133,7 +133,7 @@ static void merge_backlog(struct timecorr_timeline *timeline)
 
 void timecorr_append_finish(const struct timecorr_timeline *timeline)
 {
-	/* Only a loaded timeline can have a backlog, and that is never const itself. */
+	/* Only a loaded timeline can have a backlog, and it is on the heap, so the cast is safe. */
 	struct timecorr_timeline *loaded = (struct timecorr_timeline *)timeline;
 	struct hold hold;
 	int saved;
@@ -271,7 +271,7 @@ static int take_in(struct intake *intake)
 		result = put_in_backlog(intake);
 	if (result < 0)
 		return result;
-	memcpy(timeline->info.boot_id, intake->origin.info.boot_id, sizeof(timeline->info.boot_id));
+	timeline->info = intake->origin.info;
 	timeline->time_namespace = intake->origin.time_namespace;
 	if (intake->has_perf && !timeline->has_perf)
 		add_perf_column(timeline, &intake->with_perf);
@@ -297,8 +297,8 @@ static int close_intake(struct intake *intake, int result)
 /* Finding blocks */
 
 /*
- * Each preamble inside a damaged block could claim another megabyte to check. So there a block must
- * end by the next preamble, and no byte is checked more than twice.
+ * Each preamble inside a damaged block could claim another megabyte to check. So a block that
+ * starts there must end by the next preamble, and no byte is checked more than twice.
  */
 int timecorr_append_blocks(struct timecorr_timeline *timeline, const uint8_t *data, size_t size)
 {
@@ -319,7 +319,7 @@ int timecorr_append_blocks(struct timecorr_timeline *timeline, const uint8_t *da
 		if (read == 0 || read == -ENOMEM) {
 			result = read < 0 ? read : admit(&intake, data + at, length);
 			taken += length;
-			/* A block that lacks a byte can pass, by the next one's first. */
+			/* A block that lost its last byte, a 'T', may have borrowed the next's. */
 			at += length - CHECKSUM_SIZE - 1;
 		} else if (cause == -ENOMSG || read == -EPROTONOSUPPORT) {
 			cause = read;
@@ -380,7 +380,7 @@ static int adopt(struct timecorr_timeline *timeline, struct contents *contents)
 	if (result < 0)
 		return result;
 	timecorr_samples_take(timeline, contents);
-	timecorr_samples_sort_in(timeline, &plan);
+	timecorr_samples_sort_in(timeline, &plan, false);
 	timecorr_cache_invalidate(timeline);
 	return 0;
 }

@@ -66,7 +66,8 @@ void timecorr_contents_release(struct contents *contents);
 int timecorr_contents_start(struct contents *contents, uint64_t anchors, uint64_t clocks,
 			    uint64_t system_flags);
 int timecorr_contents_add_entry(struct contents *contents, const struct entry *entry);
-int timecorr_contents_add_clock(struct contents *contents, const struct saved_clock *clock);
+int timecorr_contents_add_clock(struct contents *contents, const struct saved_clock *clock,
+				const struct codec *codec);
 
 /* Gives an array on the heap room for `count` items. It returns NULL, and keeps it, if it can't. */
 void *timecorr_array_grow(void *items, size_t *capacity, size_t count, size_t item_size);
@@ -82,7 +83,7 @@ int timecorr_block_size(const uint8_t *block, size_t room, size_t *size);
 /* The first place from `at` to `end` at which a sound preamble starts, or else `end`. */
 size_t timecorr_block_search(const uint8_t *data, size_t at, size_t end);
 
-/* Checks a block of that size, and reads it. A second reading into the same place cannot fail. */
+/* Checks a block of that size, and reads it. A second read into the same contents cannot fail. */
 int timecorr_block_read(struct contents *contents, const uint8_t *block, size_t size);
 
 /* old.c: versions 1 and 2. */
@@ -91,17 +92,13 @@ int timecorr_old_read(struct contents *contents, struct codec *codec, uint64_t v
 /* format.c: version 3. Writing is signal-safe. */
 
 #define FORMAT_VERSION 3
-/* A record takes at most this many bytes. */
-#define MOST_RECORD_SIZE(fields) (3 + 10 * (size_t)(fields))
-#define MOST_ANCHOR_SIZE MOST_RECORD_SIZE(19)
-#define MOST_SAMPLE_SIZE MOST_RECORD_SIZE(5)
 
 /* The anchors of a block so far, from which the next is forecast. */
 struct trend {
 	size_t count;
 	struct anchor last;
-	uint64_t errors[CURVES], wall_error, age_ns; /* of the last interval */
-	uint64_t step_ticks;                         /* its length */
+	uint64_t errors[CURVES], wall_error, found_ns; /* of the last interval */
+	uint64_t step_ticks;                           /* its length */
 	uint64_t pace[CURVES]; /* each curve's advances, of which each counts half of the next */
 };
 
@@ -213,7 +210,7 @@ struct clock_plan {
 	uint64_t samples[MOST_ADDED], all_samples;
 };
 
-/* Errors are those of timecorr_timeline_append(). The last adds the clocks, with their room. */
+/* Errors are those of timecorr_timeline_append(). Reserving also adds the new clocks. */
 void timecorr_plan_start(struct clock_plan *plan, const struct timecorr_timeline *timeline);
 int timecorr_plan_add(struct clock_plan *plan, const struct contents *block);
 int timecorr_plan_reserve(const struct clock_plan *plan, struct timecorr_timeline *timeline);
@@ -221,8 +218,12 @@ int timecorr_plan_reserve(const struct clock_plan *plan, struct timecorr_timelin
 /* Puts the samples of a planned block after the timeline's own, to wait there. */
 void timecorr_samples_take(struct timecorr_timeline *timeline, const struct contents *block);
 
-/* Sorts those in, once the timeline has their anchors. Returns how many older samples moved. */
-size_t timecorr_samples_sort_in(struct timecorr_timeline *timeline, const struct clock_plan *plan);
+/*
+ * Sorts the waiting samples in, once the timeline has their anchors. `before_break` says that a
+ * counter break follows the first of those anchors. Returns how many older samples it visited.
+ */
+size_t timecorr_samples_sort_in(struct timecorr_timeline *timeline, const struct clock_plan *plan,
+				bool before_break);
 void timecorr_samples_release(struct timecorr_timeline *timeline);
 
 /* origin.c: whether blocks are of one counter, boot and time namespace. */
@@ -230,7 +231,7 @@ void timecorr_samples_release(struct timecorr_timeline *timeline);
 /* Whether a timeline's boot id could be read. */
 bool timecorr_knows_boot(const struct timecorr_info *info);
 
-/* What a header says of that. */
+/* What the headers of a timeline's blocks say together. */
 struct origin {
 	struct timecorr_info info;
 	struct time_namespace time_namespace;
@@ -239,10 +240,10 @@ struct origin {
 
 struct origin timecorr_origin_of(const struct timecorr_timeline *timeline);
 
-/* Fills in what an origin lacks from a block's, or returns -EXDEV if the two differ. */
+/* Adds what a block's header says to an origin, or returns -EXDEV if the two differ. */
 int timecorr_origin_join(struct origin *origin, const struct timecorr_timeline *block);
 
-/* Whether a timeline's header leaves nothing in doubt. If it does, its clocks have to tell. */
+/* Whether a header has the boot id and the time namespace. If not, the clocks have to agree. */
 bool timecorr_origin_is_known(const struct timecorr_timeline *timeline);
 bool timecorr_clocks_agree(const struct timecorr_timeline *a, const struct timecorr_timeline *b);
 

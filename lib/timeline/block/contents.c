@@ -49,13 +49,16 @@ int timecorr_contents_add_entry(struct contents *contents, const struct entry *e
 	return 0;
 }
 
-int timecorr_contents_add_clock(struct contents *contents, const struct saved_clock *clock)
+int timecorr_contents_add_clock(struct contents *contents, const struct saved_clock *clock,
+				const struct codec *codec)
 {
 	struct saved_clock *added = &contents->clocks[contents->clock_count++];
 	struct sample *samples;
 
 	*added = *clock;
-	if (timecorr_spec_copy(&added->spec, &clock->spec) < 0)
+	/* A sample takes a byte at least. */
+	if (clock->count > subtract_capped(codec->end, codec->at) ||
+	    timecorr_spec_copy(&added->spec, &clock->spec) < 0)
 		return -EBADMSG;
 	if (clock->count > MOST_BLOCK_SAMPLES - contents->sample_count)
 		return -EFBIG;

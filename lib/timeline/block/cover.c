@@ -118,7 +118,7 @@ static enum relation relate(const struct known *known, const struct anchor *a, s
 	if (same_anchor(a, known->a) && same_anchor(b, &known->end->anchor))
 		return uncovered || known->end->revision > entry->revision ? STALE_COPY
 									   : FRESH_COPY;
-	/* An uncovered interval was judged by the stated rate; the known one shows no jump. */
+	/* A jump in a hole was guessed from the stated frequency; the known interval has none. */
 	if (uncovered && !(flags & BREAK_COUNTER) && !(b->flags & BREAK_BOOT) &&
 	    b->value[TICKS] >= a->value[TICKS])
 		b->flags &= ~(uint64_t)BREAK_COUNTER;
@@ -142,7 +142,7 @@ static void cover_perf(const struct known *known, const struct anchor *a, struct
 		entry->interpolation_error[PERF] = error;
 }
 
-/* An error of 0 says to find it from the spans, which a part can do as well as the whole. */
+/* A slewed wall clock's error of 0 means that look-ups find it from the anchors, so it stays 0. */
 static void cover_wall(const struct known *known, const struct anchor *a, struct entry *entry,
 		       bool keep_smaller)
 {

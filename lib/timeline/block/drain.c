@@ -12,6 +12,9 @@
 #define REVIEWED_INTERVALS 8
 /* Anchors are left out only where those that remain are still no further apart than this. */
 #define DRAINED_SPACING_NS (100 * NS_PER_MS)
+/* A record has 3 bytes that say which fields follow, and up to 10 for each. */
+#define MOST_ANCHOR_SIZE ((size_t)3 + 19 * 10)
+#define MOST_SAMPLE_SIZE ((size_t)3 + 5 * 10)
 
 /* Notes an interval's errors, and returns whether a reader should get them again. */
 static bool errors_changed(struct timecorr_timeline *timeline, size_t interval, bool recent)
@@ -21,7 +24,10 @@ static bool errors_changed(struct timecorr_timeline *timeline, size_t interval, 
 	uint64_t error = add_capped(timecorr_interpolation_error(timeline, interval, RAW),
 				    timecorr_interpolation_error(timeline, interval, MONO));
 
-	/* A small change is not worth the bytes, least of all those of every anchor since. */
+	/*
+	 * Sending an interval again sends every anchor since. So its error must have changed by a
+	 * quarter, unless it is recent and has grown.
+	 */
 	if (error >= drained - drained / 4 && error <= drained + (recent ? 0 : drained / 4))
 		return false;
 	entry->drained_error = error;
@@ -39,9 +45,7 @@ void timecorr_drain_review(struct timecorr_timeline *timeline)
 	recent = drained > REVIEWED_INTERVALS ? drained + 1 - REVIEWED_INTERVALS : 1;
 	first = timecorr_timeline_search(timeline, 1, recent - 1, RAW, timeline->review_raw_ns);
 	timeline->review_raw_ns = now_ns;
-	/*
-	 * A long interval before a burst of anchors stays under review until its spans have come.
-	 */
+	/* A long interval before a burst of anchors stays under review until its spans come. */
 	for (size_t i = first; i < timeline->count; i++) {
 		if (i < recent && !awaits_later_spans(timeline, i, then_ns))
 			continue;
@@ -75,10 +79,7 @@ static bool join_intervals(const struct timecorr_timeline *timeline, size_t star
 	for (size_t i = start + 1; i < end; i++) {
 		const struct anchor *middle = anchor_at(timeline, i);
 
-		/*
-		 * A reader finds the bend of a slewed wall clock from the anchors, so it gets them
-		 * all.
-		 */
+		/* A reader needs every anchor to find the bend of a slewed wall clock. */
 		if (middle->flags != b->flags || b->flags & (BREAKS | ANCHOR_WALL_SLEWED))
 			return false;
 		for (int column = CURVES; column < COLUMNS; column++)
@@ -140,8 +141,8 @@ static size_t revised_by(const struct series *series, uint64_t revision)
 }
 
 /*
- * Writes every added clock, with its samples of the revisions after `since` and up to `until`. It
- * gives up once they cannot fit into `room`, and returns their size or a larger one than that.
+ * Writes every added clock, with its samples of the revisions after `since` and up to `until`, and
+ * returns their size. A sample takes a byte at least, so it gives up early if there are too many.
  */
 static size_t write_clocks(struct codec *codec, const struct timecorr_timeline *timeline,
 			   uint64_t since, uint64_t until, size_t room)

@@ -163,10 +163,7 @@ static void code_curve(struct fields *record, const struct trend *trend, struct 
 		field(record, anchor->value[curve], trend->last.value[curve] + moved);
 }
 
-/*
- * The fields that miss most often come first, so that `present` is short. The entry's revision is
- * its age here: how long before the block's end its errors were found.
- */
+/* The fields that miss most often come first, so that `present` is short. */
 static void code_anchor(struct codec *codec, struct trend *trend, struct entry *entry,
 			bool wall_slewed)
 {
@@ -193,7 +190,9 @@ static void code_anchor(struct codec *codec, struct trend *trend, struct entry *
 		anchor->error[column] = field(&record, anchor->error[column], last->error[column]);
 	}
 	update(&record, wall_error, &trend->wall_error);
-	entry->revision = update(&record, entry->revision, &trend->age_ns);
+	if (trend->count == 0)
+		trend->found_ns = anchor->value[RAW];
+	entry->revision = update(&record, entry->revision, &trend->found_ns);
 	close_record(&record);
 	memcpy(errors, trend->errors, sizeof(trend->errors));
 	if (wall_slewed)
@@ -268,9 +267,7 @@ static int read_saved_clock(struct contents *contents, struct codec *codec)
 	int result;
 
 	code_clock(codec, &clock);
-	result = clock.count > subtract_capped(codec->end, codec->at)
-			 ? -EBADMSG
-			 : timecorr_contents_add_clock(contents, &clock);
+	result = timecorr_contents_add_clock(contents, &clock, codec);
 	for (uint64_t i = 0; result == 0 && i < clock.count; i++) {
 		struct sample *sample = &contents->samples[contents->sample_count++];
 
@@ -310,9 +307,6 @@ int timecorr_format_read(struct contents *contents, struct codec *codec)
 		result = codec->at > codec->end ? -EBADMSG
 						: timecorr_contents_add_entry(contents, &entry);
 	}
-	for (size_t i = 0; i < timeline->count; i++)
-		entry_at(timeline, i)->revision =
-			last_anchor(timeline)->value[RAW] - entry_at(timeline, i)->revision;
 	while (result == 0 && contents->clock_count < header.clocks)
 		result = read_saved_clock(contents, codec);
 	return result;
@@ -359,9 +353,8 @@ void timecorr_format_write_anchor(struct codec *codec, struct trend *trend,
 		memcpy(entry.interpolation_error, errors, sizeof(entry.interpolation_error));
 	if (perf_is_fresh(timeline, &entry.anchor))
 		entry.anchor.flags |= ANCHOR_PERF_FRESH;
-	if (timeline->loaded)
-		entry.revision =
-			last_anchor(timeline)->value[RAW] - entry_at(timeline, i)->revision;
+	entry.revision = timeline->loaded ? entry_at(timeline, i)->revision
+					  : last_anchor(timeline)->value[RAW];
 	code_anchor(codec, trend, &entry, entry.anchor.flags & ANCHOR_WALL_SLEWED);
 	codec_number(&count, sizeof(uint16_t), trend->count);
 }
@@ -378,9 +371,10 @@ void timecorr_format_write_clock(struct codec *codec, const struct timecorr_time
 	for (size_t i = first; i < end && codec->at <= MOST_BLOCK_SIZE; i++) {
 		struct sample sample = series->samples[i];
 
-		/* A reader may lack the anchors that show a suspend, so that counts too. */
+		/* A reader may lack the anchors that show a suspend, so it counts as a break. */
 		sample.broke |=
 			i > 0 && timecorr_sleep_parts(timeline, &series->samples[i - 1], &sample);
+		/* Only samples loaded from version 2 cover the time before the first. */
 		sample.holes = i > first ? sample.holes != series->samples[i - 1].holes
 					 : sample.holes || !timeline->loaded;
 		code_sample(codec, &trend, &sample, timeline->info.frequency_hz);
@@ -415,7 +409,7 @@ size_t timecorr_format_write(const struct timecorr_timeline *timeline, size_t cl
 			errors[curve] = timecorr_interpolation_error(timeline, i, curve);
 		timecorr_format_write_anchor(&codec, &trend, timeline, i, errors);
 	}
-	/* Where nothing can be forecast, the block has room for only a quarter of the samples. */
+	/* Samples that miss their forecasts widely may not fit, but a quarter of them always do. */
 	for (size_t start = codec.at, most = MOST_SAVED_SAMPLES;; most /= 2, codec.at = start) {
 		for (size_t i = 0; i < clocks; i++)
 			write_share(&codec, timeline, timeline->added[i], most / clocks, scratch);

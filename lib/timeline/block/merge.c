@@ -11,8 +11,6 @@
  */
 #include "timeline/block/block.h"
 
-#include <string.h>
-
 /* An interval is long if it holds more than this many of the timeline's. */
 #define LONG_INTERVAL 16
 
@@ -114,9 +112,7 @@ static size_t count_up_to(struct merge *merge, uint64_t raw_ns)
 	return timecorr_timeline_search(timeline, 0, timeline->count - 1, RAW, raw_ns + 1);
 }
 
-/*
- * Returns the place of a block's anchor i in the timeline, or of one too close to it to be ordered.
- */
+/* Returns where a block's anchor i is in the timeline, or one too close to it to be ordered. */
 static size_t place_anchor(struct merge *merge, const struct timecorr_timeline *block, size_t i)
 {
 	const struct anchor *anchor = anchor_at(block, i);
@@ -234,7 +230,7 @@ static void move_perf(struct timecorr_timeline *timeline, size_t i, uint64_t per
 	widen_perf(i + 1 < timeline->count ? entry_at(timeline, i + 1) : NULL, shift);
 }
 
-/* Where perf values of two sources are out of order, the less exact ones give way. */
+/* Two processes' perf values can be out of order. The less exact then move to meet the others. */
 static void order_perf(struct timecorr_timeline *timeline, size_t i)
 {
 	const struct anchor *anchor = anchor_at(timeline, i);

@@ -73,9 +73,7 @@ static int read_old_clock(struct contents *contents, struct codec *codec)
 	read_longs(codec, clock.dropped.low, AXES);
 	read_longs(codec, clock.dropped.high, AXES);
 	clock.count = read_word(codec);
-	result = clock.count > subtract_capped(codec->end, codec->at)
-			 ? -EBADMSG
-			 : timecorr_contents_add_clock(contents, &clock);
+	result = timecorr_contents_add_clock(contents, &clock, codec);
 	for (uint64_t i = 0; result == 0 && i < clock.count; i++) {
 		struct sample *sample = &contents->samples[contents->sample_count++];
 		uint64_t broke;

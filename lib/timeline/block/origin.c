@@ -39,7 +39,11 @@ int timecorr_origin_join(struct origin *origin, const struct timecorr_timeline *
 {
 	const struct time_namespace *offsets = &block->time_namespace;
 	struct timecorr_info *info = &origin->info;
+	uint32_t lacking = info->flags & block->info.flags & INFO_LACKS_ANY;
 
+	info->flags = ((info->flags | block->info.flags) & ~INFO_LACKS_ANY) | lacking;
+	info->breaks = max_u64(info->breaks, block->info.breaks);
+	info->resolution_ns = max_u64(info->resolution_ns, block->info.resolution_ns);
 	if (!timecorr_knows_boot(info))
 		memcpy(info->boot_id, block->info.boot_id, sizeof(info->boot_id));
 	if (!origin->time_namespace.known)
@@ -74,7 +78,7 @@ static bool namespaces_differ(const struct timecorr_timeline *timeline, const st
 	bool has_wall = max_u64(a->error[REAL], b->error[REAL]) != REFUSED;
 	bool stepped = offset_changed(a, b, REAL, MONO);
 
-	/* Such a system has none, and its wall clock drifts too much to tell. */
+	/* A system that slews its wall clock has no namespaces, and a slew could pass for one. */
 	if (b->flags & ANCHOR_WALL_SLEWED)
 		return false;
 	/* Time asleep never shrinks, and it moves the wall clock too. */
@@ -133,7 +137,10 @@ static bool starts_fit(const struct timecorr_timeline *timeline,
 
 bool timecorr_clocks_agree(const struct timecorr_timeline *a, const struct timecorr_timeline *b)
 {
-	/* Without a counter or a boot id, only the wall clock at a time that both saw can tell. */
+	/*
+	 * Without a counter or a boot id, another origin shows only as another wall clock at a raw
+	 * time that both timelines saw.
+	 */
 	bool ask_wall = !timecorr_knows_boot(&a->info) || !timecorr_knows_boot(&b->info) ||
 			a->info.tick_source == TIMECORR_SOURCE_SYSTEM;
 

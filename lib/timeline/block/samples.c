@@ -82,7 +82,7 @@ int timecorr_plan_reserve(const struct clock_plan *plan, struct timecorr_timelin
 static void mark_cover(struct sample *sample, bool before, bool after)
 {
 	sample->revision = (before ? COVERS_BEFORE : 0) | (after ? COVERS_AFTER : 0);
-	/* A break that showed across a hole lay somewhere in that, and is looked for again. */
+	/* A break across a hole lay somewhere in it, where the missing samples will show it. */
 	sample->broke &= before;
 	sample->firm &= before;
 }
@@ -107,13 +107,42 @@ void timecorr_samples_take(struct timecorr_timeline *timeline, const struct cont
 	}
 }
 
-/* A sample has the counter generation of the last anchor at or before its raw time. */
+/* By how many ticks a sample is off, if the counter ran unbroken between it and an anchor. */
+static uint64_t miss_from(const struct timecorr_timeline *timeline, size_t i,
+			  const struct sample *sample)
+{
+	const struct anchor *anchor = anchor_at(timeline, i);
+	uint64_t apart =
+		column_distance(timeline, TICKS, distance_u64(anchor->value[RAW], sample->raw_ns));
+
+	return distance_u64(sample->at[ON_TICKS], sample->raw_ns < anchor->value[RAW]
+							  ? anchor->value[TICKS] - apart
+							  : anchor->value[TICKS] + apart);
+}
+
+/*
+ * A sample has the counter generation of the last anchor at or before its raw time. But in a hole
+ * the break may have come before the sample, so there its ticks choose between the two ends.
+ */
 static unsigned generation_of(const struct timecorr_timeline *timeline, const struct sample *sample)
 {
 	size_t after = timecorr_timeline_search(timeline, 1, timeline->count - 1, RAW,
 						add_capped(sample->raw_ns, 1));
+	bool later = after < timeline->count && is_uncovered(anchor_at(timeline, after)) &&
+		     miss_from(timeline, after, sample) < miss_from(timeline, after - 1, sample);
 
-	return entry_at(timeline, after - 1)->counter_generation & INT32_MAX;
+	return entry_at(timeline, after - !later)->counter_generation & INT32_MAX;
+}
+
+/* Whether one of the last `count` samples has another generation than the anchors now give it. */
+static bool misdated(const struct timecorr_timeline *timeline, const struct series *series,
+		     size_t count)
+{
+	for (size_t i = series->count - count; i < series->count; i++)
+		if (series->samples[i].counter_generation !=
+		    generation_of(timeline, &series->samples[i]))
+			return true;
+	return false;
 }
 
 /* The order is total, so that every C library sorts alike. Of two copies, a break comes first. */
@@ -135,13 +164,16 @@ static int by_time(const void *left, const void *right)
 	return 0;
 }
 
-/* By how much fewer sources cover the gap after a sample than the gap before it, modulo 2^64. */
+/* 1 if a stretch that a block or the timeline covers ends at a sample, and -1 if one starts. */
 static uint64_t covers_ended(const struct sample *sample)
 {
 	return (uint64_t)(sample->revision & COVERS_BEFORE) - !!(sample->revision & COVERS_AFTER);
 }
 
-/* Numbers the holes among the sorted samples from `first` to before `end`. */
+/*
+ * Numbers the holes among the sorted samples from `first` to before `end`. `covers` counts the
+ * stretches over a gap. Every stretch has ended by `end`, which gives the count for the first gap.
+ */
 static void count_holes(struct sample *samples, size_t first, size_t end)
 {
 	uint64_t covers = 0;
@@ -158,18 +190,18 @@ static void count_holes(struct sample *samples, size_t first, size_t end)
 	}
 }
 
-/* The samples before the earliest new one stay as they are. It returns how many others moved. */
+/* The samples before the earliest new one stay as they are. It returns how many it had to visit. */
 static size_t sort_in(const struct timecorr_timeline *timeline, struct series *series,
-		      const struct timecorr_clock_spec *spec)
+		      const struct timecorr_clock_spec *spec, bool before_break)
 {
 	bool new_hints = timecorr_spec_join(&series->spec, spec);
 	struct limits limits = timecorr_limits_of(timeline, series);
 	struct sample *samples = series->samples;
 	size_t old = series->count, end = old + series->waiting, kept = old;
+	/* New anchors can move a counter break past any sample. Removing one shows in the last. */
+	size_t checked = before_break ? old : old > 0;
 
-	/* New anchors can show a counter break before the old samples, or that there was none. */
-	if (new_hints || (kept > 0 && samples[kept - 1].counter_generation !=
-					      generation_of(timeline, &samples[kept - 1])))
+	if (new_hints || misdated(timeline, series, checked))
 		kept = 0;
 	series->count = kept;
 	for (size_t i = kept; i < end; i++) {
@@ -185,15 +217,16 @@ static size_t sort_in(const struct timecorr_timeline *timeline, struct series *s
 	for (size_t i = kept; i < end; i++)
 		timecorr_series_push(&limits, series, samples[i]);
 	series->waiting = 0;
-	return old - kept;
+	return (size_t)max_u64(old - kept, checked);
 }
 
-size_t timecorr_samples_sort_in(struct timecorr_timeline *timeline, const struct clock_plan *plan)
+size_t timecorr_samples_sort_in(struct timecorr_timeline *timeline, const struct clock_plan *plan,
+				bool before_break)
 {
 	size_t moved = 0;
 
 	for (size_t i = 0; i < timeline->added_count; i++)
-		moved += sort_in(timeline, timeline->added[i], &plan->specs[i]);
+		moved += sort_in(timeline, timeline->added[i], &plan->specs[i], before_break);
 	return moved;
 }
 

@@ -38,7 +38,7 @@ struct entry {
 	uint64_t interpolation_error[CURVES];
 	/*
 	 * On the live timeline this rises from entry to entry, and an entry that changes gets a new
-	 * one. On a loaded timeline it is the raw time at which the interval's block ended.
+	 * one. On a loaded timeline it is the raw time at which the writer found the errors.
 	 */
 	uint64_t revision;
 	uint64_t drained_error;      /* the sum of RAW's and MONO's as last drained, or 0 */

@@ -67,12 +67,12 @@ static void write_all(const struct timecorr_timeline *timeline, struct saving *s
 
 static void write_live(struct saving *saving)
 {
-	struct timecorr_timeline *timeline;
+	bool renewed = timecorr_perf_in_use() && timecorr_perf_renew() == 0;
 	struct anchor anchor;
 	struct hold hold;
-	bool renewed = timecorr_perf_in_use() && timecorr_perf_renew() == 0;
+	struct timecorr_timeline *timeline = open_informed(&hold);
 
-	timeline = open_informed(&hold);
+	/* A new correlation has brought an anchor with it. */
 	if (!renewed)
 		timecorr_live_anchor(&anchor);
 	write_all(timeline, saving);
@@ -149,7 +149,7 @@ int timecorr_timeline_drain(uint64_t *position, void *buffer, size_t *size)
 
 	if (!position || !buffer || !size)
 		return -EINVAL;
-	/* This renews the correlation if that is due. */
+	/* Reading the perf clock renews its correlation when that is due. */
 	if (timecorr_perf_in_use())
 		timecorr_perf_clock(&anchor.value[PERF]);
 	timeline = timecorr_live_open_soon(&hold);
