@@ -128,6 +128,65 @@ TEST(the_third_sample_overrules_a_wrong_rate)
 		in_child(overrule_rate, &rates[i], 120);
 }
 
+/* It takes thousands of frames to tell the rate of a frame counter. */
+CHILD_TEST(with_no_rate_yet_a_bound_is_that_of_two_gaps)
+{
+	struct moment moment;
+
+	start((struct timecorr_clock_spec){ .hz = 60 }, name_alone);
+	for (int i = 0; i < 100; i++)
+		moment = gap(4 * GAP_NS, 0);
+	assert_in_range(check_moment(LIVE, &moment, DEVICE, TICKS).error_ns, 1, 9 * GAP_NS);
+}
+
+struct scaled {
+	uint64_t counter_hz, shown_hz, gap_ns;
+	struct timecorr_clock_spec hints;
+};
+
+static void follow_scaled_counter(const void *argument)
+{
+	const struct scaled *row = argument;
+	struct device *device =
+		start((struct timecorr_clock_spec){ .hz = row->counter_hz }, row->hints);
+	uint64_t step_ns = NS_PER_S / row->counter_hz;
+	struct timecorr_timeline *loaded;
+	struct moment moments[400];
+
+	for (size_t i = 0; i < COUNT_OF(moments); i++) {
+		struct reading reading;
+
+		machine_run(row->gap_ns / 2 + random_between(&seed, 0, row->gap_ns / 4));
+		moments[i] = moment_now();
+		moments[i].value[DEVICE] =
+			timecorr_muldiv(device_value(device), row->shown_hz, row->counter_hz);
+		machine_run(row->gap_ns / 2);
+		reading = device_read(device, 5, 5);
+		reading.value = timecorr_muldiv(reading.value, row->shown_hz, row->counter_hz);
+		assert_true(device_give(device, reading) >= 0 && timecorr_sync(NULL, NULL, 0) == 0);
+	}
+	loaded = reloaded();
+	for (size_t i = 2; i < COUNT_OF(moments); i++) {
+		check_sure(LIVE, &moments[i], 2 * step_ns);
+		assert_in_range(check_moment(loaded, &moments[i], DEVICE, MONO).error_ns, 1,
+				3 * step_ns + row->gap_ns / 1000);
+	}
+	timecorr_timeline_free(loaded);
+}
+
+TEST(a_step_that_is_no_whole_number_of_counts_is_learnt)
+{
+	static const struct scaled rows[] = {
+		{ 32768, NS_PER_S, GAP_NS, { .name = "rtc" } },
+		{ 32768, 1000000, GAP_NS, { .name = "rtc", .hz = 1000000 } },
+		{ 64, 1000, 4 * GAP_NS, { .name = "tick" } },
+		{ 19200000, NS_PER_S, 4 * NS_PER_MS, { .name = "gpu0", .band_ppb = 2000 } },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(rows); i++)
+		in_child(follow_scaled_counter, &rows[i], 120);
+}
+
 CHILD_TEST(no_band_allows_for_a_daemon)
 {
 	struct device *device =
@@ -178,6 +237,34 @@ TEST(a_narrow_counter_is_followed_across_many_wraps)
 
 	for (size_t i = 0; i < COUNT_OF(rates); i++)
 		in_child(follow_narrow_counter, &rates[i], 120);
+}
+
+/* The counter wraps every 4.3 s, so it seems to count 0.7 s in each gap of 5 s. */
+static void sample_wraps_apart(const void *jitter_ns)
+{
+	struct device *device = start((struct timecorr_clock_spec){ .hz = NS_PER_S, .bits = 32 },
+				      (struct timecorr_clock_spec){ .name = "gpu0", .bits = 32 });
+	struct moment moment;
+
+	for (int i = 0; i < 50; i++) {
+		machine_run(2 * NS_PER_S + random_between(&seed, 0, *(const uint64_t *)jitter_ns));
+		moment = moment_now();
+		machine_run(3 * NS_PER_S);
+		assert_int_equal(device_sample(device, 50, 50), 0);
+		assert_int_equal(check_moment(LIVE, &moment, TICKS, DEVICE).status,
+				 TIMECORR_ESTIMATED);
+	}
+	for (int i = 0; i < 2; i++)
+		moment = gap(GAP_NS, 0);
+	assert_int_equal(check_moment(LIVE, &moment, TICKS, DEVICE).status, 0);
+}
+
+TEST(samples_that_are_wraps_apart_teach_no_rate)
+{
+	static const uint64_t jitters_ns[] = { 0, 100 * NS_PER_US };
+
+	for (size_t i = 0; i < COUNT_OF(jitters_ns); i++)
+		in_child(sample_wraps_apart, &jitters_ns[i], 120);
 }
 
 /* There are more frames than a clock keeps breaks or samples for, so the old ones are thinned. */
@@ -374,8 +461,11 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_name_alone_gives_a_median_bound_under_30_us),
 		cmocka_unit_test(the_third_sample_overrules_a_wrong_rate),
+		cmocka_unit_test(with_no_rate_yet_a_bound_is_that_of_two_gaps),
+		cmocka_unit_test(a_step_that_is_no_whole_number_of_counts_is_learnt),
 		cmocka_unit_test(no_band_allows_for_a_daemon),
 		cmocka_unit_test(a_narrow_counter_is_followed_across_many_wraps),
+		cmocka_unit_test(samples_that_are_wraps_apart_teach_no_rate),
 		cmocka_unit_test(a_counter_that_pauses_converts_between_the_samples_of_each_frame),
 		cmocka_unit_test(samples_that_enclose_a_value_beat_an_instant_after_the_end),
 		cmocka_unit_test(a_cursor_gives_up_its_line_when_the_values_come_again),

@@ -14,6 +14,8 @@
 #define WHOLE_GAPS 16
 /* The rate of a slower clock is too far from any whole number of Hz. */
 #define LEAST_LEARNT_HZ 2
+/* A crystal leaves a straight line by under one part in this many of its length. */
+#define STRAIGHT_LENGTH 1000000
 
 /*
  * The ticks since the last sample tell the number of wraps, if just one number squares with them.
@@ -106,6 +108,94 @@ static bool learn_step(struct limits *limits, struct series *series, struct samp
 	return broke && (moved != 0 || series->spec.step != 0 || learnt->divisor != 0);
 }
 
+/* How many ticks sample `b` is from the line between `a` and `c`, beyond their half-widths. */
+static uint64_t stray_ticks(const struct sample *a, const struct sample *b, const struct sample *c)
+{
+	uint64_t on_line = timecorr_muldiv(c->at[ON_TICKS] - a->at[ON_TICKS],
+					   b->at[ON_VALUES] - a->at[ON_VALUES],
+					   c->at[ON_VALUES] - a->at[ON_VALUES]);
+
+	return subtract_capped(distance_u64(b->at[ON_TICKS] - a->at[ON_TICKS], on_line),
+			       add_capped(b->half_ticks, max_u64(a->half_ticks, c->half_ticks)));
+}
+
+/*
+ * The largest step of which two differences can be multiples, if each was rounded by under a count.
+ * Euclid's remainders are such multiples too, with a doubt that grows. One that its doubt cannot
+ * make 0 is at least one step.
+ */
+static uint64_t largest_step(uint64_t a, uint64_t b)
+{
+	uint64_t largest = UINT64_MAX;
+
+	for (uint64_t a_doubt = 1, b_doubt = 1; b >= b_doubt;) {
+		uint64_t rest = a % b, rest_doubt = add_capped(a_doubt, a / b * b_doubt);
+
+		largest = min_u64(largest, add_capped(b, b_doubt));
+		a = b;
+		a_doubt = b_doubt;
+		b = rest;
+		b_doubt = rest_doubt;
+	}
+	return largest;
+}
+
+/*
+ * A 32768 Hz counter that is scaled to ns moves by 30517 or 30518, so no divisor tells its step.
+ * That step shows as a sample that strays from the line between its neighbours: by more than the
+ * divisor and the bend explain, and by no more than the largest step that the values allow. A
+ * pause or a jump strays further. This returns whether the step in use has changed.
+ */
+static bool learn_scatter(const struct limits *limits, struct series *series, struct sample c)
+{
+	const struct sample *b = &series->samples[series->count - 1], *a = b - 1;
+	const struct timecorr_timeline *timeline = limits->timeline;
+	struct learnt *learnt = &series->learnt;
+	uint64_t ticks = c.at[ON_TICKS] - a->at[ON_TICKS], first, second, step, stray, explained;
+	bool scattered = learnt->scatters, shrinks;
+
+	c.at[ON_VALUES] = extend_value(limits, series, c);
+	first = subtract_capped(b->at[ON_VALUES], a->at[ON_VALUES]);
+	second = subtract_capped(c.at[ON_VALUES], b->at[ON_VALUES]);
+	if (first == 0 || second == 0 || a->counter_generation != c.counter_generation)
+		return false;
+	step = largest_step(first, second);
+	stray = subtract_capped(stray_ticks(a, b, &c),
+				column_distance(timeline, TICKS, timeline->info.resolution_ns) + 3);
+	if (stray > timecorr_muldiv(step, ticks, first + second))
+		return false;
+	/* Each change has all samples judged again, so a small one is not made. */
+	shrinks = learnt->most_step == 0 || step < learnt->most_step - learnt->most_step / 8;
+	if (shrinks)
+		learnt->most_step = step;
+	/* The band for an unknown clock is so wide that its whole bend would hide most steps. */
+	explained = add_capped(
+		timecorr_muldiv(common_divisor(common_divisor(first, second), learnt->divisor),
+				ticks, first + second),
+		multiply_wide(ticks, limits->bend).high / (series->spec.band_ppb ? 1 : 8));
+	learnt->scatters |= stray > explained &&
+			    stray <= timecorr_muldiv(learnt->most_step, ticks, first + second);
+	return learnt->scatters && (shrinks || !scattered);
+}
+
+/*
+ * At an even pace, samples of a narrow counter that are wraps apart agree on too slow a rate. A gap
+ * that is a little longer then has too many counts for that rate. So three samples rule out such
+ * wraps if they lie on a line, though their gaps differ by enough for one wrap each to show.
+ */
+static bool rule_out_wraps(const struct limits *limits, uint64_t wrap, const struct sample *a,
+			   const struct sample *b, const struct sample *c)
+{
+	uint64_t ticks = c->at[ON_TICKS] - a->at[ON_TICKS];
+	uint64_t uneven =
+		distance_u64(b->at[ON_TICKS] - a->at[ON_TICKS], c->at[ON_TICKS] - b->at[ON_TICKS]);
+	uint64_t slack = add_capped(limits->steps_ticks, ticks / STRAIGHT_LENGTH);
+	uint64_t errors = SUM(slack, a->half_ticks, b->half_ticks, c->half_ticks);
+
+	return stray_ticks(a, b, c) <= slack &&
+	       timecorr_muldiv(uneven, wrap, c->at[ON_VALUES] - a->at[ON_VALUES]) / 2 > errors;
+}
+
 /* The counts to the next sample. Wraps that a wrong rate may have put between them are left out. */
 static uint64_t counts_after(const struct series *series, const struct sample *a)
 {
@@ -120,9 +210,10 @@ static bool try_window(const struct timecorr_timeline *timeline, struct series *
 		       const struct sample *first, const struct sample *last)
 {
 	const struct sample *middle = first + (last - first) / 2;
-	struct sample previous = *first, end = *last;
+	struct sample earlier = *first, previous = *first, end = *last;
 	struct rates_seen seen = { 0, UINT64_MAX / 2 };
-	uint64_t counts = 0, divisor = 0, twice_hz;
+	uint64_t counts = 0, divisor = 0, wrap = series_wrap(trial), twice_hz;
+	bool may_alias = wrap != 0;
 	struct limits limits;
 
 	for (const struct sample *a = first; a < last; a++) {
@@ -134,8 +225,9 @@ static bool try_window(const struct timecorr_timeline *timeline, struct series *
 	end.at[ON_VALUES] = first->at[ON_VALUES] + counts;
 	twice_hz = timecorr_muldiv(counts, 2 * timeline->info.frequency_hz,
 				   subtract_capped(last->at[ON_TICKS], first->at[ON_TICKS]));
-	trial->learnt = (struct learnt){ .hz = max_u64(twice_hz - twice_hz / 2, LEAST_LEARNT_HZ),
-					 .divisor = divisor };
+	trial->learnt.hz = max_u64(twice_hz - twice_hz / 2, LEAST_LEARNT_HZ);
+	trial->learnt.divisor = divisor;
+	trial->learnt.from_one_gap = false;
 	limits = timecorr_limits_of(timeline, trial);
 	for (const struct sample *a = first; a < last; a++) {
 		struct sample next = a[1];
@@ -146,9 +238,12 @@ static bool try_window(const struct timecorr_timeline *timeline, struct series *
 		    !timecorr_samples_square(&limits, &seen, &previous, &next) ||
 		    !timecorr_samples_square(&limits, &seen, &previous, &end))
 			return false;
+		if (a > first && may_alias)
+			may_alias = !rule_out_wraps(&limits, wrap, &earlier, &previous, &next);
+		earlier = previous;
 		previous = next;
 	}
-	if (!tell_rate(&limits, first, middle) || !tell_rate(&limits, middle, last) ||
+	if (may_alias || !tell_rate(&limits, first, middle) || !tell_rate(&limits, middle, last) ||
 	    twice_hz / 2 < LEAST_LEARNT_HZ)
 		trial->learnt.hz = 0;
 	return true;
@@ -183,7 +278,6 @@ static bool learn_rate(const struct timecorr_timeline *timeline, struct series *
 		}
 		trial.learnt.confirmed = true;
 		trial.learnt.longest_run = window;
-		trial.learnt.lessons = series->learnt.lessons;
 		series->learnt = trial.learnt;
 		return true;
 	}
@@ -213,6 +307,8 @@ bool timecorr_series_push(struct limits *limits, struct series *series, struct s
 	struct learnt before;
 	bool broke;
 
+	if (series->spec.step == 0 && series->count >= 2 && learn_scatter(limits, series, sample))
+		judge_again(limits, series, true);
 	if (series->count == 0) {
 		series->learnt = (struct learnt){ 0 };
 		*limits = timecorr_limits_of(limits->timeline, series);

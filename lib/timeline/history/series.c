@@ -115,12 +115,15 @@ size_t timecorr_series_search(const struct series *series, const struct sample *
 	return low;
 }
 
-/* A break may have come at any time in its gap, so the runs on both sides reach across that. */
+/*
+ * A break may have come at any time in its gap, so the runs on both sides reach across that. With
+ * no rate yet, every sample starts a run, and none is extrapolated.
+ */
 static struct range shown_in_gap(const struct limits *limits, const struct series *series, size_t i)
 {
 	const struct sample *b = &series->samples[i], *a = b - (i > 0);
-	uint64_t reach =
-		i > 0 && b->run_start == i ? timecorr_gap_reach(limits, a, b, ON_VALUES) : 0;
+	bool reaches = i > 0 && b->run_start == i && series_hz(series) != 0;
+	uint64_t reach = reaches ? timecorr_gap_reach(limits, a, b, ON_VALUES) : 0;
 
 	return (struct range){ min_u64(a->at[ON_VALUES], subtract_capped(b->at[ON_VALUES], reach)),
 			       max_u64(b->at[ON_VALUES], add_capped(a->at[ON_VALUES], reach)) };

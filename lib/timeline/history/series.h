@@ -66,6 +66,8 @@ struct learnt {
 	uint64_t hz;        /* 0 unless the samples have overruled the spec's, or it has none */
 	uint64_t divisor;   /* the greatest that all gaps within runs have in common, in values */
 	bool from_one_gap;  /* that divisor is a whole gap, so it says little of the step */
+	uint64_t most_step; /* no step is larger, be it a whole number of counts or not; or 0 */
+	bool scatters;      /* samples have strayed as only a step with a fraction explains */
 	bool confirmed;     /* a run has been long enough to tell that the nominal rate is right */
 	bool went_back;     /* a sample has had a lower value than the one before */
 	unsigned lessons;   /* how often a new rate or step has had all samples judged again */

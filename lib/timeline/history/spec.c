@@ -109,16 +109,18 @@ static uint64_t ticks_band_ppb(const struct timecorr_timeline *timeline)
 
 /*
  * A clock's step divides every difference between its values. A single difference could be one
- * whole step, but real steps are powers of two and of ten, so only those factors of it count.
+ * whole step. Most steps are powers of two or of ten, so only those factors of it count.
  */
 static uint64_t step_of(const struct series *series)
 {
 	const struct learnt *learnt = &series->learnt;
 
-	if (series->spec.step != 0 || learnt->divisor == 0)
-		return max_u64(series->spec.step, 1);
+	if (series->spec.step != 0)
+		return series->spec.step;
+	if (learnt->scatters)
+		return learnt->most_step;
 	return learnt->from_one_gap ? common_divisor(learnt->divisor, ROUND_STEPS)
-				    : learnt->divisor;
+				    : max_u64(learnt->divisor, 1);
 }
 
 /* Samples give a rate in whole Hz, so a slow clock's has half a Hz of doubt more. */
