@@ -6,7 +6,10 @@
 
 /* Two samples tell a rate if they are this many times their errors apart. */
 #define TELLING_GAP (NS_PER_S / NOMINAL_RATE_PPB)
-/* A long window is tried this often in its own length, which keeps the cost of a sample flat. */
+/*
+ * A window is the last 2, 4, 8 ... gaps, from which a rate may be learnt. A long one is tried only
+ * this often while it fills, so that the cost of a sample stays flat.
+ */
 #define TRIES_PER_WINDOW 16
 /* A run of this many gaps is no accident, though a wrong rate can square with one or two. */
 #define CONVINCING_GAPS 3
@@ -56,7 +59,7 @@ static bool tell_rate(const struct limits *limits, const struct sample *a, const
 	       pair_errors(limits, a, b);
 }
 
-/* By chance, some number of wraps can square two samples with any rate. */
+/* Two samples that are wraps apart prove no rate: some number of wraps squares with many. */
 static bool within_wrap(const struct series *series, const struct sample *a, const struct sample *b)
 {
 	return b->at[ON_VALUES] - a->at[ON_VALUES] <= series_wrap(series) - 1;
@@ -74,8 +77,12 @@ bool timecorr_series_has_rate(const struct series *series)
 		within_wrap(series, series->samples, last));
 }
 
-/* A sample is judged by the step that it would teach, and teaches that only if it is no break. */
-static bool learn_step(struct limits *limits, struct series *series, struct sample sample)
+/*
+ * Places a sample, and returns whether it is a new break. Its difference from the last one counts
+ * towards the divisor while it is judged. A reset's difference is any number, so a break's is then
+ * taken out again.
+ */
+static bool place_sample(struct limits *limits, struct series *series, struct sample sample)
 {
 	struct learnt *learnt = &series->learnt, before = *learnt;
 	size_t count = series->count, run;
@@ -270,7 +277,7 @@ static bool learn_rate(const struct timecorr_timeline *timeline, struct series *
 			break;
 		if (trial.learnt.hz == 0 || window < 2 * longest)
 			continue;
-		/* With the same rate, it is the step that has kept the samples from squaring. */
+		/* If the nominal rate is right, too small a step has made the breaks. */
 		if (distance_u64(trial.learnt.hz, hz) < hz / TELLING_GAP / 2) {
 			if (longest > 1)
 				break;
@@ -297,7 +304,7 @@ static bool judge_again(struct limits *limits, struct series *series, bool undo_
 		struct sample sample = series->samples[i];
 
 		sample.broke &= sample.firm || !undo_breaks;
-		broke = learn_step(limits, series, sample);
+		broke = place_sample(limits, series, sample);
 	}
 	return broke;
 }
@@ -314,7 +321,7 @@ bool timecorr_series_push(struct limits *limits, struct series *series, struct s
 		*limits = timecorr_limits_of(limits->timeline, series);
 	}
 	before = series->learnt;
-	broke = learn_step(limits, series, sample);
+	broke = place_sample(limits, series, sample);
 	if (series->samples[series->count - 1].run_start == series->count - 1 &&
 	    learn_rate(limits->timeline, series))
 		return judge_again(limits, series, true);

@@ -43,8 +43,8 @@ static uint64_t gap_bend(const struct limits *limits, const struct sample *a,
 }
 
 /*
- * The line between the two true points is nowhere further from ours than at an end, and the clock
- * is within the bend of that line.
+ * Each value was read within a half-width of its sample's ticks. So the line between the true reads
+ * is within the larger half-width of ours, and the clock is within the bend of that line.
  */
 uint64_t timecorr_gap_error(const struct limits *limits, const struct sample *a,
 			    const struct sample *b)
@@ -73,7 +73,7 @@ uint64_t timecorr_gap_reach(const struct limits *limits, const struct sample *a,
 	return add_capped(timecorr_muldiv(ticks, limits->hz, limits->tick_hz), 1);
 }
 
-/* Samples compete by their half-width plus the drift from them to the end of the run. */
+/* The edge has the least sum of its half-width and the drift from it to the end of the run. */
 size_t timecorr_run_edge(const struct limits *limits, const struct series *series, size_t last,
 			 enum side side)
 {
@@ -262,7 +262,7 @@ bool timecorr_series_place(const struct limits *limits, struct series *series, s
 		extend_run(limits, series, quick, &sample);
 		return false;
 	}
-	/* A slow sample that squares with both sides may be of either, so it goes. */
+	/* A slow sample that squares with the new one too may be from after the break: drop it. */
 	for (; end - 1 > quick; end--) {
 		sample.seen = samples[end - 1].seen;
 		if (!timecorr_samples_square(limits, &sample.seen, &samples[end - 1], &sample))

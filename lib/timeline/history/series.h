@@ -1,8 +1,9 @@
 /*
  * A series is the samples of one added clock, in the order of time. A run is those between two
  * breaks, and within one both ticks and values rise. A gap is the time between two samples. A
- * sample is quick or slow by its half-width: half of the time between its two tick reads. The bend
- * is how far a clock whose rate stays in its band can leave the straight line across a gap.
+ * sample is quick or slow by its half-width: half of the time between its two tick reads. Samples
+ * square if rates in the clock's band can explain them all. The bend is how far a clock whose rate
+ * stays in its band can leave the straight line across a gap.
  */
 #ifndef TIMECORR_TIMELINE_SERIES_H
 #define TIMECORR_TIMELINE_SERIES_H
@@ -40,7 +41,7 @@ struct sample {
 	unsigned counter_generation : 31;
 	unsigned broke : 1; /* it was found not to square with those before it */
 	uint32_t holes;     /* how many stretches that no block covers lie before it */
-	bool firm; /* no new rate undoes that break, as the samples that showed it may be gone */
+	bool firm; /* it broke beside samples that were thinned or saved: no new rate undoes that */
 
 	/* These two are of its run, up to itself. */
 	uint32_t run_start;
@@ -83,7 +84,7 @@ struct series {
 	struct sample samples[];
 };
 
-/* What is stated and learnt of a clock comes to this, against one timeline's ticks. */
+/* What a clock's spec and samples allow it to do, against one timeline's ticks. */
 struct limits {
 	const struct timecorr_timeline *timeline;
 	uint64_t hz, tick_hz;
@@ -169,7 +170,7 @@ static inline uint64_t common_divisor(uint64_t a, uint64_t b)
 	return a;
 }
 
-/* The doubt in the time between two samples. Each may be early or late in its steps. */
+/* The doubt in the ticks between two samples: their brackets, and where in a step each fell. */
 static inline uint64_t pair_errors(const struct limits *limits, const struct sample *a,
 				   const struct sample *b)
 {

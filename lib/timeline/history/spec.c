@@ -8,7 +8,7 @@
 #define MOST_BAND_PPB (2 * (uint64_t)MOST_SLEW_PPB)
 /* A clock that states no band may be one that a daemon steers by 500 ppm either way. */
 #define UNKNOWN_BAND_PPB 1000000
-/* This is a multiple of the usual steps: 2^20 counts, 10^9, and all their divisors. */
+/* Every power of two up to 2^20 divides this, and every power of ten up to 10^9. */
 #define ROUND_STEPS (NS_PER_S << 11)
 
 /* The C library's functions for letters follow the locale, and these must not. */

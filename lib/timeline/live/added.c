@@ -87,7 +87,10 @@ static bool add_sample(size_t index, const struct sample *sample)
 		earlier = timecorr_series_search(series, sample);
 	spare = take_spare(index, earlier);
 	broke = push_revised(&limits, spare, *sample);
-	/* A late sample can make a later one the break. A counter's break was told when it came. */
+	/*
+	 * A late sample may square with those before it, and show the next one to be a break. A
+	 * sample from after a counter break is no news: the call that gave it has said so.
+	 */
 	for (size_t i = earlier; i < series->count; i++)
 		if (push_revised(&limits, spare, series->samples[i]))
 			broke |=
@@ -96,7 +99,7 @@ static bool add_sample(size_t index, const struct sample *sample)
 	return broke;
 }
 
-/* With the lock held. Other hints have every sample judged again, and drained again. */
+/* With the lock held. If the hints change, every sample is judged again, and drained again. */
 static void join_hints(size_t index, const struct timecorr_clock_spec *spec)
 {
 	const struct series *series = in_use[index];

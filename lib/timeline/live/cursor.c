@@ -70,9 +70,10 @@ static bool rises_from(const struct route *route, uint64_t earlier, uint64_t res
 
 /*
  * The live timeline changes between two lines, so a new line may start below the end of the last.
- * Results then hold at that end until the new line reaches it. A drop of over the lookahead shows
- * if it is a step: the bounds cannot explain it, or the timeline itself goes back there. A new
- * estimate's bound may be wide because of that very step, so the old bound counts in its place.
+ * Results then hold at that end until the new line reaches it. They do go back if a clock has
+ * stepped: the drop is over the lookahead, and either the two lines' bounds cannot explain it or
+ * the timeline itself goes back there. If the new line is an estimate, that very step may have
+ * widened its bound, so the old line's bound counts twice instead.
  */
 static void keep_order(const struct timecorr_cursor *cursor, const struct route *route,
 		       uint64_t value, struct line *line)

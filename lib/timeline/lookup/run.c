@@ -172,8 +172,9 @@ static void doubt_gap(const struct series_lookup *lookup, struct line *line, con
 }
 
 /*
- * Beyond all samples, no run on the far side of a suspend tells what the clock did in it. And a
- * distrusted counter may have stood still since the last sample.
+ * An extrapolation from the outermost sample has no bound across a suspend, in which the clock may
+ * have counted, stood still or restarted. If the kernel has dropped the counter, that may have
+ * stood still since the last sample, so the bound grows by the whole distance.
  */
 static void doubt_beyond(const struct series_lookup *lookup, struct line *line,
 			 const struct sample *end, enum side side)
@@ -219,7 +220,10 @@ struct line timecorr_run_line(const struct series_lookup *lookup, size_t last)
 	int from = lookup->from;
 	struct line line = { .last = UINT64_MAX };
 
-	/* Results within the run are sure, so they must not rest on the hint of the rate. */
+	/*
+	 * A slow sample at an end is passed over by extrapolating from the edge. Such results have
+	 * status 0, so that takes a rate that the run has measured, and not only the spec's.
+	 */
 	if (measured) {
 		early = timecorr_run_edge(&lookup->limits, series, last, EARLIER);
 		late = (size_t)max_u64(timecorr_run_edge(&lookup->limits, series, last, LATER),

@@ -235,7 +235,7 @@ static bool offer_by_ticks(struct series_lookup *lookup, uint32_t generation)
 	return unsampled == 0;
 }
 
-/* A value that no run comes near was skipped, or lies far beyond the last or before the first. */
+/* No run comes near the value: the clock jumped over it, or it lies far outside all samples. */
 static void offer_nearest(struct series_lookup *lookup)
 {
 	const struct series *series = lookup->series;
@@ -334,8 +334,9 @@ static void offer_dropped(struct series_lookup *lookup)
 }
 
 /*
- * With no rate to rely on, all is an estimate, and only samples on both sides give a bound. It
- * takes a rate to tell counts in ns, the number of wraps, and how far the clock ran before a reset.
+ * Until the samples bear a rate out, every result is an estimate, and has a bound only between two
+ * samples. Even there it has none if it would take a rate: to turn a result's counts into ns, to
+ * count the wraps, or to tell how far the clock ran before a reset.
  */
 static void doubt_rate(struct series_lookup *lookup)
 {
