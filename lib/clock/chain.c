@@ -81,9 +81,8 @@ bool timecorr_chain_can_close(void)
 }
 
 /* The closing segment carries a floor only while the kernel's clock has yet to pass it. */
-void timecorr_chain_close(enum timecorr_clock clock)
+void timecorr_chain_close(int column)
 {
-	int column = column_of(clock);
 	struct segment segment;
 	unsigned long version = LATCH_READ(&chains[column], &segment);
 

@@ -324,7 +324,7 @@ uint64_t timecorr_chain_read(int column, bool *direct);
 
 /* Whether a system clock's direct reads can end, as the counter can take over. */
 bool timecorr_chain_can_close(void);
-void timecorr_chain_close(enum timecorr_clock clock);
+void timecorr_chain_close(int column);
 
 /* now.c and ticks.c */
 

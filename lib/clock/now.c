@@ -8,9 +8,9 @@
 /* This many direct reads in one period, about a millisecond, make segments the cheaper way. */
 #define DENSE_READS 32
 
-static uint64_t close_chain(int clock)
+static uint64_t close_chain(int column)
 {
-	timecorr_chain_close((enum timecorr_clock)clock);
+	timecorr_chain_close(column);
 	return 0;
 }
 
@@ -30,7 +30,7 @@ RARE_PATH NOINLINE static void review_direct(enum timecorr_clock clock, uint64_t
 	can_close = timecorr_chain_can_close();
 	TIMECORR_STORE(&direct->reads_left, can_close ? DENSE_READS - 1 : UINT32_MAX);
 	if (dense && can_close)
-		timecorr_arch_keep_vectors(close_chain, (int)clock);
+		timecorr_arch_keep_vectors(close_chain, column_of(clock));
 }
 
 /* After an anchor the clock is read again, or the anchor would lie in the span that begins here. */

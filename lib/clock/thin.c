@@ -25,13 +25,17 @@ static inline const struct anchor *anchor_in(const struct window *window, unsign
 /* The counter is compared with the interval before, so the one after a jump fails as well. */
 static bool counter_is_steady(const struct window *window, unsigned i)
 {
-	const struct anchor *before = anchor_in(window, i - 2), *a = anchor_in(window, i - 1), *b = anchor_in(window, i);
+	const struct anchor *before = anchor_in(window, i - 2), *a = anchor_in(window, i - 1),
+			    *b = anchor_in(window, i);
 	struct forecast forecast;
 
-	if (!before || !a || !b || b->value[TICKS] <= a->value[TICKS] || b->value[RAW] <= a->value[RAW])
+	if (!before || !a || !b || b->value[TICKS] <= a->value[TICKS] ||
+	    b->value[RAW] <= a->value[RAW])
 		return false;
 	forecast = timecorr_forecast(before, a, TICKS, RAW, advance(a, b, TICKS));
-	return distance_u64(forecast.advance, advance(a, b, RAW)) <= SUM(forecast.noise_ns, a->error[RAW] + b->error[RAW], least_jump(b, advance(a, b, RAW)));
+	return distance_u64(forecast.advance, advance(a, b, RAW)) <=
+	       SUM(forecast.noise_ns, a->error[RAW] + b->error[RAW],
+		   least_jump(b, advance(a, b, RAW)));
 }
 
 /* Whether interval i has no break, and no change of process, trust or readable clocks. */
@@ -43,10 +47,12 @@ static bool is_unbroken(const struct window *window, unsigned i)
 		return false;
 	if (window->thinned[i])
 		return window->thinned[i]->start_raw_ns == a->value[RAW];
-	if (window->anchors[i - 1]->generation != window->anchors[i]->generation || (a->flags ^ b->flags) & ~(uint64_t)ANCHOR_PERF_MEASURED)
+	if (window->anchors[i - 1]->generation != window->anchors[i]->generation ||
+	    (a->flags ^ b->flags) & ~(uint64_t)ANCHOR_PERF_MEASURED)
 		return false;
 	for (int column = CURVES; column < COLUMNS; column++)
-		if (offset_changed(a, b, column, MONO) || b->value[column] < a->value[column] || (a->error[column] == REFUSED) != (b->error[column] == REFUSED))
+		if (offset_changed(a, b, column, MONO) || b->value[column] < a->value[column] ||
+		    (a->error[column] == REFUSED) != (b->error[column] == REFUSED))
 			return false;
 	return counter_is_steady(window, i);
 }
@@ -87,15 +93,22 @@ static uint64_t changes_of_rate(const struct window *window, unsigned end, int a
 		uint64_t rate, noise, low, high, change;
 
 		/* Only MONO keeps its course against RAW through a break. */
-		if (!a || !b || (curve != MONO && (i == FIRST || i > end || end == FIRST + 1) && !is_unbroken(window, i)))
+		if (!a || !b ||
+		    (curve != MONO && (i == FIRST || i > end || end == FIRST + 1) &&
+		     !is_unbroken(window, i)))
 			continue;
 		rate = timecorr_muldiv(advance(a, b, curve), RATE_ONE, advance(a, b, axis));
-		noise = timecorr_muldiv(add_capped(error_on(a, axis, curve), error_on(b, axis, curve)), RATE_ONE, advance(a, b, axis));
+		noise = timecorr_muldiv(
+			add_capped(error_on(a, axis, curve), error_on(b, axis, curve)), RATE_ONE,
+			advance(a, b, axis));
 		low = subtract_capped(rate, noise);
 		high = add_capped(rate, noise);
-		change = subtract_capped(low, possible.last) + subtract_capped(possible.first, high);
+		change =
+			subtract_capped(low, possible.last) + subtract_capped(possible.first, high);
 		sum = add_capped(sum, change);
-		possible = change ? (struct range){ low, high } : (struct range){ max_u64(low, possible.first), min_u64(high, possible.last) };
+		possible = change ? (struct range){ low, high }
+				  : (struct range){ max_u64(low, possible.first),
+						    min_u64(high, possible.last) };
 	}
 	return sum;
 }
@@ -114,7 +127,8 @@ static uint64_t error_of_fresh(const struct window *window, unsigned end, int ax
 	/* A raw clock that the counter drives has no change of rate for noise to hide. */
 	if (curve != RAW || !(anchor_in(window, end)->flags & ANCHOR_DRIVES_CLOCKS))
 		noise = timecorr_muldiv(noise, 1 + HIDDEN_ERRORS, 1);
-	return add_capped(noise, timecorr_muldiv(changes_of_rate(window, end, axis, curve), longest, RATE_ONE));
+	return add_capped(noise, timecorr_muldiv(changes_of_rate(window, end, axis, curve), longest,
+						 RATE_ONE));
 }
 
 static void describe_fresh(const struct window *window, unsigned end, struct thinned *merged)
@@ -125,10 +139,14 @@ static void describe_fresh(const struct window *window, unsigned end, struct thi
 	merged->error[BEND_STEERED] = curve == RAW ? 0 : error_of_fresh(window, end, RAW, curve);
 	for (unsigned i = FIRST + 1; i <= end; i++) {
 		const struct anchor *a = anchor_in(window, i - 1), *b = anchor_in(window, i);
-		uint64_t noise = SUM(error_on(a, RAW, curve), error_on(b, RAW, curve), BEND_OVER(advance(a, b, RAW), UNSTEERED_BAND_PPB));
+		uint64_t noise = SUM(error_on(a, RAW, curve), error_on(b, RAW, curve),
+				     BEND_OVER(advance(a, b, RAW), UNSTEERED_BAND_PPB));
 
 		merged->longest_ns = max_u64(merged->longest_ns, advance(a, b, RAW));
-		merged->largest_gain_ns = max_u64(merged->largest_gain_ns, subtract_capped(magnitude_of(gain_of(a, b, curve, timecorr_source()->hz)), noise));
+		merged->largest_gain_ns = max_u64(
+			merged->largest_gain_ns,
+			subtract_capped(magnitude_of(gain_of(a, b, curve, timecorr_source()->hz)),
+					noise));
 	}
 }
 
@@ -140,7 +158,8 @@ static void take_largest(struct thinned *merged, const struct thinned *part)
 	merged->largest_gain_ns = max_u64(merged->largest_gain_ns, part->largest_gain_ns);
 }
 
-static void add_deviations(const struct window *window, unsigned end, struct thinned *merged, struct anchor *kept)
+static void add_deviations(const struct window *window, unsigned end, struct thinned *merged,
+			   struct anchor *kept)
 {
 	const struct anchor *a = anchor_in(window, FIRST);
 	uint64_t deviation[BENDS] = { 0 };
@@ -148,11 +167,17 @@ static void add_deviations(const struct window *window, unsigned end, struct thi
 	for (unsigned i = FIRST + 1; i < end; i++) {
 		const struct anchor *middle = anchor_in(window, i);
 
-		deviation[BEND_RAW] = max_u64(deviation[BEND_RAW], timecorr_deviation(a, middle, kept, TICKS, RAW) + 1);
-		deviation[BEND_STEERED] = max_u64(deviation[BEND_STEERED], timecorr_deviation(a, middle, kept, RAW, steered_curve(a)) + 1);
+		deviation[BEND_RAW] = max_u64(deviation[BEND_RAW],
+					      timecorr_deviation(a, middle, kept, TICKS, RAW) + 1);
+		deviation[BEND_STEERED] =
+			max_u64(deviation[BEND_STEERED],
+				timecorr_deviation(a, middle, kept, RAW, steered_curve(a)) + 1);
 		if (middle->flags & ANCHOR_PERF_MEASURED) {
-			deviation[BEND_PERF] = max_u64(deviation[BEND_PERF], timecorr_deviation(a, middle, kept, RAW, PERF) + 1);
-			merged->error[BEND_PERF] = max_u64(merged->error[BEND_PERF], middle->error[PERF] + middle->error[RAW]);
+			deviation[BEND_PERF] =
+				max_u64(deviation[BEND_PERF],
+					timecorr_deviation(a, middle, kept, RAW, PERF) + 1);
+			merged->error[BEND_PERF] = max_u64(
+				merged->error[BEND_PERF], middle->error[PERF] + middle->error[RAW]);
 		}
 		absorb_offsets(kept, middle);
 	}

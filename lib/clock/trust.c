@@ -1,6 +1,7 @@
 /*
  * The kernel can stop trusting the counter at any time. Asking it takes system calls, so a stamp
- * never asks. An anchor is taken with the trust as last seen, and corrected when it leaves the queue.
+ * never asks. An anchor is taken with the trust as last seen, and corrected when it leaves the
+ * queue.
  */
 #include "clock/clock.h"
 
@@ -10,7 +11,8 @@ static uint64_t fell_ns;  /* the earliest raw time at which `worst_trust` can ha
 
 RARE_PATH enum trust timecorr_source_trust(const struct source *source)
 {
-	return (enum trust)max_u64(source->trust, atomic_load_explicit(&worst_trust, memory_order_acquire));
+	return (enum trust)max_u64(source->trust,
+				   atomic_load_explicit(&worst_trust, memory_order_acquire));
 }
 
 /*
@@ -19,7 +21,8 @@ RARE_PATH enum trust timecorr_source_trust(const struct source *source)
  */
 void timecorr_source_recheck(const struct source *source)
 {
-	uint64_t slow_ns = timecorr_bracket_slow_since(), since_ns = slow_ns ? slow_ns : load_racy(&asked_ns);
+	uint64_t slow_ns = timecorr_bracket_slow_since(),
+		 since_ns = slow_ns ? slow_ns : load_racy(&asked_ns);
 	unsigned worst = atomic_load(&worst_trust), trust = TRUST_UNKNOWN;
 
 	store_racy(&asked_ns, read_clock(RAW));
@@ -36,7 +39,9 @@ void timecorr_source_recheck(const struct source *source)
 
 void timecorr_source_check(const struct source *source, uint64_t raw_ns, uint64_t age_ns)
 {
-	if (timecorr_bracket_slow_since() || distance_u64(raw_ns, max_u64(load_racy(&asked_ns), source->first_anchors[0].value[RAW])) >= age_ns)
+	if (timecorr_bracket_slow_since() ||
+	    distance_u64(raw_ns, max_u64(load_racy(&asked_ns),
+					 source->first_anchors[0].value[RAW])) >= age_ns)
 		timecorr_source_recheck(source);
 }
 
@@ -54,7 +59,9 @@ RARE_PATH void timecorr_source_qualify(const struct source *source, struct ancho
 		anchor->flags &= ~(uint64_t)ANCHOR_DRIVES_CLOCKS;
 		anchor->error[RAW] += source->resolution_ns;
 		anchor->error[MONO] += source->resolution_ns;
-		anchor->error[REAL] = add_capped(anchor->error[REAL], source->traits.wall_slewed ? source->resolution_ns : 0);
+		anchor->error[REAL] =
+			add_capped(anchor->error[REAL],
+				   source->traits.wall_slewed ? source->resolution_ns : 0);
 	}
 	if (trust == TRUST_NONE && source->verdict != VERDICT_FORCED)
 		anchor->flags |= ANCHOR_DISTRUSTED;

@@ -10,7 +10,7 @@
 #include "perf/perf.h"
 
 /* Closes the calling thread's counter and CPU clock, and those of threads that have ended. */
-void timecorr_thread_release(void);
+void timecorr_thread_release(void); /* NOLINT(readability-redundant-declaration): as in init.c */
 
 /* cores.c: the PMUs of a machine's core types, from sysfs. Signal-safe. */
 

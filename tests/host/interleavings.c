@@ -269,7 +269,7 @@ CHILD_TEST(a_direct_read_while_a_third_thread_draws_the_first_segment)
 	read_for(20 * MS, DENSE_GAP_NS);
 	read_for(3 * EXPIRY_NS, EXPIRY_NS);
 	open = *gate;
-	timecorr_chain_close(TIMECORR_MONOTONIC);
+	timecorr_chain_close(MONO);
 	*gate = open;
 	start_walk(&walk, overtake);
 	timecorr_chain_read(MONO, &(bool){ false });

@@ -34,7 +34,8 @@ static void keep_the_truth(void)
 }
 
 /* Returns the median bound. Every result must be within its bound, whatever its status. */
-static uint64_t check_kept(const struct timecorr_timeline *timeline, int from, int to, size_t *estimates)
+static uint64_t check_kept(const struct timecorr_timeline *timeline, int from, int to,
+			   size_t *estimates)
 {
 	static uint64_t bounds[KEPT];
 
@@ -84,7 +85,8 @@ static void stamps_for_an_hour(const void *row)
 		description.refused_clocks = NO_COARSE;
 	}
 	boot(description, hour->flags);
-	daemon_start((struct daemon){ hour->steering, hour->period_ms * NS_PER_MS, hour->steering ? 10000 : 0, seed });
+	daemon_start((struct daemon){ hour->steering, hour->period_ms * NS_PER_MS,
+				      hour->steering ? 10000 : 0, seed });
 	for (int i = 0; i < AN_HOUR; i++) {
 		uint64_t part_ns = random_between(&seed, 0, hour->gap_ms * NS_PER_MS);
 
@@ -198,7 +200,8 @@ CHILD_TEST(history_that_a_flood_of_breaks_pushes_out_is_estimated)
 	boot(usual_machine(), 0);
 	for (int i = 0; i < 20; i++) {
 		stamp_times(3);
-		machine_jump_counter(i % 2 ? -1000 * (int64_t)NS_PER_S : 1000 * (int64_t)NS_PER_S, machine.hz);
+		machine_jump_counter(i % 2 ? -1000 * (int64_t)NS_PER_S : 1000 * (int64_t)NS_PER_S,
+				     machine.hz);
 		machine_set_time(i % 2 ? 86400 * (int64_t)NS_PER_S : -86400 * (int64_t)NS_PER_S);
 		stamp_times(3);
 		keep_the_truth();
