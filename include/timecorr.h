@@ -561,7 +561,7 @@ TIMECORR_API void timecorr_timeline_free(struct timecorr_timeline *timeline);
  * A clock that only the caller can read: a GPU's, a network card's, a guest's, another machine's.
  * The name is a whole spec, and the rest may be 0. One layout on 32 and 64 bits. Since 1.2.
  *
- * An `hz` or `step` of 0 is learnt from the samples, and three of them can overrule a wrong `hz`. A
+ * An `hz` or `step` of 0 is learnt from three samples or more, which also overrule a wrong `hz`. A
  * `band_ppb` of 0 is 1000000, which allows for a time daemon. A crystal's is some 2000, and the
  * most is 500000000. Bounds hold only if a step or band that is given is large enough, and, for a
  * counter that is sampled over a wrap apart, an `hz` that is given is right.

@@ -80,6 +80,8 @@ static void run_frames(unsigned count, enum timecorr_clock gpu, uint64_t mask)
 	const struct timecorr_timeline *timeline = timecorr_timeline_self();
 	struct timecorr_cursor of_cpu, of_gpu;
 
+	/* With the sample that ends the first frame, these two tell the step of the clock. */
+	sample_clock(gpu, mask);
 	sample_clock(gpu, mask);
 	check(timecorr_cursor_init(&of_cpu, timeline, TIMECORR_TICKS, TIMECORR_MONOTONIC),
 	      "cannot convert ticks");

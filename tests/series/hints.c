@@ -128,6 +128,23 @@ TEST(the_third_sample_overrules_a_wrong_rate)
 		in_child(overrule_rate, &rates[i], 120);
 }
 
+/* The step has a factor of 3, which a guess from one gap leaves out. */
+CHILD_TEST(an_unknown_step_takes_three_samples)
+{
+	const uint64_t step_us = 3 * 15625;
+	struct moment moment;
+
+	start((struct timecorr_clock_spec){ .hz = 1000000, .step = step_us },
+	      (struct timecorr_clock_spec){ .name = "gpu0", .hz = 1000000 });
+	gap(GAP_NS, 0);
+	moment = gap(4 * step_us * NS_PER_US, 0);
+	assert_int_equal(timecorr_convert(LIVE, devices->clock, moment.value[DEVICE],
+					  TIMECORR_TICKS, &(uint64_t){ 0 }, NULL),
+			 TIMECORR_ESTIMATED);
+	gap(5 * step_us * NS_PER_US, 0);
+	check_sure(LIVE, &moment, step_us * NS_PER_US);
+}
+
 /* It takes thousands of frames to tell the rate of a frame counter. */
 CHILD_TEST(with_no_rate_yet_a_bound_is_that_of_two_gaps)
 {
@@ -192,6 +209,7 @@ CHILD_TEST(no_band_allows_for_a_daemon)
 	struct device *device =
 		start(crystal, (struct timecorr_clock_spec){ .name = "gpu0", .hz = NS_PER_S });
 
+	gap(GAP_NS, 0);
 	gap(GAP_NS, 0);
 	for (int i = 0; i < 20; i++) {
 		struct moment moment;
@@ -461,6 +479,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_name_alone_gives_a_median_bound_under_30_us),
 		cmocka_unit_test(the_third_sample_overrules_a_wrong_rate),
+		cmocka_unit_test(an_unknown_step_takes_three_samples),
 		cmocka_unit_test(with_no_rate_yet_a_bound_is_that_of_two_gaps),
 		cmocka_unit_test(a_step_that_is_no_whole_number_of_counts_is_learnt),
 		cmocka_unit_test(no_band_allows_for_a_daemon),

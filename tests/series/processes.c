@@ -183,7 +183,7 @@ static void write_stream(const void *argument)
 	const struct writer *writer = argument;
 
 	for (int i = 0; i < writer->clocks; i++)
-		sample_twin(add_numbered(writer->prefix, i), start, 0, 2);
+		sample_twin(add_numbered(writer->prefix, i), start, 0, 3);
 	sample_twin(add_twin(writer->first ? "SHARED" : "shared", writer->band_ppb), start,
 		    writer->first, writer->end);
 	stream->position = stream->size = 0;

@@ -409,7 +409,9 @@ CHILD_TEST(results_are_estimated_once_the_kernel_drops_the_counter)
 
 static struct device *start_on_bsd(int64_t first_slew_ppb, unsigned flags)
 {
-	struct timecorr_clock_spec spec = { .name = "device", .hz = NS_PER_S, .band_ppb = 2000 };
+	struct timecorr_clock_spec spec = {
+		.name = "device", .hz = NS_PER_S, .step = 1, .band_ppb = 2000
+	};
 	struct machine chosen = usual_machine();
 
 	chosen.system = BSD;

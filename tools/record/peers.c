@@ -29,6 +29,8 @@
 /* The first and the last sample are awaited for this long, and a slower answer gets a warning. */
 #define PATIENCE_S 2
 #define PATIENCE_NS ((uint64_t)PATIENCE_S * NS_PER_S)
+/* The library needs this many samples to learn a clock's step. */
+#define LEAST_SAMPLES 3
 /* A peer that prints this much between two samples is ended. */
 #define FLOOD_SIZE (64 << 10)
 /* The band and the doubt in the nominal rate come to less than this part of a duration. */
@@ -74,6 +76,7 @@ struct peer {
 	struct answer trial; /* the last answer */
 	/* The ticks around that value, until the pause after it has passed. Otherwise 0. */
 	uint64_t before_ticks, after_ticks;
+	uint64_t samples;
 	size_t printed; /* since the last sample */
 	size_t length;
 	char line[QUOTED_SIZE]; /* what fills it is too long for a stamp */
@@ -233,6 +236,7 @@ static void hold_sample(struct peer *peer, const struct stamp *stamp, uint64_t t
 	peer->after_ticks = ticks + digit / 2;
 	peer->last_value = stamp->value;
 	peer->is_past_trial = peer->has_recovered = true;
+	peer->samples++;
 	peer->printed = 0;
 }
 
@@ -409,7 +413,8 @@ void peers_finish(void)
 
 			if (now_ns < until_ns)
 				hear_any(-1, until_ns - now_ns);
-			else if (!peer->is_asked && peer->trial.asked_ns < end_ns &&
+			else if (!peer->is_asked &&
+				 (peer->trial.asked_ns < end_ns || peer->samples < LEAST_SAMPLES) &&
 				 now_ns < end_ns + PATIENCE_NS)
 				ask(peer);
 			else

@@ -70,7 +70,7 @@ bool timecorr_series_has_rate(const struct series *series)
 	const struct sample *last = &series->samples[series->count - 1];
 
 	/* A step that is guessed from one gap is likely too small if the other gaps are breaks. */
-	if (series->spec.step == 0 && series->learnt.from_one_gap && series->count > 2)
+	if (guesses_step(series) && series->count > 2)
 		return false;
 	return series->learnt.confirmed || series->learnt.longest_run >= CONVINCING_GAPS ||
 	       (series_hz(series) != 0 && last->run_start == 0 &&

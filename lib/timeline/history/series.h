@@ -142,6 +142,12 @@ static inline uint64_t series_hz(const struct series *series)
 	return series->learnt.hz ? series->learnt.hz : series->spec.hz;
 }
 
+/* Whether all that tells the step is one difference between values. */
+static inline bool guesses_step(const struct series *series)
+{
+	return series->spec.step == 0 && series->learnt.from_one_gap;
+}
+
 /*
  * The counts in one wrap of a narrow counter, or 0. Its samples hold values that are extended from
  * WRAP_ORIGIN, which leaves room on both sides. A counter of 63 bits is taken never to wrap.

@@ -109,7 +109,7 @@ static uint64_t ticks_band_ppb(const struct timecorr_timeline *timeline)
 
 /*
  * A clock's step divides every difference between its values. A single difference could be one
- * whole step. Most steps are powers of two or of ten, so only those factors of it count.
+ * whole step. Most steps are powers of two or of ten, so those factors of it serve for estimates.
  */
 static uint64_t step_of(const struct series *series)
 {

@@ -414,7 +414,8 @@ struct line timecorr_series_line(const struct timecorr_timeline *timeline,
 	if (!timecorr_series_has_rate(series))
 		doubt_rate(&lookup);
 	line->error_ns = bounded ? line->error_ns : UINT64_MAX;
-	line->estimated |= line->error_ns == UINT64_MAX || series->count == 1;
+	line->estimated |=
+		line->error_ns == UINT64_MAX || series->count == 1 || guesses_step(series);
 	line->lifetime = from == ON_VALUES ? line_lifetime(&lookup, wrap) : 0;
 	line_clip(line, lookup.alike.first, lookup.alike.last);
 	line->first += value - lookup.value;
