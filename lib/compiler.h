@@ -49,9 +49,6 @@
 #define leading_zeros(number) __builtin_clzll(number)
 #define trailing_zeros(number) __builtin_ctz(number)
 #define prefetch(address) __builtin_prefetch(address)
-/* It turns a number in this machine's order into a little-endian one, and back. */
-#define little_endian(number)                                                                      \
-	(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? (number) : __builtin_bswap64(number))
 
 #if defined(TIMECORR_ARCH_X86)
 #include <cpuid.h>
@@ -114,7 +111,6 @@ static inline int leading_zeros(uint64_t number)
 
 #define trailing_zeros(number) (63 - leading_zeros((number) & (0 - (number))))
 #define prefetch(address) ((void)(address))
-#define little_endian(number) (number)
 
 #define cpu_has_cpuid() true
 #define read_cpuid(leaf, r) __cpuidex((int *)(r), (int)(leaf), 0)

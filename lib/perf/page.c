@@ -17,8 +17,7 @@ int timecorr_page_read(const struct perf_event_mmap_page *page, struct timecorr_
 		bool published;
 
 		atomic_thread_fence(memory_order_acquire);
-		/* Before Linux 3.12 the capability bits meant something else. */
-		published = live->cap_bit0_is_deprecated && live->cap_user_time_zero;
+		published = live->cap_user_time_zero;
 		fields.time_shift = live->time_shift;
 		fields.time_mult = live->time_mult;
 		fields.time_zero = live->time_zero;

@@ -61,11 +61,9 @@ static bool was_reenabled(const struct thread_counter *counter)
 	return counter->sentinel && counter->sentinel->lock != counter->sentinel_lock;
 }
 
-/* Before Linux 3.12 the capability bits meant something else. */
 static bool grants_reads(mapped_page *page)
 {
-	return page->cap_bit0_is_deprecated && page->cap_user_rdpmc && page->pmc_width > 0 &&
-	       page->pmc_width <= 64;
+	return page->cap_user_rdpmc && page->pmc_width > 0 && page->pmc_width <= 64;
 }
 
 /* arm64 sets the capability even with user access off, and then never names a counter. */

@@ -145,9 +145,6 @@ TEST(a_page_is_believed_only_when_it_says_so_and_is_unlocked)
 	page.cap_bit0_is_deprecated = 1;
 	assert_int_equal(timecorr_tsc_conv_read(&read, &page), -EOPNOTSUPP);
 	page.cap_user_time_zero = 1;
-	page.cap_bit0_is_deprecated = 0;
-	assert_int_equal(timecorr_tsc_conv_read(&read, &page), -EOPNOTSUPP);
-	page.cap_bit0_is_deprecated = 1;
 	page.lock = 1;
 	assert_int_equal(timecorr_tsc_conv_read(&read, &page), -EAGAIN);
 	assert_int_equal(read.time_mult, 0);

@@ -48,8 +48,8 @@ struct perf_event_mmap_page {
 	uint32_t version, compat_version, lock, index;
 	int64_t offset;
 	uint64_t time_enabled, time_running;
-	unsigned : 1, cap_bit0_is_deprecated : 1, cap_user_rdpmc : 1, cap_user_time : 1;
-	unsigned cap_user_time_zero : 1, cap_user_time_short : 1, : 26, : 32;
+	unsigned : 2, cap_user_rdpmc : 1, cap_user_time : 1, cap_user_time_zero : 1;
+	unsigned cap_user_time_short : 1, : 26, : 32;
 	uint16_t pmc_width, time_shift;
 	uint32_t time_mult;
 	uint64_t time_offset, time_zero, unused_at_72, time_cycles, time_mask, unused_at_96[116];
