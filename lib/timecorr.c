@@ -61,7 +61,6 @@
 #include "perf/tsc_conv.c"
 
 /* part: timeline */
-#include "arch/generic/vector.c"
 #include "math/line.c"
 #if defined(TIMECORR_ARCH_X86)
 #include "arch/x86/vector.c"
@@ -129,7 +128,6 @@
 #if defined(TIMECORR_OS_LINUX)
 #include "os/linux/clock.c"
 #include "os/linux/file.c"
-#include "os/linux/identity.c"
 #include "os/linux/process.c"
 #include "os/linux/sys.c"
 #include "os/linux/trust.c"
@@ -155,7 +153,6 @@
 #include "thread/cpu_time.c"
 #include "thread/events.c"
 #include "thread/instructions.c"
-#include "thread/owner.c"
 #include "thread/pages.c"
 #include "thread/threads.c"
 /* part: probe */
@@ -168,8 +165,7 @@
 #include "probe/sources.c"
 /* part: clock */
 #else
-#include "os/generic/environment.c"
-#include "os/generic/trust.c"
+#include "os/generic/common.c"
 /* part: thread */
 #include "thread/absent.c"
 /* part: timeline */

@@ -11,6 +11,22 @@ RARE_PATH uint64_t timecorr_arch_read(void)
 #endif
 }
 
+/* part: timeline */
+
+#ifndef TIMECORR_VECTOR_PATH
+#include "arch/vector.h"
+
+/* The caller's scalar loop does all the work. */
+/* NOLINTBEGIN(readability-non-const-parameter): the contract's signature */
+size_t timecorr_arch_convert(const struct line *line, const uint64_t *values, size_t count,
+			     uint64_t *results, bool stream)
+{
+	(void)line, (void)values, (void)count, (void)results, (void)stream;
+	return 0;
+}
+/* NOLINTEND(readability-non-const-parameter) */
+#endif
+
 /* part: probe */
 
 #ifndef TIMECORR_ARCH_X86

@@ -1,4 +1,4 @@
-fast_sources += files('common.c', 'registers.c', 'generic/vector.c', backend / 'counter.c')
+fast_sources += files('common.c', 'registers.c', backend / 'counter.c')
 if backend == 'x86'
   fast_sources += files('x86/leaf.c', 'x86/save.c', 'x86/vector.c')
 elif backend == 'aarch64'

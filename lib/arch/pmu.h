@@ -5,8 +5,6 @@
 #include "arch/aarch64/pmu.h"
 #elif defined(TIMECORR_ARCH_RISCV)
 #include "arch/riscv/pmu.h"
-#elif defined(TIMECORR_ARCH_ARM)
-#include "arch/arm/pmu.h"
-#else
+#else /* also 32-bit Arm, as no kernel grants such a task the whole of a counter */
 #include "arch/generic/pmu.h"
 #endif

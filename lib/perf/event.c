@@ -27,7 +27,7 @@ static size_t mapping_size(size_t data_pages)
 int timecorr_event_map(struct perf_event_attr *attr, size_t data_pages,
 		       struct perf_event_mmap_page **page)
 {
-	int fd = timecorr_sys_perf_open(attr);
+	int fd = timecorr_sys_perf_open(attr, ANY_CPU);
 	void *mapping = NULL;
 	int result;
 

@@ -10,7 +10,6 @@
 #include "os/linux/sys.h"
 #include "perf/perf.h"
 #include "probe/probe.h"
-#include "thread/thread.h"
 
 #define DEVICE_TREE "/sys/firmware/devicetree/base/"
 #define NAME_SIZE 32
@@ -93,7 +92,7 @@ static int sample_register_abi(void)
 	uint64_t start_ns, spent_ns;
 	int result;
 
-	if (timecorr_thread_is_filtered() && !timecorr_perf_in_use())
+	if (timecorr_sys_is_filtered() && !timecorr_perf_in_use())
 		return -EPERM;
 	attr.sample_period = SAMPLE_PERIOD_NS;
 	attr.sample_type = PERF_SAMPLE_REGS_USER;

@@ -8,7 +8,6 @@
 #include "os/linux/sys.h"
 #include "perf/perf.h"
 #include "probe/probe.h"
-#include "thread/thread.h"
 
 /* The highest level that lets a thread count its own user space. */
 #define USABLE_PARANOID 2
@@ -32,7 +31,7 @@ int timecorr_answer(const struct answer *answer, bool present, const char *forma
 int timecorr_try_perf_open(void)
 {
 	struct perf_event_attr attr = timecorr_event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	int fd = timecorr_sys_perf_open(&attr);
+	int fd = timecorr_sys_perf_open(&attr, ANY_CPU);
 
 	if (fd < 0)
 		return fd;
@@ -68,7 +67,7 @@ static int explain_denial(const struct answer *answer, int error)
 		return answer_no(
 			answer,
 			"The kernel has no perf events; use one built with CONFIG_PERF_EVENTS.");
-	if (!reached && timecorr_thread_is_filtered())
+	if (!reached && timecorr_sys_is_filtered())
 		return answer_no(answer, "A seccomp filter refuses perf_event_open; %s.",
 				 remedy("allow the call, in Docker with --cap-add PERFMON and in "
 					"systemd with SystemCallFilter=perf_event_open",

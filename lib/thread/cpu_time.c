@@ -76,7 +76,7 @@ static bool may_open_perf(struct thread *thread)
 	if (thread->counter.started || timecorr_perf_in_use())
 		return true;
 	if (!thread->cpu_clock.filtered)
-		thread->cpu_clock.filtered = timecorr_thread_is_filtered();
+		thread->cpu_clock.filtered = timecorr_sys_is_filtered();
 	return !thread->cpu_clock.filtered;
 }
 

@@ -10,13 +10,12 @@
 #define PMU_TYPE_SHIFT 32
 #define ARM_INST_RETIRED 0x08
 #define ARM_CPU_CYCLES 0x11
-#define ANY_CPU (-1)
 /* The kernel takes many more instructions than this to read an event than to give its id. */
 #define KERNEL_READ_INSTRUCTIONS 100
 
 static int event_id(int fd, uint64_t *id)
 {
-	return timecorr_sys_ioctl(fd, PERF_EVENT_IOC_ID, id);
+	return (int)timecorr_sys_call(SYS_ioctl, fd, (long)PERF_EVENT_IOC_ID, (long)id, 0, 0);
 }
 
 static bool is_ours(const struct event *event)
@@ -47,7 +46,7 @@ static int add_event(struct events *events, uint32_t type, uint64_t config, int 
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	if (events->user_read == USER_READ_SAFE)
 		attr.config1 = PMU_USER_CONFIG1;
-	event->fd = off_standard_streams(timecorr_sys_perf_open_on(&attr, cpu));
+	event->fd = off_standard_streams(timecorr_sys_perf_open(&attr, cpu));
 	if (event->fd < 0)
 		return event->fd;
 	result = event_id(event->fd, &event->id);
@@ -85,7 +84,7 @@ static int add_core(struct events *events, struct core core, uint64_t config)
 static int add_each_cpu(struct events *events, uint64_t config)
 {
 	struct perf_event_attr attr = timecorr_event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	int fd = timecorr_sys_perf_open_on(&attr, MOST_EVENTS_A_THREAD);
+	int fd = timecorr_sys_perf_open(&attr, MOST_EVENTS_A_THREAD);
 
 	if (fd >= 0)
 		timecorr_sys_close(fd);

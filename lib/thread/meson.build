@@ -3,4 +3,4 @@ if system != 'linux'
   subdir_done()
 endif
 fast_sources += files('counter.c', 'cpu_time.c', 'instructions.c')
-small_sources += files('cores.c', 'events.c', 'owner.c', 'pages.c', 'threads.c')
+small_sources += files('cores.c', 'events.c', 'pages.c', 'threads.c')

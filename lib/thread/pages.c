@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include "os/linux/sys.h"
@@ -31,14 +30,6 @@ static unsigned own_count(unsigned tagged)
 unsigned timecorr_thread_pages_held(void)
 {
 	return own_count(atomic_load(&tagged_count));
-}
-
-/* A filter may refuse this prctl too. Only -EINVAL means a kernel or emulator without seccomp. */
-bool timecorr_thread_is_filtered(void)
-{
-	long mode = timecorr_sys_call(SYS_prctl, PR_GET_SECCOMP, 0, 0, 0, 0);
-
-	return mode != 0 && mode != -EINVAL;
 }
 
 static bool reserve_page(void)

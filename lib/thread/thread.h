@@ -88,9 +88,6 @@ void timecorr_events_close(const struct events *events);
 
 typedef const volatile struct perf_event_mmap_page mapped_page;
 
-/* Whether the calling thread is under a seccomp filter, which may kill on perf_event_open. */
-bool timecorr_thread_is_filtered(void);
-
 /* Maps an open event's page. At the cap it returns -EPERM, as the kernel does at its own limit. */
 int timecorr_thread_page_map(int fd, mapped_page **page);
 
@@ -232,15 +229,16 @@ static inline uint64_t highest_result_ns(const struct cpu_clock *clock)
 	return max_u64(clock->results_ns[atomic_load(&clock->last_result)], clock->handler_ns);
 }
 
-/*
- * owner.c: which thread a record belongs to. A thread can still call after its last key destructor,
- * and nothing then tells us when it ends. The next thread on its stack has the same pthread_t, and
- * under glibc even its keys' values, so the thread's id is compared too. Signal-safe.
- */
+/* threads.c: each thread's record, through thread exit, fork and the unloading of a static copy. */
 
 /* A pthread_t is an aligned address. This bit is added once the thread has been seen to exit. */
 #define OWNER_EXITING ((uintptr_t)1)
 
+/*
+ * The thread that a record belongs to. If a thread's first call follows its last key destructor,
+ * nothing tells us when it ends. The next thread on that stack has the same pthread_t, and under
+ * glibc even the same values of its keys, so the thread's id is compared too.
+ */
 struct owner {
 	atomic_uintptr_t handle; /* its pthread_t; 0 if there is no owner */
 	atomic_int libc_id;
@@ -261,24 +259,13 @@ static inline int libc_id_of(pthread_t self)
 #endif
 }
 
-/* Makes the caller the owner. It fails if the C library does not know the thread's id. */
-int timecorr_owner_set(struct owner *owner);
-
-/* The caller's `kernel_id`. */
-int timecorr_owner_kernel_id(void);
-
-/* Asks the kernel. A thread that has just been joined may not have ended yet. */
-bool timecorr_owner_has_ended(int kernel_id);
-
 static inline bool owner_is_caller(const struct owner *owner, pthread_t self)
 {
 	return libc_id_of(self) == atomic_load_explicit(&owner->libc_id, memory_order_relaxed) &&
 	       atomic_load_explicit(&owner->handle, memory_order_relaxed) == (uintptr_t)self;
 }
 
-/* threads.c: each thread's record, through thread exit, fork and the unloading of a static copy. */
-
-/* Records are freed only at an unload, so any thread may follow a pointer to one at any time. */
+/* Records are unmapped only at an unload, so any thread may follow a pointer to one at any time. */
 struct thread {
 	_Alignas(64) struct owner owner;
 	struct cpu_clock cpu_clock;

@@ -80,11 +80,13 @@ static int kernel_id_of(const struct thread *thread, unsigned generation)
 		       : 0;
 }
 
+/* The lock calls sched_getscheduler too, so a sandbox need allow no further call for this test. */
 static void free_if_ended(struct thread *thread, unsigned generation)
 {
 	int kernel_id = kernel_id_of(thread, generation);
 
-	if (kernel_id != 0 && timecorr_owner_has_ended(kernel_id))
+	if (kernel_id != 0 &&
+	    timecorr_sys_call(SYS_sched_getscheduler, kernel_id, 0, 0, 0, 0) == -ESRCH)
 		free_record_of(thread, kernel_id);
 }
 
@@ -245,6 +247,29 @@ static void cache_record(struct thread *thread)
 		atomic_compare_exchange_strong(slot, &held, thread);
 }
 
+/* If gettid is refused: the kernel's number for a CPU clock is the inverted id above three bits. */
+static int own_kernel_id(void)
+{
+	long id = timecorr_sys_call(SYS_gettid, 0, 0, 0, 0, 0);
+	clockid_t clock;
+
+	if (id > 0)
+		return (int)id;
+	return pthread_getcpuclockid(pthread_self(), &clock) == 0 ? ~clock >> 3 : 0;
+}
+
+static int become_owner(struct owner *owner)
+{
+	int libc_id = libc_id_of(pthread_self());
+
+	if (libc_id == 0)
+		return -ESRCH;
+	atomic_store(&owner->libc_id, libc_id);
+	atomic_store(&owner->handle, (uintptr_t)pthread_self());
+	atomic_store(&owner->kernel_id, own_kernel_id());
+	return 0;
+}
+
 static bool exited_long_ago(const struct thread *thread)
 {
 	return thread->exit_ns != 0 &&
@@ -258,7 +283,7 @@ static bool exited_long_ago(const struct thread *thread)
 static struct thread *find_without_key(void)
 {
 	unsigned generation = timecorr_fork_generation();
-	int own_id = timecorr_owner_kernel_id();
+	int own_id = own_kernel_id();
 
 	for (struct record_block *block = &first_block; block; block = atomic_load(&block->next))
 		for (size_t i = 0; i < THREADS_PER_BLOCK; i++) {
@@ -290,7 +315,7 @@ static int attach(struct thread **thread)
 	*thread = claim();
 	if (!*thread)
 		return -ENOMEM;
-	result = timecorr_owner_set(&(*thread)->owner);
+	result = become_owner(&(*thread)->owner);
 	if (result == 0)
 		result = -pthread_setspecific(key, *thread);
 	if (result < 0)

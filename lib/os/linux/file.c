@@ -35,7 +35,8 @@ static int open_unless_denied(const char *path, int flags)
 		if ((denial & ~1U) == hash)
 			return denial & 1 ? -EPERM : -EACCES;
 	}
-	fd = timecorr_sys_open(path, flags);
+	fd = (int)timecorr_sys_call(SYS_openat, AT_FDCWD, (long)path, O_RDONLY | O_CLOEXEC | flags,
+				    0, 0);
 	for (size_t i = 0; (fd == -EACCES || fd == -EPERM) && i < MOST_DENIALS; i++) {
 		unsigned held = 0;
 

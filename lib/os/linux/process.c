@@ -1,8 +1,10 @@
-/* A page that the kernel zeroes at fork, and fork handlers that go when their code is unloaded. */
+/* The process: its environment, its children and its seccomp filter. */
 #include <errno.h>
 #include <pthread.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
+#include <sys/prctl.h>
 
 #include "os/linux/sys.h"
 
@@ -10,7 +12,13 @@
 #define MADV_WIPEONFORK 18
 #endif
 
-/* Emulators accept any advice and ignore it, so nonsense must be refused first. */
+/* This is secure_getenv, which not every C library has. */
+const char *timecorr_environment_read(const char *name)
+{
+	return getauxval(AT_SECURE) ? NULL : getenv(name);
+}
+
+/* An emulator accepts any advice and ignores it, so success counts only if advice -1 is refused. */
 bool timecorr_process_wipe_at_fork(void *pages, size_t size)
 {
 	return timecorr_sys_page_size() <= TIMECORR_LARGEST_PAGE &&
@@ -39,3 +47,13 @@ int timecorr_process_at_fork(void (*child)(void))
 	return pthread_atfork(NULL, NULL, child);
 }
 #endif
+
+/* part: thread */
+
+/* A filter may refuse this prctl too. Only -EINVAL means a kernel or emulator without seccomp. */
+bool timecorr_sys_is_filtered(void)
+{
+	long mode = timecorr_sys_call(SYS_prctl, PR_GET_SECCOMP, 0, 0, 0, 0);
+
+	return mode != 0 && mode != -EINVAL;
+}

@@ -16,15 +16,7 @@ long timecorr_sys_call(long number, long a, long b, long c, long d, long e);
 
 size_t timecorr_sys_page_size(void);
 
-/* Other calls are inline, so that a test that replaces timecorr_sys_call() sees them too. */
-
-/* The file is read-only and close-on-exec. */
-static inline int timecorr_sys_open(const char *path, int flags)
-{
-	return (int)timecorr_sys_call(SYS_openat, AT_FDCWD, (long)path,
-				      O_RDONLY | O_CLOEXEC | flags, 0, 0);
-}
-
+/* The wrappers are inline, so that a test that replaces timecorr_sys_call() sees them too. */
 static inline long timecorr_sys_read(int fd, void *buffer, size_t size)
 {
 	return timecorr_sys_call(SYS_read, fd, (long)buffer, (long)size, 0, 0);
@@ -46,10 +38,16 @@ void timecorr_sys_unmap(void *address, size_t size);
 /* The period of the kernel's timer tick. */
 uint64_t timecorr_clock_jiffy_ns(void);
 
-static inline int timecorr_sys_ioctl(int fd, unsigned long request, void *argument)
+#define ANY_CPU (-1)
+
+/* The event counts the calling thread while that runs on `cpu`, and is close-on-exec. */
+static inline int timecorr_sys_perf_open(struct perf_event_attr *attr, int cpu)
 {
-	return (int)timecorr_sys_call(SYS_ioctl, fd, (long)request, (long)argument, 0, 0);
+	return (int)timecorr_sys_call(SYS_perf_event_open, (long)attr, 0, cpu, -1,
+				      PERF_FLAG_FD_CLOEXEC);
 }
+
+/* part: thread */
 
 /* The copy is close-on-exec, and numbered `least` or more. */
 static inline int timecorr_sys_duplicate(int fd, int least)
@@ -61,17 +59,8 @@ static inline int timecorr_sys_duplicate(int fd, int least)
 #endif
 }
 
-/* The event counts the calling thread on `cpu`, or anywhere for -1, and is close-on-exec. */
-static inline int timecorr_sys_perf_open_on(struct perf_event_attr *attr, int cpu)
-{
-	return (int)timecorr_sys_call(SYS_perf_event_open, (long)attr, 0, cpu, -1,
-				      PERF_FLAG_FD_CLOEXEC);
-}
-
-static inline int timecorr_sys_perf_open(struct perf_event_attr *attr)
-{
-	return timecorr_sys_perf_open_on(attr, -1);
-}
+/* Whether the calling thread is under a seccomp filter, which may kill on perf_event_open. */
+bool timecorr_sys_is_filtered(void);
 
 /* part: clock */
 

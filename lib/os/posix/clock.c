@@ -90,8 +90,3 @@ struct clock_traits timecorr_clock_traits(void)
 		.wall_step_ns = step_ns_of(TIMECORR_REALTIME),
 	};
 }
-
-clock_reader timecorr_clock_reader(void)
-{
-	return NULL;
-}

@@ -83,11 +83,6 @@ struct clock_traits timecorr_clock_traits(void)
 	};
 }
 
-clock_reader timecorr_clock_reader(void)
-{
-	return NULL;
-}
-
 /* Windows does not say whether it has dropped the TSC. One quick try shows that it has not. */
 enum trust timecorr_trust_read(const char *clocksource, bool invariant)
 {
