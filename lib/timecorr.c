@@ -75,7 +75,6 @@
 #include "timeline/history/interpolation.c"
 #include "timeline/history/learn.c"
 #include "timeline/history/series.c"
-#include "timeline/history/span.c"
 #include "timeline/history/spec.c"
 #include "timeline/history/steering.c"
 #include "timeline/history/timeline.c"
@@ -114,12 +113,10 @@
 #include "timeline/live/dating.c"
 #include "timeline/live/live.c"
 #include "timeline/live/names.c"
-#include "timeline/live/open.c"
 #include "timeline/live/route.c"
 #include "timeline/live/saved.c"
 #include "timeline/live/sync.c"
 #include "timeline/live/unbroken.c"
-#include "timeline/live/update.c"
 
 /* part: clock */
 #include "init.c"

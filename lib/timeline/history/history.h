@@ -184,6 +184,25 @@ static inline bool perf_is_fresh(const struct timecorr_timeline *timeline,
 bool timecorr_anchors_cover(const struct timecorr_timeline *timeline, uint64_t first_raw_ns,
 			    uint64_t last_raw_ns);
 
+enum side {
+	EARLIER,
+	LATER
+};
+
+/* The column that an interval's errors are measured against: ticks, unless they misbehaved. */
+static inline int axis_of(const struct anchor *end)
+{
+	return end->flags & (BREAK_COUNTER | ANCHOR_DISTRUSTED) ? RAW : TICKS;
+}
+
+/*
+ * The other end of a span that starts at anchor `near`: the nearest anchor on one side that is
+ * `length_ns` away, or else the furthest, which may be `near` itself. On the TICKS axis a span
+ * crosses no counter break.
+ */
+size_t timecorr_span_end(const struct timecorr_timeline *timeline, size_t near, enum side side,
+			 uint64_t length_ns, int axis);
+
 /* Fills in all of `info`. */
 void timecorr_timeline_describe(const struct timecorr_timeline *timeline,
 				struct timecorr_info *info);
@@ -222,28 +241,6 @@ bool timecorr_entered_namespace(const struct timecorr_timeline *timeline, const 
 /* Sets the flags and errors of an interval of which only the two ends are known. */
 void timecorr_mark_uncovered(const struct timecorr_timeline *timeline, const struct anchor *start,
 			     struct entry *end);
-
-/* span.c: a span is the time between any two anchors. It tells a rate, and so forecasts other
- * times. */
-
-enum side {
-	EARLIER,
-	LATER
-};
-
-/* The column that an interval's errors are measured against: ticks, unless they misbehaved. */
-static inline int axis_of(const struct anchor *end)
-{
-	return end->flags & (BREAK_COUNTER | ANCHOR_DISTRUSTED) ? RAW : TICKS;
-}
-
-/*
- * The other end of a span that starts at anchor `near`: the nearest anchor on one side that is
- * `length_ns` away, or else the furthest, which may be `near` itself. On the TICKS axis a span
- * crosses no counter break.
- */
-size_t timecorr_span_end(const struct timecorr_timeline *timeline, size_t near, enum side side,
-			 uint64_t length_ns, int axis);
 
 /* interpolation.c and steering.c: the interpolation error: how far a clock may lie from the
  * straight line between two anchors. */

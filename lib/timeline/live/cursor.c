@@ -5,6 +5,8 @@
 
 /* A cursor extrapolates this far, and holds for at most as long, so it follows a step in 10 ms. */
 #define LOOKAHEAD_NS (4 * NS_PER_MS)
+/* While stamps convert with no lock, the kernel is asked about the counter once in this many. */
+#define ANCHORS_PER_TRUST_CHECK 256
 
 /*
  * The inline code serves the `count` values from `first` without asking. A line that a sample or an
@@ -147,11 +149,33 @@ static int next_line(const struct timecorr_cursor *cursor, const struct route *r
 	return 0;
 }
 
+/* Gives the line for a stamp that took the newest anchor, with no lock, if the route allows. */
+RARE_PATH static bool stamp_line(const struct route *route, uint64_t ticks, struct line *line)
+{
+	const struct source *source = timecorr_source();
+	struct queued queued;
+	struct anchor *anchor = &queued.anchor;
+	unsigned number;
+
+	if (route->from != TICKS || route->to == TICKS || route->to == PERF || route->to >= COLUMNS)
+		return false;
+	number = timecorr_queue_peek(&queued);
+	if (number == 0 || anchor->value[TICKS] != ticks || queued.generation != stamp_generation())
+		return false;
+	if (timecorr_bracket_slow_since() || number % ANCHORS_PER_TRUST_CHECK == 0) {
+		timecorr_source_recheck(source);
+		timecorr_source_qualify(source, anchor);
+	}
+	*line = (struct line){ ticks, ticks, .start.high = anchor->value[route->to],
+			       .error_ns = anchor_bound(route, anchor, source->resolution_ns) };
+	return !(anchor->flags & ANCHOR_DISTRUSTED) && anchor->error[route->to] != REFUSED;
+}
+
 /* A result that would go back is left to next_line(), which knows whether a clock has stepped. */
 static inline bool follows_from_stamp(const struct timecorr_cursor *cursor,
 				      const struct route *route, uint64_t value, struct line *line)
 {
-	return route->lookahead != 0 && timecorr_stamp_line(route, value, line) &&
+	return route->lookahead != 0 && stamp_line(route, value, line) &&
 	       (cursor->count == 0 ||
 		line->start.high >= timecorr_cursor_at(cursor, cursor->count - 1));
 }

@@ -1,11 +1,12 @@
-/* The live timeline, and every change that an anchor makes to it. */
+/* The live timeline: its lock, and every change that an anchor makes to it. */
 #include "timeline/live/live.h"
 
 /* Where no span tells the rate, as after a counter break, a second anchor this much later does. */
 #define RELEARN_NS (200 * NS_PER_US)
 /* After a jump of the counter the kernel is asked about it, if that was last done this long ago. */
 #define SUSPICION_NS (100 * NS_PER_MS)
-
+/* The lock is given up after this many anchors, which take about a quarter of a millisecond. */
+#define ANCHORS_PER_HOLD 48
 /* Values in no order convert from the cache while they lie in no more intervals than this. */
 #define LIVE_SLOTS 2048
 
@@ -141,16 +142,6 @@ static void start_timeline(const struct source *source)
 	add_anchor(&source->first_anchors[1], ARRIVAL_LASTING, NULL);
 }
 
-void timecorr_live_prepare(void)
-{
-	if (changing) {
-		timecorr_timeline_restart(live);
-		forget_other_clocks();
-	}
-	if (live->count == 0)
-		start_timeline(timecorr_source());
-}
-
 /* Another thread may have added a later anchor since this one was taken. */
 static bool is_newest(const struct anchor *anchor)
 {
@@ -176,7 +167,8 @@ static bool can_correlate(const struct anchor *anchor)
 		live->correlated_raw_ns < anchor_at(live, unbroken)->value[RAW]);
 }
 
-void timecorr_live_take(const struct queued *queued, const struct thinned *thinned)
+/* Adds an anchor from the queue, and any correlation, unless a later anchor has overtaken it. */
+static void take_queued(const struct queued *queued, const struct thinned *thinned)
 {
 	/* A child may have other clocks than its parent, which its first anchor shows. */
 	bool forked = queued->generation > anchoring_generation;
@@ -212,7 +204,8 @@ static void observe(const struct source *source, struct anchor *anchor)
 	timecorr_source_qualify(source, anchor);
 }
 
-void timecorr_live_follow_fork(void)
+/* Takes a child's first anchor, if the queue had none. */
+static void anchor_after_fork(void)
 {
 	unsigned generation = timecorr_fork_generation();
 	struct anchor anchor;
@@ -260,4 +253,50 @@ void timecorr_live_reach(int column, uint64_t value, struct anchor *anchor)
 	if (value > last->value[column] || anchor->value[RAW] < last->value[RAW] ||
 	    timecorr_timeline_breaks_to(live, anchor))
 		add_fresh(source, anchor, ARRIVAL_PROVISIONAL);
+}
+
+/* With the lock just taken. It returns whether the queue is now empty. */
+static bool pull_some(void)
+{
+	const struct source *source = timecorr_source();
+	struct thinned thinned;
+	struct queued queued;
+
+	if (changing) {
+		timecorr_timeline_restart(live);
+		forget_other_clocks();
+	}
+	if (live->count == 0)
+		start_timeline(source);
+	/* The answer comes first, so that it covers every anchor that is waiting. */
+	timecorr_source_check(source, read_clock(RAW), TRUST_CHECK_NS);
+	for (int i = 0; i < ANCHORS_PER_HOLD; i++) {
+		if (!timecorr_queue_take(&queued, &thinned)) {
+			anchor_after_fork();
+			return true;
+		}
+		take_queued(&queued, &thinned);
+	}
+	return false;
+}
+
+/* First use must not run under the lock. */
+struct timecorr_timeline *timecorr_live_open(struct hold *hold)
+{
+	timecorr_source();
+	timecorr_process_watch_forks();
+	for (;; timecorr_unlock(hold)) {
+		timecorr_lock(hold, process_lock());
+		if (pull_some())
+			return live;
+	}
+}
+
+struct timecorr_timeline *timecorr_live_open_soon(struct hold *hold)
+{
+	timecorr_source();
+	for (; timecorr_lock_soon(hold, process_lock()); timecorr_unlock(hold))
+		if (pull_some())
+			return live;
+	return NULL;
 }

@@ -21,32 +21,7 @@ struct summary {
 typedef LATCH_OF(struct summary) summary_latch;
 extern summary_latch timecorr_live_summary HIDDEN;
 
-/* live.c; the first six need the lock. */
-
-/* Starts the timeline if it is empty, or if this is a child that was forked in mid-change. */
-void timecorr_live_prepare(void);
-
-/* Asks the system for the boot id and the time namespace again. */
-void timecorr_live_read_boot(void);
-
-/* Adds an anchor from the queue, and any correlation, unless a later anchor has overtaken it. */
-void timecorr_live_take(const struct queued *queued, const struct thinned *thinned);
-
-/* Takes a child's first anchor, if the queue had none. */
-void timecorr_live_follow_fork(void);
-
-/*
- * Takes an anchor. It adds that provisionally if the last one falls short of `value` in `column`,
- * or if anything has broken since.
- */
-void timecorr_live_reach(int column, uint64_t value, struct anchor *anchor);
-
-/* Takes an anchor and adds it. */
-void timecorr_live_anchor(struct anchor *anchor);
-
-void timecorr_live_last_anchor(struct anchor *anchor);
-
-/* open.c */
+/* live.c */
 
 /*
  * Locks the timeline, which then has every anchor that was waiting in the queue, and at least one.
@@ -57,8 +32,21 @@ struct timecorr_timeline *timecorr_live_open(struct hold *hold);
 /* The same, but signal-safe: it returns NULL if the lock cannot be had soon. */
 struct timecorr_timeline *timecorr_live_open_soon(struct hold *hold);
 
-/* Gives the line for a stamp that took the newest anchor, with no lock, if the route allows. */
-bool timecorr_stamp_line(const struct route *route, uint64_t ticks, struct line *line);
+void timecorr_live_last_anchor(struct anchor *anchor);
+
+/* The next three need the lock. */
+
+/* Asks the system for the boot id and the time namespace again. */
+void timecorr_live_read_boot(void);
+
+/*
+ * Takes an anchor. It adds that provisionally if the last one falls short of `value` in `column`,
+ * or if anything has broken since.
+ */
+void timecorr_live_reach(int column, uint64_t value, struct anchor *anchor);
+
+/* Takes an anchor and adds it. */
+void timecorr_live_anchor(struct anchor *anchor);
 
 /* dating.c */
 
@@ -70,13 +58,6 @@ void timecorr_date_sample(struct sample *sample, uint64_t ticks_before, uint64_t
 
 /* Whether the clock `from` has not gone back over `value` since the summary's anchor. */
 bool timecorr_still_unbroken(const struct summary *summary, int from, uint64_t value);
-
-/* update.c */
-
-/* With the lock held: takes the anchor and the correlation that a route needs to reach `value`. It
- * gives the lock up if it fails, and returns TIMECORR_ESTIMATED if the perf clock could not be
- * renewed. */
-int timecorr_live_update(const struct route *route, uint64_t value, struct hold *hold);
 
 /* route.c: what conversions need of a timeline that may be the live one. Errors are
  * timecorr_convert()'s. */

@@ -3,6 +3,8 @@
 
 #include "timeline/live/live.h"
 
+#define PERF_TRIES 2
+
 /* The live timeline can always try for the perf clock. */
 static bool holds_columns(const struct route *route)
 {
@@ -24,6 +26,56 @@ int timecorr_route_check(const struct route *route)
 		unlock_if_live(route->timeline, &hold);
 	}
 	return result;
+}
+
+/* Whether the last correlation lies beyond a value, with no break since. */
+static bool correlated_beyond(const struct timecorr_timeline *timeline, int column, uint64_t value)
+{
+	size_t at = timecorr_timeline_search(timeline, 0, timeline->count - 1, RAW,
+					     timeline->correlated_raw_ns);
+
+	return timeline->has_perf &&
+	       (timeline->break_count == 0 || timeline->breaks[timeline->break_count - 1] <= at) &&
+	       value <= anchor_at(timeline, at)->value[column];
+}
+
+/* It gives the lock up, and has it again unless it fails. */
+static int update_perf(const struct timecorr_timeline *timeline, uint64_t raw_ns, struct hold *hold)
+{
+	struct perf_state state;
+
+	timecorr_perf_state(&state);
+	if (raw_ns < timeline->perf_fresh_raw_ns && !timecorr_perf_is_due(&state, raw_ns))
+		return 0;
+	/* A correlation is lost if its anchor is overtaken just as the clocks break. */
+	for (int tries = 0; tries < PERF_TRIES; tries++) {
+		/* Another thread's renewal may come too late to keep this result from being an
+		 * estimate. */
+		bool urgent = !timeline->has_perf ||
+			      (raw_ns >= timeline->perf_fresh_raw_ns && !state.error);
+		int result;
+
+		timecorr_unlock(hold);
+		result = urgent ? timecorr_perf_renew() : timecorr_perf_renew_if_due(&state);
+		if (result < 0)
+			return result;
+		if (timecorr_live_open(hold)->has_perf)
+			return result;
+	}
+	timecorr_unlock(hold);
+	timecorr_perf_state(&state);
+	return state.error ? (int)state.error : -EAGAIN;
+}
+
+/* With the lock held: takes the anchor and the correlation that a route needs for `value`. */
+static int update_live(const struct route *route, uint64_t value, struct hold *hold)
+{
+	struct anchor anchor;
+
+	timecorr_live_reach(route->from, subtract_capped(value, route->lookahead), &anchor);
+	if (!involves(route, PERF) || correlated_beyond(route->timeline, route->from, value))
+		return 0;
+	return update_perf(route->timeline, anchor.value[RAW], hold);
 }
 
 /* The latest ticks at which a route's added clock can have shown a value. */
@@ -50,7 +102,7 @@ int timecorr_route_open(const struct route *route, uint64_t value, struct hold *
 	if (is_live(route->timeline) && has_added_clock(route))
 		timecorr_live.now_ticks = timecorr_ticks();
 	if (is_live(route->timeline) && part.from != part.to && timecorr_added_check(route) == 0)
-		result = timecorr_live_update(
+		result = update_live(
 			&part, is_added(route->from) ? latest_ticks(route, value) : value, hold);
 	/* Catching up may have started the timeline again, without its samples. */
 	if (result < 0 || timecorr_added_check(route) == 0)
