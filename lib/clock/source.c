@@ -2,10 +2,7 @@
 #include "clock/clock.h"
 
 #include <errno.h>
-#include <stdatomic.h>
 #include <string.h>
-
-#include "arch/arch.h"
 
 /* Threads and handlers that race for first use each measure, and then copy into a slot. */
 #define SLOTS 8

@@ -32,9 +32,24 @@ struct hold {
 	struct signals signals;
 };
 
+/* The calling thread's mark in a lock's word. It is not 0, and seldom the same for two threads. */
+unsigned timecorr_own_thread(void);
+
+static inline bool try_lock(struct hold *hold, atomic_uint *lock)
+{
+	unsigned expected = 0;
+
+	timecorr_signals_block(&hold->signals);
+	hold->lock = lock;
+	hold->owner = timecorr_own_thread();
+	if (atomic_compare_exchange_strong(lock, &expected, hold->owner))
+		return true;
+	timecorr_signals_restore(&hold->signals);
+	return false;
+}
+
 void timecorr_lock(struct hold *hold, atomic_uint *lock);
-bool timecorr_try_lock(struct hold *hold, atomic_uint *lock);
-/* It gives up after some 50 ms, and at once if the calling thread is the holder. */
+/* Gives up after some 50 ms, and at once if the calling thread is the holder. */
 bool timecorr_lock_soon(struct hold *hold, atomic_uint *lock);
 void timecorr_unlock(struct hold *hold);
 

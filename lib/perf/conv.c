@@ -1,7 +1,5 @@
 #include "perf/perf.h"
 
-#include "math/wide.h"
-
 /* The kernel never publishes a larger shift, so tools that read ours may not expect one. */
 #define KERNEL_SHIFT 31
 

@@ -8,9 +8,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 
-#include "math/wide.h"
 #include "os/linux/file.h"
 #include "os/linux/sys.h"
 
@@ -140,20 +138,6 @@ static bool range_contains(struct offset_range range, uint64_t offset)
 	return range.low <= relative && relative <= range.high;
 }
 
-static uint64_t stated_namespace_offset(void)
-{
-	char text[128];
-	const char *at = text;
-	int64_t seconds, ns;
-
-	if (timecorr_file_read("/proc/self/timens_offsets", text, sizeof(text)) < 0)
-		return 0;
-	at += strcspn(at, " "); /* the first line is the monotonic clock's */
-	if (!timecorr_text_number(&at, &seconds) || !timecorr_text_number(&at, &ns))
-		return 0;
-	return (uint64_t)seconds * NS_PER_S + (uint64_t)ns;
-}
-
 /*
  * The kernel stamps records outside any time namespace, so their raw clock may differ from ours.
  * /proc gives the offset of our children's namespace, so it is used only if the stamps confirm it.
@@ -161,8 +145,12 @@ static uint64_t stated_namespace_offset(void)
 static bool find_namespace_offset(const struct perf_round *round, uint64_t *offset)
 {
 	struct offset_range seen = offsets_from_user_reads(round, FIRST_RAW_RING);
+	char text[128];
 
-	*offset = range_contains(seen, 0) ? 0 : stated_namespace_offset();
+	*offset = 0;
+	if (!range_contains(seen, 0) &&
+	    timecorr_file_read("/proc/self/timens_offsets", text, sizeof(text)) >= 0)
+		timecorr_text_offset(&(const char *){ text }, offset); /* MONOTONIC's comes first */
 	return range_contains(seen, -*offset);
 }
 

@@ -60,3 +60,16 @@ const struct perf_event_header *timecorr_event_next(const struct perf_event_mmap
 	*offset += record->size;
 	return record;
 }
+
+/* part: thread */
+
+int timecorr_event_try(int cpu)
+{
+	struct perf_event_attr attr = timecorr_event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	int fd = timecorr_sys_perf_open(&attr, cpu);
+
+	if (fd < 0)
+		return fd;
+	timecorr_sys_close(fd);
+	return 0;
+}

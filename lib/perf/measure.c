@@ -15,7 +15,7 @@ static atomic_uintptr_t kept_page;
 
 static struct perf_event_mmap_page *own_page(uintptr_t tagged)
 {
-	bool own = ((tagged ^ timecorr_fork_generation()) & GENERATION_MASK) == 0;
+	bool own = tagged != 0 && ((tagged ^ timecorr_fork_generation()) & GENERATION_MASK) == 0;
 
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): one word, so that one swap changes both */
 	return (struct perf_event_mmap_page *)(own ? tagged & ~GENERATION_MASK : 0);
@@ -27,7 +27,7 @@ static void keep_an_event_open(void)
 		  tag = timecorr_fork_generation() & GENERATION_MASK;
 	struct perf_event_mmap_page *page;
 
-	if (!own_page(held) && timecorr_page_map(&page) == 0 &&
+	if (!own_page(held) && timecorr_page_map(false, &page) == 0 &&
 	    !atomic_compare_exchange_strong(&kept_page, &held, (uintptr_t)page | tag))
 		timecorr_event_unmap(page, 0);
 }
@@ -86,10 +86,5 @@ int timecorr_perf_measure(bool on_counter, const char *driver, struct timecorr_t
 	return result;
 }
 
-/* Nothing reads the page, so it may go at exit too. */
-static void close_at_unload(void)
-{
-	if (atomic_load(&kept_page) != 0)
-		timecorr_perf_close();
-}
-RUN_LAST(close_at_unload)
+/* No thread reads the kept page, so it may be unmapped at exit as well as at an unload. */
+RUN_LAST(timecorr_perf_close)

@@ -1,8 +1,6 @@
 /* What the correlations so far say of the perf clock: an offset from the raw clock, and a drift. */
 #include "perf/perf.h"
 
-#include "clock/clock.h"
-
 #define PPB (DRIFT_ONE / NS_PER_S)
 
 /* Over a shorter baseline, a drift within the noise is more likely 0 than what was seen. */

@@ -37,17 +37,18 @@ int timecorr_page_read(const struct perf_event_mmap_page *page, struct timecorr_
 	return -EAGAIN;
 }
 
-int timecorr_page_map(struct perf_event_mmap_page **page)
+int timecorr_page_map(bool disabled, struct perf_event_mmap_page **page)
 {
 	struct perf_event_attr attr = timecorr_event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 
+	attr.disabled = disabled;
 	return timecorr_event_map(&attr, 0, page);
 }
 
 int timecorr_page_fetch(struct timecorr_tsc_conv *conv)
 {
 	struct perf_event_mmap_page *page;
-	int result = timecorr_page_map(&page);
+	int result = timecorr_page_map(false, &page);
 
 	if (result < 0)
 		return result;

@@ -86,10 +86,13 @@ void timecorr_event_unmap(struct perf_event_mmap_page *page, size_t data_pages);
 const struct perf_event_header *timecorr_event_next(const struct perf_event_mmap_page *ring,
 						    size_t *offset);
 
+/* Opens and closes a dummy event, which needs the least permission. Returns 0 or the error. */
+int timecorr_event_try(int cpu);
+
 /* page.c: the time fields of a perf event's mapped page. */
 
 /* Maps the page of an event that counts nothing. Undo it with timecorr_event_unmap(page, 0). */
-int timecorr_page_map(struct perf_event_mmap_page **page);
+int timecorr_page_map(bool disabled, struct perf_event_mmap_page **page);
 
 /*
  * Reads the conversion from a newly mapped page. The kernel refreshes a page only when its thread

@@ -1,7 +1,6 @@
 /* The counter, the perf clock and the kernel's conversion between them. */
 #include <errno.h>
 
-#include "clock/clock.h"
 #include "perf/perf.h"
 #include "probe/probe.h"
 

@@ -1,7 +1,7 @@
 /* Whether hardware counters work, found by opening events and seeing them count. */
 #include <errno.h>
 
-#include "math/wide.h"
+#include "os/linux/sys.h"
 #include "probe/probe.h"
 #include "thread/thread.h"
 
@@ -67,7 +67,7 @@ static const char *pmu_fault(int error)
 static int explain_counting(const struct answer *answer, int error)
 {
 	const char *fault = pmu_fault(error);
-	int open_error = fault ? timecorr_try_perf_open() : error;
+	int open_error = fault ? timecorr_event_try(ANY_CPU) : error;
 
 	if (open_error < 0)
 		return timecorr_answer_refusal(answer, open_error);

@@ -1,10 +1,8 @@
 /* Whether the program is translated, and whether the machine is emulated. */
 #include <errno.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 
-#include "arch/arch.h"
 #include "arch/name.h"
 #include "os/linux/file.h"
 #include "os/linux/sys.h"

@@ -25,9 +25,6 @@ int timecorr_answer_refusal(const struct answer *answer, int error);
 /* Answers no if the error is a lack of descriptors or memory, and otherwise returns it. */
 int timecorr_answer_shortage(const struct answer *answer, int error);
 
-/* Returns 0 if a dummy event opens, which needs the least permission, or else the error. */
-int timecorr_try_perf_open(void);
-
 bool timecorr_on_android(void);
 bool timecorr_on_android_emulator(void);
 

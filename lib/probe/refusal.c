@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/syscall.h>
 
 #include "os/linux/file.h"
 #include "os/linux/sys.h"
@@ -25,17 +24,6 @@ int timecorr_answer(const struct answer *answer, bool present, const char *forma
 	va_start(arguments, format);
 	(void)vsnprintf(answer->why, answer->size, format, arguments);
 	va_end(arguments);
-	return 0;
-}
-
-int timecorr_try_perf_open(void)
-{
-	struct perf_event_attr attr = timecorr_event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	int fd = timecorr_sys_perf_open(&attr, ANY_CPU);
-
-	if (fd < 0)
-		return fd;
-	timecorr_sys_close(fd);
 	return 0;
 }
 
@@ -122,7 +110,7 @@ int timecorr_answer_refusal(const struct answer *answer, int error)
 
 	if (timecorr_answer_shortage(answer, error) == 0)
 		return 0;
-	open_error = timecorr_try_perf_open();
+	open_error = timecorr_event_try(ANY_CPU);
 	if (error == -EPERM && open_error == 0)
 		return answer_no(
 			answer, "The locked memory for perf pages is used up, perhaps by %s.",

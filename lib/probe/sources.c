@@ -10,8 +10,7 @@
 
 static int stop_at_first(const char *name, void *context)
 {
-	(void)name;
-	(void)context;
+	(void)name, (void)context;
 	return 1;
 }
 
@@ -34,7 +33,7 @@ int timecorr_probe_pmu(const struct answer *answer)
 
 	if (result > 0)
 		return 0;
-	if (result == -ENOENT || result == -EACCES || result == -EPERM)
+	if (result == -ENOENT || result == -EACCES)
 		return answer_no(answer, PMU_DIRECTORY " cannot be read; %s.",
 				 remedy("mount /sys, on a kernel built with CONFIG_PERF_EVENTS",
 					"apps may not read it, so ask from adb shell"));
@@ -58,7 +57,7 @@ int timecorr_probe_tracepoints(const struct answer *answer)
 		result = timecorr_file_read(path, id, sizeof(id));
 		if (result >= 0)
 			return answer_yes(answer, "tracefs at %s offers sched_switch.", mounts[i]);
-		if (result == -EACCES || result == -EPERM)
+		if (result == -EACCES)
 			denied = denied ? denied : mounts[i];
 		else if (result != -ENOENT && result != -ENOTDIR)
 			return timecorr_answer_shortage(answer, (int)result);

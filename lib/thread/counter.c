@@ -8,7 +8,6 @@
 #include <errno.h>
 
 #include "os/linux/file.h"
-#include "os/os.h"
 
 /* A failed mapping costs as much as a few reads, so it is tried again only this rarely. */
 #define READS_PER_RETRY 256

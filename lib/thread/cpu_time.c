@@ -6,9 +6,7 @@
 #include "thread/thread.h"
 
 #include <sys/resource.h>
-#include <timecorr.h>
 
-#include "arch/arch.h"
 #include "os/linux/sys.h"
 
 /*

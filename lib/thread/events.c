@@ -1,10 +1,7 @@
 #include "thread/thread.h"
 
 #include <errno.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
-#include "arch/pmu.h"
 #include "os/linux/sys.h"
 
 #define PMU_TYPE_SHIFT 32
@@ -83,16 +80,12 @@ static int add_core(struct events *events, struct core core, uint64_t config)
  */
 static int add_each_cpu(struct events *events, uint64_t config)
 {
-	struct perf_event_attr attr = timecorr_event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	int fd = timecorr_sys_perf_open(&attr, MOST_EVENTS_A_THREAD);
+	int result = timecorr_event_try(MOST_EVENTS_A_THREAD);
 
-	if (fd >= 0)
-		timecorr_sys_close(fd);
-	if (fd != -EINVAL)
-		return fd < 0 ? fd : 0;
+	if (result != -EINVAL)
+		return result; /* 0: there are too many CPUs, so the caller opens a single event */
 	for (int cpu = 0; cpu < MOST_EVENTS_A_THREAD; cpu++) {
-		int result = add_event(events, PERF_TYPE_HARDWARE, config, cpu);
-
+		result = add_event(events, PERF_TYPE_HARDWARE, config, cpu);
 		if (result == -EINVAL)
 			break;
 		if (result < 0 && !lacks_event(result))

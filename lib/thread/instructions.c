@@ -5,7 +5,6 @@
  * count.
  */
 #include <errno.h>
-#include <timecorr.h>
 
 #include "thread/thread.h"
 

@@ -69,14 +69,12 @@ int timecorr_thread_page_map(int fd, mapped_page **page)
 
 int timecorr_thread_page_map_dummy(bool disabled, mapped_page **page)
 {
-	struct perf_event_attr attr = timecorr_event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 	struct perf_event_mmap_page *mapping = NULL;
 	int result;
 
 	if (!reserve_page())
 		return -EPERM;
-	attr.disabled = disabled;
-	result = timecorr_event_map(&attr, 0, &mapping);
+	result = timecorr_page_map(disabled, &mapping);
 	return keep_page(result, mapping, page);
 }
 

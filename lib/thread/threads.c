@@ -376,7 +376,7 @@ static void close_descriptors(struct thread *thread, unsigned generation)
 	struct hold hold;
 
 	if (atomic_load(&thread->generation) == generation &&
-	    timecorr_try_lock(&hold, &thread->counter.repairing)) {
+	    try_lock(&hold, &thread->counter.repairing)) {
 		timecorr_events_close(&thread->counter.events);
 		timecorr_unlock(&hold);
 	}

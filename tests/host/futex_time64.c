@@ -17,7 +17,7 @@ _Static_assert(sizeof(futex_time) == 8, "the kernel reads two 64-bit numbers");
 static void wait_for_a_held_lock(const void *unused)
 {
 	uint64_t start_ns = kernel_ns(CLOCK_MONOTONIC);
-	atomic_uint lock = own_thread() + 1;
+	atomic_uint lock = timecorr_own_thread() + 1;
 	struct hold hold;
 
 	(void)unused;

@@ -9,9 +9,6 @@ char **timecorr_environment(void);
 
 /* part: timeline */
 
-/* It is not 0, and seldom the same for two threads. */
-unsigned timecorr_own_thread(void);
-
 /* Whether the system has ended that thread from outside, as Windows ends all but one at exit. */
 bool timecorr_thread_has_ended(unsigned thread);
 

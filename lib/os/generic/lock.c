@@ -12,19 +12,6 @@
 /* Only a nap lets a less urgent owner run. */
 #define TRIES_PER_NAP 16
 
-bool timecorr_try_lock(struct hold *hold, atomic_uint *lock)
-{
-	unsigned expected = 0;
-
-	timecorr_signals_block(&hold->signals);
-	hold->lock = lock;
-	hold->owner = timecorr_own_thread();
-	if (atomic_compare_exchange_strong(lock, &expected, hold->owner))
-		return true;
-	timecorr_signals_restore(&hold->signals);
-	return false;
-}
-
 static uint64_t waited_ns(uint64_t start_ns)
 {
 	return timecorr_clock_ns(TIMECORR_MONOTONIC) - start_ns;
@@ -51,7 +38,7 @@ void timecorr_lock(struct hold *hold, atomic_uint *lock)
 {
 	uint64_t start_ns = 0;
 
-	for (unsigned tries = 1; !timecorr_try_lock(hold, lock); tries++) {
+	for (unsigned tries = 1; !try_lock(hold, lock); tries++) {
 		if (tries == 1)
 			start_ns = timecorr_clock_ns(TIMECORR_MONOTONIC);
 		wait_once(lock, start_ns, tries);
@@ -63,7 +50,7 @@ bool timecorr_lock_soon(struct hold *hold, atomic_uint *lock)
 {
 	uint64_t start_ns = timecorr_clock_ns(TIMECORR_MONOTONIC);
 
-	for (unsigned tries = 1; !timecorr_try_lock(hold, lock); tries++) {
+	for (unsigned tries = 1; !try_lock(hold, lock); tries++) {
 		if (atomic_load(lock) == hold->owner || waited_ns(start_ns) >= SOON_NS)
 			return false;
 		wait_once(lock, start_ns, tries);

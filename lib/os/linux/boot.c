@@ -1,20 +1,7 @@
 /* Which boot and time namespace this is. Only a program that has a timeline links this file. */
-#include "math/wide.h"
 #include "os/linux/file.h"
 #include "os/linux/sys.h"
 #include "os/uuid.h"
-
-/* A line is a clock's name, seconds and ns. */
-static bool parse_offset(const char **text, uint64_t *offset_ns)
-{
-	int64_t seconds = 0, ns = 0;
-	bool parsed;
-
-	*text += strcspn(*text, " ");
-	parsed = timecorr_text_number(text, &seconds) && timecorr_text_number(text, &ns);
-	*offset_ns = (uint64_t)seconds * NS_PER_S + (uint64_t)ns;
-	return parsed;
-}
 
 static bool read_link(const char *path, char name[24])
 {
@@ -42,9 +29,10 @@ void timecorr_boot_read(struct boot *boot)
 	if (has_proc)
 		parse_uuid(text, boot->id);
 	length = timecorr_file_read("/proc/self/timens_offsets", text, sizeof(text));
-	/* A kernel without time namespaces has no such file. */
+	/* A kernel without time namespaces has procfs but not this file, and so no offsets. */
 	if (length < 0 ? length != -ENOENT || !has_proc
-		       : !parse_offset(&at, &found.mono_ns) || !parse_offset(&at, &found.boot_ns))
+		       : !timecorr_text_offset(&at, &found.mono_ns) ||
+				 !timecorr_text_offset(&at, &found.boot_ns))
 		return;
 	/* Nearly every process has no offsets, and its seccomp filter is spared the links. */
 	if ((found.mono_ns == 0 && found.boot_ns == 0) || shares_with_children())

@@ -3,48 +3,42 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "math/wide.h"
 #include "os/linux/sys.h"
 
 #define BLANKS " \t\n"
 
-/* The library asks for fewer paths than this. Any more would only be asked for each time. */
+/* The library asks for fewer paths than this. With more, the oldest would be asked for again. */
 #define MOST_DENIALS 32
 
-/* An entry is a path's hash with its lowest bit set for EPERM, or 0 if it is free. */
-static atomic_uint denials[MOST_DENIALS];
+/* The hashes of the paths that were denied, in a ring. */
+static atomic_uint denials[MOST_DENIALS], denial_count;
 
-/* This is 32-bit FNV-1a, made even and not 0. */
+/* This is 32-bit FNV-1a, made odd so that it never matches an unused entry. */
 static unsigned hash_path(const char *path)
 {
 	uint32_t hash = 2166136261;
 
 	while (*path)
 		hash = (hash ^ (unsigned char)*path++) * 16777619;
-	return (hash | 2) & ~1U;
+	return hash | 1;
 }
 
-/* Android logs each denied try, so a path that was denied once gets the same answer from memory. */
+/* Android logs each denied try, so a path that was denied once is never opened again. */
 static int open_unless_denied(const char *path, int flags)
 {
 	unsigned hash = hash_path(path);
-	int fd;
+	long fd;
 
-	for (size_t i = 0; i < MOST_DENIALS; i++) {
-		unsigned denial = atomic_load_explicit(&denials[i], memory_order_relaxed);
-
-		if ((denial & ~1U) == hash)
-			return denial & 1 ? -EPERM : -EACCES;
-	}
-	fd = (int)timecorr_sys_call(SYS_openat, AT_FDCWD, (long)path, O_RDONLY | O_CLOEXEC | flags,
-				    0, 0);
-	for (size_t i = 0; (fd == -EACCES || fd == -EPERM) && i < MOST_DENIALS; i++) {
-		unsigned held = 0;
-
-		if (atomic_compare_exchange_strong(&denials[i], &held, hash | (fd == -EPERM)) ||
-		    (held & ~1U) == hash)
-			break;
-	}
-	return fd;
+	for (size_t i = 0; i < MOST_DENIALS; i++)
+		if (atomic_load(&denials[i]) == hash)
+			return -EACCES;
+	fd = timecorr_sys_call(SYS_openat, AT_FDCWD, (long)path, O_RDONLY | O_CLOEXEC | flags, 0,
+			       0);
+	if (fd != -EACCES && fd != -EPERM)
+		return (int)fd;
+	atomic_store(&denials[atomic_fetch_add(&denial_count, 1) % MOST_DENIALS], hash);
+	return -EACCES;
 }
 
 long timecorr_file_read(const char *path, char *text, size_t size)
@@ -91,6 +85,17 @@ bool timecorr_text_number(const char **text, int64_t *number)
 		magnitude = magnitude * 10 + (*at++ - '0');
 	*number = negative ? -magnitude : magnitude;
 	*text = at;
+	return true;
+}
+
+bool timecorr_text_offset(const char **text, uint64_t *offset_ns)
+{
+	int64_t seconds, ns;
+
+	*text += strcspn(*text, " ");
+	if (!timecorr_text_number(text, &seconds) || !timecorr_text_number(text, &ns))
+		return false;
+	*offset_ns = (uint64_t)seconds * NS_PER_S + (uint64_t)ns;
 	return true;
 }
 

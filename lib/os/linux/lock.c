@@ -47,24 +47,11 @@ static long futex(atomic_uint *word, int operation, long value, const futex_time
 }
 
 /* Where the call is refused, an id that no thread has still marks the lock as held. */
-static unsigned own_thread(void)
+unsigned timecorr_own_thread(void)
 {
 	long id = timecorr_sys_call(SYS_gettid, 0, 0, 0, 0, 0);
 
 	return id > 0 ? (unsigned)id : FUTEX_TID_MASK;
-}
-
-bool timecorr_try_lock(struct hold *hold, atomic_uint *lock)
-{
-	unsigned expected = 0;
-
-	timecorr_signals_block(&hold->signals);
-	hold->lock = lock;
-	hold->owner = own_thread();
-	if (atomic_compare_exchange_strong(lock, &expected, hold->owner))
-		return true;
-	timecorr_signals_restore(&hold->signals);
-	return false;
 }
 
 /* The kernel hands the lock over, so signals must be blocked before the wait. */
@@ -97,7 +84,7 @@ void timecorr_lock(struct hold *hold, atomic_uint *lock)
 	/* Another sleeper can set the flag again just after a wake-up, so no sleep is for good. */
 	static const futex_time timeout[2] = { 0, 10000000 };
 
-	while (!timecorr_try_lock(hold, lock) && !lock_by_priority(hold))
+	while (!try_lock(hold, lock) && !lock_by_priority(hold))
 		sleep_while_held(lock, timeout);
 }
 
@@ -105,7 +92,7 @@ bool timecorr_lock_soon(struct hold *hold, atomic_uint *lock)
 {
 	static const futex_time timeout[2] = { 0, 1000000 };
 
-	for (int waited_us = 0; !timecorr_try_lock(hold, lock);) {
+	for (int waited_us = 0; !try_lock(hold, lock);) {
 		if (waited_us >= SOON_US || (atomic_load(lock) & FUTEX_TID_MASK) == hold->owner)
 			return false;
 		waited_us += sleep_while_held(lock, timeout) ? 1000 : LOST_RACE_US;

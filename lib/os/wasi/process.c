@@ -11,6 +11,7 @@ char **timecorr_environment(void)
 
 /* part: timeline */
 
+#include "os/lock.h"
 #include "os/unload.h"
 
 unsigned timecorr_own_thread(void)

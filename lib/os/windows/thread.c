@@ -1,5 +1,6 @@
 /* Threads, for the lock. */
 #include "os/generic/generic.h"
+#include "os/lock.h"
 
 #include <windows.h>
 
