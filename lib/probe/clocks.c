@@ -27,11 +27,6 @@ static const char *const verdicts[] = {
 				     "or the hypervisor's timer settings.",
 };
 
-static bool ticks_are_counter(void)
-{
-	return uses_counter(timecorr_source());
-}
-
 int timecorr_probe_counter(const struct answer *answer)
 {
 	const struct source *source = timecorr_source();
@@ -48,13 +43,19 @@ int timecorr_probe_counter(const struct answer *answer)
 	return timecorr_answer(answer, uses_counter(source), "%s", verdicts[source->verdict]);
 }
 
+/* This makes the choices of measure_perf() in perf/renew.c, but leaves no page mapped. */
 int timecorr_probe_perf_clock(const struct answer *answer)
 {
+	const struct source *source = timecorr_source();
 	struct correlation correlation;
 	struct timecorr_tsc_conv conv;
 	int result;
 
-	if (ticks_are_counter() && timecorr_page_fetch(&conv) == 0)
+	if (source->refused & 1u << RAW)
+		return answer_no(answer, "The perf clock is measured against CLOCK_MONOTONIC_RAW, "
+					 "which is refused; let the program read that clock.");
+	timecorr_source_recheck(source);
+	if (uses_counter(source) && !counter_lost(source) && timecorr_page_fetch(&conv) == 0)
 		return answer_yes(answer, "The perf clock comes from the kernel's own conversion.");
 	result = timecorr_correlate(&correlation);
 	if (result == -ENODATA)
@@ -82,7 +83,7 @@ int timecorr_probe_kernel_conv(const struct answer *answer)
 		return timecorr_answer_refusal(answer, result);
 	return answer_yes(
 		answer, "The kernel publishes its conversion of the counter to perf time%s.",
-		ticks_are_counter()
+		uses_counter(timecorr_source())
 			? ""
 			: ", but ticks are not the counter here, so it does not apply to them");
 }

@@ -49,6 +49,10 @@ static const struct row {
 	{ "bare metal", ASK(PERF_CLOCK, YES, "kernel's own"), .machine = { .has_page = true } },
 	{ "no records", ASK(PERF_CLOCK, NO, "no mmap records"), .machine = { .lost_records = 1000 } },
 	{ "records", ASK(PERF_CLOCK, YES, "correlating") },
+	{ "a page for a dropped counter", ASK(PERF_CLOCK, YES, "correlating"),
+	  .machine = { TSC, .has_page = true }, .trust_lost = true },
+	{ "no raw clock", ASK(PERF_CLOCK, NO, "CLOCK_MONOTONIC_RAW"),
+	  .machine = { .refused_clocks = 1u << TIMECORR_MONOTONIC_RAW } },
 	{ "a page", ASK(KERNEL_TSC_CONV, YES, "perf time."), .machine = { .has_page = true } },
 	{ "a page for other ticks", ASK(KERNEL_TSC_CONV, YES, "ticks are not the counter"),
 	  .machine = { .has_page = true }, .init_flags = TIMECORR_INIT_SYSTEM },
@@ -211,6 +215,8 @@ static void run_row(const void *row)
 	CHECK(present || current->feature == TIMECORR_FEATURE_EMULATOR || strstr(why, "; "),
 	      "no remedy: %s", why);
 	CHECK(!properties.fingerprint || suits_android(why), "not for Android: %s", why);
+	if (current->feature == TIMECORR_FEATURE_PERF_CLOCK)
+		assert_int_equal(timecorr_perf_clock(&(uint64_t){ 0 }) >= 0, present);
 }
 
 int main(void)
