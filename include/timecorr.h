@@ -1,14 +1,15 @@
 /*
  * libtimecorr: the CPU's counter, the perf clock and the system clocks on one timeline.
  *
- * A call that returns int gives 0 on success, or a positive value where its description says so.
- * So test a result with < 0.
+ * A call that returns int gives 0 or a positive value on success, and a negative errno on failure.
+ * So test its result with < 0.
  *
- * On failure such a call gives a negative errno, and leaves its outputs untouched. A NULL that its
- * description does not allow, or an unknown enum value, is -EINVAL.
+ * A call that fails leaves its outputs untouched. A NULL that its description does not allow, or an
+ * unknown enum value, is -EINVAL.
  *
  * Every call is thread-safe, preserves errno and is no cancellation point. Only those marked
- * "Signal-safe" may be called from a signal handler, or while other threads are suspended.
+ * "Signal-safe" may be called from a signal handler, or while other threads are suspended. Those
+ * marked "Inline" become plain calls if TIMECORR_NO_INLINE is defined.
  *
  * Only Linux has perf. Elsewhere a call that needs it gives -ENOSYS.
  */
@@ -31,6 +32,13 @@ extern "C" {
 
 /** # timecorr: clocks and set-up for profilers and language runtimes */
 
+/**
+ * Ticks are the CPU's counter, and a stamp is the ticks or the time of an event. An anchor is one
+ * instant, read on every clock, and a timeline is a history of anchors. A conversion interpolates
+ * between two anchors, and gives a bound within which the true value lies. A result that anchors do
+ * not settle is estimated. First use is timecorr_init(), or whichever call comes first.
+ */
+
 /** The version of this header. timecorr_version() gives the library's. */
 #define TIMECORR_VERSION_MAJOR 1
 #define TIMECORR_VERSION_MINOR 2
@@ -43,9 +51,8 @@ extern "C" {
 #define TIMECORR_MORE 2
 
 /**
- * Errors are those of the system's <errno.h>. Where it lacks ENODATA or ESHUTDOWN, another value
- * stands in. So a portable program includes that header, and compares with these two macros
- * wherever a comment here names one of those errors. Since 1.2.
+ * Errors are those of the system's <errno.h>. Some systems lack ENODATA or ESHUTDOWN, so a portable
+ * program includes that header and compares with these two macros. Since 1.2.
  */
 #if defined(__FreeBSD__) || defined(__DragonFly__)
 #define TIMECORR_ENODATA 87 /* ENOATTR; strict POSIX hides such names */
@@ -67,9 +74,9 @@ extern "C" {
 #endif
 
 /**
- * The built-in clocks, beside which timecorr_clock_add() makes more. All but TIMECORR_TICKS count
- * nanoseconds. On Linux a system clock's value is its clockid_t. Elsewhere it is not, and
- * names the system's nearest clock.
+ * The built-in clocks; timecorr_clock_add() makes more. All but TIMECORR_TICKS count nanoseconds.
+ * On Linux a system clock's value is its clockid_t. Elsewhere the name stands for the system's
+ * nearest clock.
  */
 enum timecorr_clock {
 	TIMECORR_REALTIME = 0,
@@ -87,103 +94,118 @@ enum timecorr_clock {
 #define TIMECORR_INIT_COUNTER 0x4u /* take ticks from the counter even if it is distrusted */
 
 /**
- * Does now the work that first use would do: it chooses the tick source and measures its
- * frequency, usually in under a millisecond, and without sleeping. Optional and repeatable. It
- * returns 0 or an error.
+ * Does the work of first use now: it chooses the source of ticks and measures their frequency,
+ * usually in under a millisecond and without sleeping. The call is optional, and may be repeated.
  *
- * Pass TIMECORR_INIT_PERF before taking stamps that are to meet perf time: earlier ones can only be
- * estimated. That can take 10 ms more, if no perf event is open on the machine.
+ * Pass TIMECORR_INIT_PERF before taking stamps that you will convert to or from perf time, because
+ * earlier stamps can only be estimated. That takes 10 ms more if no perf event is open on the
+ * machine.
  *
- * With neither source flag, TIMECORR_SOURCE=system or TIMECORR_SOURCE=counter in the environment
- * stands in for one, but causes no error where it cannot be followed. Other values are ignored, as
- * is the variable in a set-user-ID program. A counter that is forced in spite of distrust is
- * believed: timecorr_now() uses it, conversions are not flagged, and only TIMECORR_INFO_DISTRUSTED
- * tells.
+ * If neither source flag is passed, TIMECORR_SOURCE=system or TIMECORR_SOURCE=counter in the
+ * environment stands in for one. The variable is ignored where it cannot be followed, and in a
+ * set-user-ID program. A counter that is forced in spite of the kernel's distrust is believed:
+ * timecorr_now() uses it, results are not estimated, and only TIMECORR_INFO_DISTRUSTED tells.
  *
- * Errors: -EINVAL for an unknown flag or both source flags; -EBUSY if the other source is already
- * in use, so that after first use a source flag tells which it is; -ENODEV for
- * TIMECORR_INIT_COUNTER where the counter cannot be read; with TIMECORR_INIT_PERF, those of
- * timecorr_perf_clock(). The clocks work after any of them.
+ * It returns 0. The clocks work after an error too.
+ *
+ * Errors: -EINVAL for an unknown flag or both source flags; -EBUSY if first use has already chosen
+ * the other source; -ENODEV for TIMECORR_INIT_COUNTER where the counter cannot be read; with
+ * TIMECORR_INIT_PERF, those of timecorr_perf_clock().
  */
 TIMECORR_API int timecorr_init(unsigned flags);
 
 /**
- * Closes the process's shared perf resources, the calling thread's instruction counter and
- * thread-time page, and any that threads which have ended left open. Nothing reopens until a call
- * needs perf again. The timeline is kept.
+ * Closes the perf clock's resources, the calling thread's instruction counter and thread-time page,
+ * and any that ended threads have left open. Nothing reopens until a call needs perf again. The
+ * timeline is kept.
  */
 TIMECORR_API void timecorr_release(void);
 
-/** The library's version as "major.minor.patch", in static storage. Signal-safe. */
+/**
+ * Tells which library the program runs with. Signal-safe.
+ *
+ * It returns "major.minor.patch", in static storage.
+ */
 TIMECORR_API const char *timecorr_version(void);
 
 /** # timecorr_ticks: read the counter and the clocks */
 
 /**
- * The hardware counter, unchanged, at the cost of the instruction. Where the counter is unreadable
- * or the kernel distrusts it, CLOCK_MONOTONIC_RAW in ns. The source is chosen once per process.
- * Inline unless TIMECORR_NO_INLINE is defined. Signal-safe, first use included.
+ * All of these calls are signal-safe, first use included.
  *
  * After first use, the three ticks calls and the two now calls take no lock, do bounded work and
- * make no system call of their own, so they are right in a child of vfork too. The exceptions are
- * the perf clock, and a clock that the kernel cannot read without a system call.
+ * make no system call, so a child of vfork may use them too. The exceptions are the perf clock, and
+ * a clock that the kernel cannot read without a system call.
  *
- * On Linux on x86-64 and aarch64 they change no vector or floating-point register, so a hook such
- * as __fentry__ need save only integer registers. SVE's wider state is not kept.
+ * On Linux on x86-64 and aarch64 those five calls change no vector or floating-point register, so a
+ * hook such as __fentry__ need save only integer registers. SVE's wider state is not kept.
+ */
+
+/**
+ * Reads the CPU's counter, at the cost of the instruction. It takes no anchor. Inline. Signal-safe.
+ *
+ * It returns the counter unchanged. If first use found the counter unreadable or distrusted by the
+ * kernel, it returns CLOCK_MONOTONIC_RAW in ns.
  */
 TIMECORR_API uint64_t timecorr_ticks(void);
 
 /**
- * As timecorr_ticks(), but read after all earlier instructions: the one to compare across threads.
- * Inline unless TIMECORR_NO_INLINE is defined. Signal-safe, first use included.
+ * As timecorr_ticks(), but it reads after all earlier instructions. Use it for stamps that are
+ * compared across threads. Inline. Signal-safe.
  */
 TIMECORR_API uint64_t timecorr_ticks_ordered(void);
 
 /**
- * As timecorr_ticks(), and takes an anchor, which ties ticks to the other clocks, when the last is
- * about 100 ms old. So the program need not call timecorr_sync(). The stamp is then that anchor's
- * own ticks, and converts with the anchor's bound and status 0 however long the pauses around it
- * are: while a timeline holds that anchor, and unless the counter has stopped or gone back beside
- * it. Inline unless TIMECORR_NO_INLINE is defined. Signal-safe, first use included. Since 1.1.
+ * As timecorr_ticks(), but it also takes an anchor, which ties ticks to the other clocks, when the
+ * last is about 100 ms old. So the program need not call timecorr_sync(). Inline. Signal-safe.
+ * Since 1.1.
+ *
+ * It returns ticks. A stamp that took an anchor converts with status 0 and that anchor's bound,
+ * however long the pauses around it are. That holds while the timeline keeps the anchor, unless the
+ * counter stopped or went back beside it.
  */
 TIMECORR_API uint64_t timecorr_ticks_anchored(void);
 
-/** Ticks per second, fixed at first use. Signal-safe, first use included. */
+/**
+ * Gives the frequency that was found at first use. Signal-safe.
+ *
+ * It returns ticks per second, which never changes.
+ */
 TIMECORR_API uint64_t timecorr_frequency(void);
 
 /**
- * A duration in ns: exactly floor(ticks * 10^9 / timecorr_frequency()), or UINT64_MAX if that is
- * larger. Signal-safe, first use included.
+ * Converts a duration. To place a span on a clock, convert both of its ends instead: a time daemon
+ * changes a clock's rate, so a converted start plus this duration can miss the end. Signal-safe.
  *
- * To place a span on a clock, convert both of its ends and subtract. A steered clock runs at
- * another rate than this, so a converted start plus this length can end after the span around it.
+ * It returns exactly floor(ticks * 10^9 / timecorr_frequency()), or UINT64_MAX if that is larger.
  */
 TIMECORR_API uint64_t timecorr_ticks_to_ns(uint64_t ticks);
 
 /**
- * The least count of ticks for which timecorr_ticks_to_ns() gives at least `ns`, or UINT64_MAX if
- * there is none: a threshold to compare durations with. Signal-safe, first use included. Since 1.1.
+ * Gives a threshold to compare durations in ticks with. Signal-safe. Since 1.1.
+ *
+ * It returns the least count of ticks for which timecorr_ticks_to_ns() gives at least `ns`, or
+ * UINT64_MAX if there is none.
  */
 TIMECORR_API uint64_t timecorr_ns_to_ticks(uint64_t ns);
 
 /**
- * A clock's value, computed from the counter. It follows a step, a suspend or a change of rate
- * within 10 ms. In one thread it never decreases unless the kernel's clock did: it slows or holds
- * instead. It reads the kernel's clock while calls are rare, where ticks fall back, and once the
- * counter has lost the kernel's trust. It takes anchors as timecorr_ticks_anchored() does.
+ * Reads a clock by way of the counter, and takes anchors as timecorr_ticks_anchored() does. It
+ * follows a step, a suspend or a change of rate within 10 ms. It reads the kernel's clock instead
+ * while calls are rare, and where the counter is unreadable or distrusted. Inline. Signal-safe.
  *
- * Naming TIMECORR_PERF asks for perf: the call correlates that clock at first, and again when that
- * is due. TIMECORR_TICKS is timecorr_ticks_anchored(). On Linux any other clockid_t goes to the
- * kernel. A clock that is unknown or refused is 0.
- * Inline unless TIMECORR_NO_INLINE is defined. Signal-safe, first use included.
+ * TIMECORR_PERF opens perf events, at first and whenever that clock is due for renewal.
+ * TIMECORR_TICKS gives timecorr_ticks_anchored(). On Linux any other clockid_t goes to the kernel.
+ *
+ * It returns the clock's value, or 0 for a clock that is unknown or refused. In one thread the
+ * value never decreases unless the kernel's clock went back.
  */
 TIMECORR_API uint64_t timecorr_now(enum timecorr_clock clock);
 
 /**
- * As timecorr_now(), but a thread that has seen another's result never gets a smaller one, unless
- * the kernel's clock went back. This is the replacement for clock_gettime() across threads. With
- * TIMECORR_TICKS it is an ordered stamp that takes anchors.
- * Inline unless TIMECORR_NO_INLINE is defined. Signal-safe, first use included. Since 1.1.
+ * As timecorr_now(), but a thread that has seen another thread's result never gets a smaller one,
+ * unless the kernel's clock went back. This replaces clock_gettime() across threads. With
+ * TIMECORR_TICKS it gives an ordered stamp, and takes anchors. Inline. Signal-safe. Since 1.1.
  */
 TIMECORR_API uint64_t timecorr_now_ordered(enum timecorr_clock clock);
 
@@ -191,14 +213,17 @@ TIMECORR_API uint64_t timecorr_now_ordered(enum timecorr_clock clock);
 /** # timecorr_perf_clock: read and convert the clock of perf samples */
 
 /**
- * The perf clock, from the kernel's conversion where that is published and otherwise by
- * correlating mmap records. It renews either when due: often at first, then about once a second.
+ * Reads the perf clock, which stamps perf records and the kernel's log. It uses the kernel's
+ * conversion where that is published. Elsewhere it correlates: it has the kernel stamp a few
+ * records on two clocks. It renews the conversion when due, which is often at first and then about
+ * once a second.
  *
- * It returns TIMECORR_ESTIMATED if a renewal has failed, and it had to extrapolate.
+ * It returns 0, or TIMECORR_ESTIMATED if a renewal failed and `*ns` is extrapolated. It fails only
+ * before its first success, and each call tries again.
  *
- * Errors, until one correlation has succeeded: those of perf_event_open(2) and mmap(2), such as
- * -EACCES, -EPERM, -ENOSYS and -EMFILE, which timecorr_probe() explains; -ENODATA if the kernel
- * wrote no records; -EAGAIN if the machine slept through every try. The next call tries again.
+ * Errors: those of perf_event_open(2) and mmap(2), such as -EACCES, -EPERM, -ENOSYS and -EMFILE,
+ * which timecorr_probe() explains; -ENODATA if the kernel wrote no records; -EAGAIN if the machine
+ * slept through every try.
  */
 TIMECORR_API int timecorr_perf_clock(uint64_t *ns);
 
@@ -220,33 +245,36 @@ struct perf_event_mmap_page;
 /* part: perf */
 /**
  * Reads the conversion in a perf page that the caller has mapped, under the page's lock protocol.
- *
  * With a NULL `page` it opens perf events of its own, and the fields convert what timecorr_ticks()
- * returns. It then returns 0 for the kernel's own fields and the hardware counter, the only case in
- * which a jitdump may carry ticks. It returns TIMECORR_ESTIMATED for fields derived from a
- * correlation, which are good to `error_ns` for 10 ms either side of the call.
+ * returns.
  *
- * Errors: -EOPNOTSUPP if the page holds no conversion; -EAGAIN if it stays locked; with a NULL
- * `page`, those of timecorr_perf_clock().
+ * It returns 0 for the kernel's own fields. With a NULL `page`, 0 also means that ticks are the
+ * counter, and only then may a jitdump carry ticks. Otherwise it returns TIMECORR_ESTIMATED, with
+ * derived fields that are good to `error_ns` for 10 ms either side of the call.
+ *
+ * Errors: -EOPNOTSUPP if the page holds no conversion; -EAGAIN if the page stays locked; with a
+ * NULL `page`, those of timecorr_perf_clock().
  */
 TIMECORR_API int timecorr_tsc_conv_read(struct timecorr_tsc_conv *conv,
 					const struct perf_event_mmap_page *page);
 
 /**
- * The kernel's formula to the bit, except that a short counter's distance from `time_cycles` is
- * signed, so a stored tick a little older than that converts to a little earlier. Both round down,
- * and return 0 for a NULL or invalid `conv`. Signal-safe.
+ * These convert by the kernel's formula, to the bit. The one difference is that a short counter's
+ * distance from `time_cycles` is signed, so slightly older ticks convert to a slightly earlier
+ * time. Signal-safe.
+ *
+ * They return the converted value, rounded down, or 0 for a NULL or invalid `conv`.
  */
 TIMECORR_API uint64_t timecorr_tsc_to_perf(const struct timecorr_tsc_conv *conv, uint64_t ticks);
 TIMECORR_API uint64_t timecorr_perf_to_tsc(const struct timecorr_tsc_conv *conv, uint64_t ns);
 
 /**
- * Writes a PERF_RECORD_TIME_CONV in this machine's byte order. `*size` is the room, then the bytes
- * written: the long form (56) if it fits, else the short one (32) if that loses nothing.
- * `error_ns` is part of neither. Signal-safe.
+ * Writes a PERF_RECORD_TIME_CONV in this machine's byte order: the long form of 56 bytes if it
+ * fits, or else the short form of 32 if that loses nothing. Neither form holds `error_ns`. `*size`
+ * is the room, and becomes the bytes written. Signal-safe.
  *
- * Errors: -ENOSPC; -EINVAL unless `time_mult` is 1 to 2^32 - 1, `time_shift` is at most 32 and a
- * short counter's `time_mask` is one less than a power of two.
+ * Errors: -ENOSPC if the room is too small; -EINVAL unless `time_mult` is 1 to 2^32 - 1,
+ * `time_shift` is at most 32 and a short counter's `time_mask` is one less than a power of two.
  */
 TIMECORR_API int timecorr_tsc_conv_encode(const struct timecorr_tsc_conv *conv, void *record,
 					  size_t *size);
@@ -255,8 +283,8 @@ TIMECORR_API int timecorr_tsc_conv_encode(const struct timecorr_tsc_conv *conv, 
  * Reads a PERF_RECORD_TIME_CONV of either form from the start of `size` bytes, which need not be
  * aligned. Signal-safe.
  *
- * Errors: -EBADMSG for another record, a cut one or invalid fields; -EOPNOTSUPP for one that says
- * it holds no conversion.
+ * Errors: -EBADMSG for another kind of record, a record that is cut short, or invalid fields;
+ * -EOPNOTSUPP for a record that holds no conversion.
  */
 TIMECORR_API int timecorr_tsc_conv_decode(struct timecorr_tsc_conv *conv, const void *record,
 					  size_t size);
@@ -265,54 +293,67 @@ TIMECORR_API int timecorr_tsc_conv_decode(struct timecorr_tsc_conv *conv, const 
 /** # timecorr_thread_time: measure a thread's time and instructions */
 
 /**
- * The calling thread's CLOCK_THREAD_CPUTIME_ID, computed from the counter. It makes the system call
- * only after a context switch and every 250 us. It never fails and never decreases. It can be some
- * 0.5 us behind. It can be up to 250 us ahead where the kernel leaves out time, such as a
- * hypervisor's, and then holds still. Since 1.1.
+ * Reads the calling thread's CLOCK_THREAD_CPUTIME_ID by way of the counter. It makes the system
+ * call only after a context switch and every 250 us. Signal-safe after a thread's first call. Since
+ * 1.1.
  *
- * It holds one perf page for the thread, until the thread exits or calls timecorr_release(). That
- * slows the thread's context switches, so it pays only from a few reads for each. Where perf is
- * refused, ticks fall back or threads' pages fill a quarter of RLIMIT_MEMLOCK it is the system
- * call, and perf is asked again only now and then. Under a seccomp filter, which might kill on
- * perf, it is the system call until the program has got the perf clock or this thread's count.
- * Signal-safe after a thread's first call. On other systems it is always their own call, which on
- * Windows moves in steps of up to 16 ms.
+ * It holds a perf page until the thread exits or calls timecorr_release(). That slows the thread's
+ * context switches, so the call pays only from a few reads for each switch.
+ *
+ * It always makes the system call where perf is refused, where ticks are not a trusted counter, and
+ * once threads' pages fill a quarter of RLIMIT_MEMLOCK. Under a seccomp filter, which might kill on
+ * perf, it does so until the program has got the perf clock or this thread's instruction count.
+ * Outside Linux it is the system's own call, which on Windows moves in steps of up to 16 ms.
+ *
+ * It returns ns, and never fails or decreases. The result can be some 0.5 us behind. Where the
+ * kernel leaves time out, such as a hypervisor's, it can be up to 250 us ahead, and then holds
+ * still.
  */
 TIMECORR_API uint64_t timecorr_thread_time(void);
 
 /**
- * User-space instructions retired by the calling thread since its first call, or its first after
- * fork or timecorr_release(): never scaled, and summed over core types. Each call itself adds the
- * same number, so counts repeat as well as the CPU's do: x86 adds one for each interrupt or page
- * fault, and AMD's Zen miscounts locked instructions unless SpecLockMap is off. The counter closes
- * when the thread exits. Signal-safe after a thread's first successful call.
+ * Counts the user-space instructions that the calling thread has retired since its first call, or
+ * its first after fork or timecorr_release(). The count is summed over core types and never scaled.
+ * The counter closes when the thread exits. Signal-safe after a thread's first successful call.
  *
- * `missed_ns` may be NULL. It is the time that the thread ran uncounted, so a difference of counts
- * is exact while it is unchanged. Once it is not 0 every call returns TIMECORR_ESTIMATED, so a
- * retry compares `missed_ns`, not the result.
+ * Each call itself adds the same number, so counts repeat as well as the CPU's do. x86 adds one for
+ * each interrupt or page fault, and AMD's Zen miscounts locked instructions unless SpecLockMap is
+ * off.
+ *
+ * `*missed_ns` gets the time that the thread ran uncounted, as when the kernel multiplexes the
+ * counter or the host disables or closes it. A difference of two counts is exact if that time is
+ * the same at both. `missed_ns` may be NULL.
+ *
+ * It returns 0, or TIMECORR_ESTIMATED ever after any time was missed. After a refusal it repeats
+ * the error, and asks the kernel again only after 1, 3, 7 ... seconds or timecorr_release(). A lack
+ * of descriptors or memory is tried again at once.
  *
  * Errors: those of perf_event_open(2), such as -ENOENT where there is no PMU, which
- * timecorr_probe() explains; -ENODATA for a counter that opens and stays at zero; -EOPNOTSUPP for
- * one that would count the kernel too; -EIO for one that cannot be read; -ENOMEM; -ESHUTDOWN once
- * the process is exiting and the library has been finalised. A refusal is repeated with no system
- * call: the thread asks again after 1, 3, 7 ... seconds, or after its timecorr_release(). A lack of
- * descriptors or memory is tried again at once.
+ * timecorr_probe() explains; -ENODATA for a counter that opens and stays at zero; -EOPNOTSUPP for a
+ * counter that would count the kernel too; -EIO for a counter that cannot be read; -ENOMEM if
+ * memory runs out; -ESHUTDOWN once the process is exiting and the library has been finalised.
  */
 TIMECORR_API int timecorr_instructions(uint64_t *count, uint64_t *missed_ns);
 
 /* part: timeline */
 /** # timecorr_convert: convert between clocks, with an error bound */
 
-/** A history of anchors. An anchor is one instant, read on all clocks. */
+/**
+ * A history of anchors, each of which is one instant read on all clocks. A process has one live
+ * timeline, and timecorr_timeline_load() makes loaded ones. A break is a step of a clock, a suspend
+ * or a jump of the counter.
+ */
 struct timecorr_timeline;
 
 /**
- * Takes an anchor now, with the perf clock if that is named, or in use and due. A program that
- * reads only timecorr_ticks() calls this every 100 ms. Longer gaps give wider bounds, and much
- * wider ones where a time daemon steers the clocks.
+ * Takes an anchor now. If the perf clock is named or in use, the call also renews that clock when
+ * due. A program that reads only timecorr_ticks() calls this every 100 ms. Longer gaps give wider
+ * bounds, above all where a time daemon steers the clocks.
  *
  * `values` gets the `count` named clocks at that one instant. With a `count` of 0 both arrays may
- * be NULL. It returns TIMECORR_ESTIMATED if a named perf clock could not be renewed when due.
+ * be NULL.
+ *
+ * It returns 0, or TIMECORR_ESTIMATED if a named perf clock could not be renewed when due.
  *
  * Errors: -ENODATA for a named clock that the kernel refuses to read; for a named perf clock, those
  * of timecorr_perf_clock().
@@ -320,38 +361,30 @@ struct timecorr_timeline;
 TIMECORR_API int timecorr_sync(const enum timecorr_clock *clocks, uint64_t *values, size_t count);
 
 /**
- * Converts an instant from one clock to another. The true value lies within `*error_ns` of
- * `*result`, unless clocks change their rates in ways that leave no trace at the anchors.
- * `error_ns` may be NULL, and counts ns even when the result counts ticks.
+ * Converts an instant from one clock to another. `*error_ns` gets the bound: the true value lies
+ * within that many ns of `*result`, even if the result counts ticks. The bound cannot cover changes
+ * of rate that leave no trace at the anchors. `error_ns` may be NULL.
  *
- * It returns 0 for a value that has one answer, between anchors that are sound. Otherwise it
- * returns TIMECORR_ESTIMATED, which means one of the following.
+ * A loaded timeline always gives the same result, and keeps values in order except around a break.
+ * On the live timeline a result may move within its bound, and a value past the last anchor takes a
+ * new anchor. So convert many fresh stamps with a cursor.
  *
- * The value lies outside the anchored span or an added clock's samples, or in time that no appended
- * block covers. The bound then assumes no step.
+ * It returns 0 for a value that has one answer, between sound anchors. It returns
+ * TIMECORR_ESTIMATED in these cases:
+ * - The value lies outside the anchors or an added clock's samples, or in time that no block
+ *   covers. The bound assumes that no clock stepped.
+ * - A steered clock is converted between anchors that are over 10 s apart, and far from both.
+ * - Perf time lies before the first correlation or after the last. On the live timeline the latter
+ *   counts only once a renewal is overdue.
+ * - The kernel had come to distrust the counter. The bound cannot cover skew between CPUs.
+ * - Breaks or dropped history leave several answers, or none. The latest is taken, and the bound
+ *   covers all. But between anchors over 1 s apart, a value within 100 ms of an anchor takes that
+ *   anchor's side of the break. For an added clock, an instant between two samples beats a later
+ *   one that is extrapolated.
+ * - The result lies beyond 64 bits. It saturates, with a bound of UINT64_MAX.
  *
- * A steered clock is converted between anchors that are over 10 s apart, unless the slew limit
- * from the nearer one gives the smaller bound.
- *
- * Perf time lies before the first correlation, or after the last. On the live timeline the latter
- * counts only once a renewal is overdue.
- *
- * The ticks are of a counter that had lost the kernel's trust. The bound cannot cover skew between
- * CPUs.
- *
- * Steps, suspends or dropped history leave several answers, or none. The latest is taken, and the
- * bound covers all. But in a gap of over 1 s between anchors, a value within 100 ms of one takes
- * that anchor's side of the break. And for an added clock, two samples that enclose the value beat
- * an instant that is extrapolated into a break or past the timeline's end.
- *
- * The result lies beyond 64 bits. It saturates, with a bound of UINT64_MAX.
- *
- * On a loaded timeline order is kept, except around a step or a suspend, and results repeat. On the
- * live one they may move within their bounds. There a value past the last anchor takes a new one
- * first, so convert a stream of fresh stamps with a cursor.
- *
- * Errors: -ENODATA for a clock that the timeline lacks, as it does one that the kernel refuses to
- * read, or an added one with no sample; for the perf clock on the live timeline, those of
+ * Errors: -ENODATA for a clock that the timeline lacks, that the kernel refuses to read, or that
+ * was added and has no sample; for the perf clock on the live timeline, those of
  * timecorr_perf_clock().
  */
 TIMECORR_API int timecorr_convert(const struct timecorr_timeline *timeline,
@@ -359,10 +392,13 @@ TIMECORR_API int timecorr_convert(const struct timecorr_timeline *timeline,
 				  uint64_t *result, uint64_t *error_ns);
 
 /**
- * As timecorr_convert() for `count` values in any order, all or nothing; values in trace order
- * convert fastest. Order is kept within one call. `results` may be `values` itself but must not
- * overlap it otherwise (-EINVAL). `error_ns` gets the largest bound, and the call returns
- * TIMECORR_ESTIMATED if any value would. With a `count` of 0 both arrays may be NULL.
+ * As timecorr_convert() for `count` values, all or nothing. Values may come in any order, and
+ * convert fastest in trace order. Order is kept within one call. `results` may be `values` itself,
+ * and `*error_ns` gets the largest bound. With a `count` of 0 both arrays may be NULL.
+ *
+ * It returns 0, or TIMECORR_ESTIMATED if any result is estimated.
+ *
+ * Errors: -EINVAL if the arrays overlap in part; those of timecorr_convert().
  */
 TIMECORR_API int timecorr_convert_array(const struct timecorr_timeline *timeline,
 					enum timecorr_clock from, const uint64_t *values,
@@ -370,8 +406,8 @@ TIMECORR_API int timecorr_convert_array(const struct timecorr_timeline *timeline
 					uint64_t *error_ns);
 
 /**
- * One thread's converter for a stream of values. It owns nothing, and may be copied or dropped. Its
- * members are private to the library. One layout on 32 and 64 bits.
+ * One thread's converter for many values. It owns nothing, and may be copied or dropped. Its
+ * members are private to the library, and have one layout on 32 and 64 bits.
  */
 struct timecorr_cursor {
 	uint64_t first, count;          /* the values on the current line */
@@ -385,34 +421,42 @@ struct timecorr_cursor {
 };
 
 /**
- * Sets a cursor up to convert from one clock to another, on the live timeline or a loaded one. It
- * follows new samples and appended blocks by itself. It returns 0 or an error. Since 1.1.
+ * Sets a cursor up to convert from one clock to another, on the live timeline or a loaded one. The
+ * cursor follows new samples and appended blocks by itself. Since 1.1.
  *
- * Errors: those of timecorr_convert().
+ * Errors: those of timecorr_convert(), so an added clock needs a sample first.
  */
 TIMECORR_API int timecorr_cursor_init(struct timecorr_cursor *cursor,
 				      const struct timecorr_timeline *timeline,
 				      enum timecorr_clock from, enum timecorr_clock to);
 
 /**
- * As timecorr_convert(), for the cost of a multiplication. While values stay on the cursor's line
- * it takes no lock and writes nothing shared. It makes no call either, unless a sample or an append
- * could outdate the line. Values may come in any order. For rising ones the results never
- * decrease, except around a step or a suspend.
- * Inline unless TIMECORR_NO_INLINE is defined. Since 1.1.
+ * As timecorr_convert(), for the cost of a multiplication. The cursor holds the straight line that
+ * converted its last value, and takes no lock while values stay on that line. Values may come in
+ * any order. For rising values the results never decrease, except around a break. Inline. Since
+ * 1.1.
  *
- * On a loaded timeline it equals timecorr_convert(), except that a sure line from ticks, perf or a
- * monotonic clock to a built-in one outlasts an append until a value leaves it.
+ * On a loaded timeline the results are those of timecorr_convert(). But after an append, a line
+ * with status 0 from ticks, perf or a monotonic clock to a built-in clock serves until a value
+ * leaves it.
  *
- * On the live one it anchors and correlates only when that is due. It returns TIMECORR_ESTIMATED
- * for a value past the last anchor, which it extrapolates with a bound that holds unless a clock
- * steps. It follows a step within 10 ms. It keeps that line, so the same value stays an estimate
- * even after timecorr_sync().
+ * On the live timeline it takes an anchor or renews the perf clock only when that is due, and
+ * follows a step within 10 ms.
+ *
+ * It returns as timecorr_convert() does, and TIMECORR_ESTIMATED for a fresh value past the last
+ * anchor. That bound holds unless a clock steps. The cursor keeps the extrapolated line, so values
+ * on it stay estimates even after timecorr_sync().
+ *
+ * Errors: those of timecorr_convert().
  */
 TIMECORR_API int timecorr_cursor_convert(struct timecorr_cursor *cursor, uint64_t value,
 					 uint64_t *result, uint64_t *error_ns);
 
-/** The process's live timeline. Never NULL, and never to be freed. Signal-safe. */
+/**
+ * Gives the process's live timeline. Signal-safe.
+ *
+ * It returns a pointer that is never NULL, and needs no freeing.
+ */
 TIMECORR_API const struct timecorr_timeline *timecorr_timeline_self(void);
 
 /* part: clock */
@@ -449,9 +493,9 @@ enum timecorr_frequency_origin {
 #define TIMECORR_INFO_NAMESPACED 0x2u /* a time namespace shifts MONOTONIC, _RAW or BOOTTIME */
 
 /**
- * What a timeline knows of itself. One layout on 32 and 64 bits; it grows only at the end. A later
- * library, or a timeline that one saved, may hold values and bits that this header does not name:
- * take an unknown `tick_source` for no instruction.
+ * What a timeline knows of itself. The struct has one layout on 32 and 64 bits, and grows only at
+ * the end. A later library, or a timeline that it saved, may hold values and bits that this header
+ * does not name. Take an unknown `tick_source` to mean that no instruction reads ticks.
  */
 struct timecorr_info {
 	uint32_t backend;             /* enum timecorr_backend */
@@ -483,71 +527,71 @@ TIMECORR_API int timecorr_timeline_info(const struct timecorr_timeline *timeline
 /** # timecorr_timeline_save: write and read timelines */
 
 /**
- * Saves a timeline as a block to embed in a trace or write to a file: versioned, self-delimiting,
- * checksummed, the same on every architecture and under 1 MiB. The live timeline takes an anchor
- * first. The caller frees `*data` with timecorr_free().
+ * Saves a timeline as one block of bytes, to embed in a trace or write to a file. A block is
+ * versioned, self-delimiting, checksummed, the same on every architecture and under 1 MiB. Saving
+ * the live timeline takes an anchor, and renews the perf clock if that is in use. The caller frees
+ * `*data` with timecorr_free().
  *
- * Errors: -ENOMEM.
+ * Errors: -ENOMEM if memory runs out.
  */
 TIMECORR_API int timecorr_timeline_save(const struct timecorr_timeline *timeline, void **data,
 					size_t *size);
 
 /**
- * Frees what timecorr_timeline_save() gave. NULL is ignored. So does free(), except in a program
- * that has another C runtime than the library, as it may on Windows. Since 1.3.
+ * Frees what timecorr_timeline_save() gave, and ignores NULL. free() serves too, except in a
+ * program that has another C runtime than the library, as it may on Windows. Since 1.3.
  */
 TIMECORR_API void timecorr_free(void *data);
 
 /**
- * Loads a saved timeline or a stream: the block at the start of `size` bytes, which need not be
- * aligned, and those that directly follow it, up to the first that is damaged or cannot join them.
- * The rest is ignored; timecorr_timeline_append() finds the blocks in that. A block's length is the
- * 32-bit little-endian number at its byte 12. The caller frees `*timeline` with
+ * Loads the block at the start of `size` bytes, which need not be aligned, and the blocks that
+ * directly follow it. It stops without an error at other data, and at a block that is damaged or
+ * cannot join. Pass the same bytes to timecorr_timeline_append() to find the rest. A block's length
+ * is the 32-bit little-endian number at its byte 12. The caller frees `*timeline` with
  * timecorr_timeline_free().
  *
- * Errors, for the first block: -ENOMSG if it is none; -EBADMSG if it is cut short or damaged;
- * -EPROTONOSUPPORT for a later format; -EFBIG past the format's limits. For any, -ENOMEM.
+ * Errors: -ENOMSG if the data starts with no block; -EBADMSG if the first block is cut short or
+ * damaged; -EPROTONOSUPPORT if it has a later format; -EFBIG if it is past the format's limits;
+ * -ENOMEM if memory runs out.
  */
 TIMECORR_API int timecorr_timeline_load(struct timecorr_timeline **timeline, const void *data,
 					size_t size);
 
 /**
- * Takes an anchor, and writes what the live timeline has learnt since `*position` as one block.
- * `*size` is the room, then the bytes written. Since 1.1.
+ * Takes an anchor, and writes what the live timeline has learnt since `*position` as one block. It
+ * renews the perf clock if that is in use and due. `*size` is the room, and becomes the bytes
+ * written. TIMECORR_DRAIN_SIZE bytes always make progress. Signal-safe, first use included, so a
+ * crash handler can write the end of a trace. Since 1.1.
  *
- * `*position` is 0 at first and otherwise opaque. Several may follow the timeline. An older one may
- * be passed again, so keep it until the block is written out. A child of fork may go on with one as
- * it was at the fork.
+ * `*position` starts at 0, and is otherwise opaque. Several positions may follow the timeline. If a
+ * block could not be written out, pass the older position again. A child of fork may go on from a
+ * position as it was at the fork.
  *
- * If this process has asked for the perf clock, it renews that when it is due, as timecorr_sync()
- * does. It allocates nothing. Signal-safe, first use included, so a crash handler can write the end
- * of a trace.
+ * It returns 0 when the block holds all that was new, and TIMECORR_MORE when the caller should
+ * write the block out and call again.
  *
- * It returns 0 when the block holds all that was new. It returns TIMECORR_MORE when the caller
- * should write the block out and call again. TIMECORR_DRAIN_SIZE bytes always make progress.
- *
- * Errors: -ENOSPC if the room is below that, and too little for all that is new; -EAGAIN if the
- * timeline stays locked for some 50 ms, or by the thread that the handler interrupted.
+ * Errors: -ENOSPC if the room is below TIMECORR_DRAIN_SIZE, and too small for all that is new;
+ * -EAGAIN if the timeline stays locked for some 50 ms, or by the thread that the handler
+ * interrupted.
  */
 TIMECORR_API int timecorr_timeline_drain(uint64_t *position, void *buffer, size_t *size);
 #define TIMECORR_DRAIN_SIZE 4096
 
 /**
- * Adds every whole block in `size` bytes to a loaded timeline that no other thread is using. The
- * blocks may lie anywhere: between a trace's own chunks, after a torn block, or before zeroes.
- * Saved and drained ones may come in any order, twice, or from several processes. Time that no
- * block covers converts as estimated, until one does. Since 1.1.
+ * Adds every whole block in `size` bytes to a loaded timeline that no other thread is using. Blocks
+ * may lie among other data, and may come in any order, twice, or from several processes. Added
+ * clocks join by name. Time that no block covers converts as estimated. The work is linear in the
+ * data, though the next call that reads the timeline may finish it. Since 1.1.
  *
- * It returns 0 if the data was all blocks, or empty, and TIMECORR_ESTIMATED if it passed over
- * anything else. After an error the timeline is as it was. Its time is linear in the data. After
- * many calls with blocks out of order, the next call that reads the timeline finishes the merging.
+ * A block of another boot is refused. Where blocks have no `boot_id`, as on Windows, such a block
+ * may pass for a step of the wall clock if it overlaps no other, so pass many blocks in one call.
  *
- * Added clocks join by name, whatever their hints. Another boot is told by `boot_id`. Where a block
- * has none, as on Windows, one that overlaps no other may pass for a step of the wall clock.
+ * It returns 0 if the data was all blocks or empty, and TIMECORR_ESTIMATED if it skipped anything.
+ * After an error the timeline is unchanged.
  *
  * Errors: those of timecorr_timeline_load() if there is no whole block; -EXDEV for a block of
- * another boot, tick source, frequency or time namespace; -EFBIG for a 33rd added clock, or over
- * 33 million anchors or 134 million samples in all; -EINVAL for the live timeline.
+ * another boot, tick source, frequency or time namespace; -EFBIG for a 33rd added clock, or over 33
+ * million anchors or 134 million samples in all; -EINVAL for the live timeline.
  */
 TIMECORR_API int timecorr_timeline_append(struct timecorr_timeline *timeline, const void *data,
 					  size_t size);
@@ -558,13 +602,15 @@ TIMECORR_API void timecorr_timeline_free(struct timecorr_timeline *timeline);
 /** # timecorr_clock_add: line up a clock that only the caller can read */
 
 /**
- * A clock that only the caller can read: a GPU's, a network card's, a guest's, another machine's.
- * The name is a whole spec, and the rest may be 0. One layout on 32 and 64 bits. Since 1.2.
+ * An added clock is a clock that only the caller can read, such as a GPU's or another machine's.
+ * Its spec needs only a name, and has one layout on 32 and 64 bits. Since 1.2.
  *
- * An `hz` or `step` of 0 is learnt from three samples or more, which also overrule a wrong `hz`. A
- * `band_ppb` of 0 is 1000000, which allows for a time daemon. A crystal's is some 2000, and the
- * most is 500000000. Bounds hold only if a step or band that is given is large enough, and, for a
- * counter that is sampled over a wrap apart, an `hz` that is given is right.
+ * An `hz` or `step` of 0 is learnt, so the clock then needs three samples before a result has
+ * status 0. Samples also overrule a wrong `hz`, except for a counter that is sampled over a wrap
+ * apart.
+ *
+ * A `band_ppb` of 0 means 1000000, which allows for a time daemon. A crystal's band is some 2000,
+ * and the most is 500000000. Bounds are false if a given `step` or `band_ppb` is too small.
  */
 struct timecorr_clock_spec {
 	char name[32];        /* 1 to 31 letters, digits, '_', '.' or '-'; compared without case */
@@ -576,21 +622,22 @@ struct timecorr_clock_spec {
 };
 
 /**
- * The values of enum timecorr_clock that added clocks take. Conversions and cursors take them on
- * either side, and blocks carry their samples. To timecorr_now() and timecorr_sync() they are
- * unknown clocks. A number belongs to one timeline, and survives timecorr_timeline_append(); the
- * name is what lasts. C++ needs a cast to the enum. Since 1.2.
+ * The values of enum timecorr_clock that added clocks take; C++ needs a cast. Conversions and
+ * cursors accept them on either side, but timecorr_now() and timecorr_sync() do not. A value
+ * belongs to one timeline, and survives timecorr_timeline_append(). In another timeline, find the
+ * clock by its name. Since 1.2.
  */
 #define TIMECORR_ADDED_FIRST 96
 #define TIMECORR_ADDED_LAST 127
 
 /**
- * Adds a clock to the live timeline for good, and allocates all that it will need: 705 KiB. A child
- * of fork inherits it. The same name again gives the same clock, with the larger `hz`, `step` and
- * `band_ppb` and the fewer `bits` of the two specs. Since 1.2.
+ * Adds a clock to the live timeline for good, and allocates all that the clock will need: 705 KiB.
+ * Blocks carry its samples, and a child of fork inherits it. The same name again gives the same
+ * clock, with the larger `hz`, `step` and `band_ppb` and the fewer `bits` of the two specs. Since
+ * 1.2.
  *
  * Errors: -EINVAL for a bad name, too wide a band, over 64 `bits` or a `reserved` that is not 0;
- * -EEXIST for a built-in clock's name; -ENOSPC for a 17th clock; -ENOMEM.
+ * -EEXIST for a built-in clock's name; -ENOSPC for a 17th clock; -ENOMEM if memory runs out.
  */
 TIMECORR_API int timecorr_clock_add(const struct timecorr_clock_spec *spec,
 				    enum timecorr_clock *clock);
@@ -598,16 +645,15 @@ TIMECORR_API int timecorr_clock_add(const struct timecorr_clock_spec *spec,
 /**
  * Says that an added clock showed `value` at some instant between two reads of
  * timecorr_ticks_ordered(), and takes an anchor when one is due. Samples may be uneven, overlap,
- * repeat a value, be given late and come from several threads. Old samples are thinned, so that
- * their spacing grows with their age. Since 1.2.
+ * repeat a value, be given late and come from several threads. A value converts with status 0 only
+ * between two samples with no break between them. Since 1.2.
  *
- * It returns TIMECORR_ESTIMATED for a sample after a break: no rate in the band squares it with
- * those before it, as after a reset, a pause or a step, or the machine has slept since them. A
- * value converts with status 0 only between two samples with no break between them.
+ * Give the values of a counter that wraps as they are, here and to conversions. Convert them while
+ * they are fresh, because each is taken to be of the latest wrap. Once the counter has wrapped,
+ * results are estimated, and on the live timeline their bounds do not reach earlier wraps.
  *
- * Give a narrow counter's values as they are, here and to conversions. Convert them while they are
- * fresh: each is taken to be of the latest wrap. Once there has been another, the result is
- * estimated, and on the live timeline its bound does not reach that other.
+ * It returns 0, or TIMECORR_ESTIMATED if a break precedes the sample. A break is a suspend, or a
+ * reset, pause or jump that no rate in the clock's band explains.
  *
  * Errors: -EINVAL for a clock that was not added, or `ticks_after` before `ticks_before`.
  */
@@ -615,14 +661,15 @@ TIMECORR_API int timecorr_clock_sample(enum timecorr_clock clock, uint64_t ticks
 				       uint64_t value, uint64_t ticks_after);
 
 /**
- * A timeline's clock by its name, and its spec by the clock. The built-in clocks are "realtime",
- * "monotonic", "monotonic_raw", "boottime", "tai", "ticks" and "perf", with a `step` of 1 and a
- * `band_ppb` of 0. To list the added clocks, describe each from TIMECORR_ADDED_FIRST to
- * TIMECORR_ADDED_LAST, and stop at the first that fails. An added clock's `hz` is the one that its
- * samples have taught, if any, and a bound counts ns at that rate. Since 1.2.
+ * These find a timeline's clock by its name, and give a clock's spec. The built-in clocks are
+ * "realtime", "monotonic", "monotonic_raw", "boottime", "tai", "ticks" and "perf", with a `step` of
+ * 1 and a `band_ppb` of 0. The live timeline has "perf" even where that cannot be read. Since 1.2.
  *
- * Errors: -ENODATA if the timeline has no such clock. The live one always has "perf", whether or
- * not that can be read.
+ * An added clock's `hz` is the rate that its samples have taught, if any, and its bounds count ns
+ * at that rate. To list the added clocks, describe each from TIMECORR_ADDED_FIRST to
+ * TIMECORR_ADDED_LAST, and stop at the first that fails.
+ *
+ * Errors: -ENODATA if the timeline has no such clock.
  */
 TIMECORR_API int timecorr_clock_find(const struct timecorr_timeline *timeline, const char *name,
 				     enum timecorr_clock *clock);
@@ -648,14 +695,22 @@ enum timecorr_feature {
 };
 
 /**
- * Finds out whether a feature is present, by trying it. It never forks. The features from
- * PERF_CLOCK to USER_PMU_READ open perf events, which a seccomp filter may punish with a kill.
+ * Finds out whether a feature is present, by trying it in this process. The features from
+ * PERF_CLOCK to USER_PMU_READ open perf events, for which a seccomp filter may kill. A hardware
+ * event may spin for up to 50 ms while it waits for a counter.
  *
- * `why` may be NULL. Otherwise it gets one sentence, cut to `size` bytes with its terminator: the
- * cause and, for something missing, the remedy. TIMECORR_WHY_SIZE bytes always hold all of it.
+ * `why` may be NULL. Otherwise it gets one sentence with the cause and, for a missing feature, the
+ * remedy. The sentence is cut to `size` bytes with its terminator, and TIMECORR_WHY_SIZE bytes
+ * always hold all of it.
  *
- * Errors: -EINVAL, also for a `why` of size 0; any other negative errno if the answer cannot be
- * told.
+ * NATIVE_ABI counts i386 on x86-64 as native. For arm32 on arm64 it needs perf, which under a
+ * seccomp filter the program must already have asked for. EMULATOR knows Android's emulators,
+ * user-mode emulators and QEMU's CPUs.
+ *
+ * It returns 0 with the answer in `*present`, also for a missing feature.
+ *
+ * Errors: -EINVAL for a `why` of size 0; another negative errno if the answer cannot be told, such
+ * as -ENODATA from EMULATOR on QEMU's virt board, which may run under KVM.
  */
 TIMECORR_API int timecorr_probe(enum timecorr_feature feature, bool *present, char *why,
 				size_t size);

@@ -32,8 +32,8 @@ template <class Unused> constexpr bool unsteady<Unused>::is_steady;
 
 /**
  * std::chrono::steady_clock, with its time_point and epoch, read by timecorr_now_ordered(). A
- * thread that has seen another's result never gets an earlier one. The standard clock's own reads
- * are outside that order, and may be a little ahead or behind.
+ * thread that has seen another thread's result never gets an earlier one. The standard clock's own
+ * reads are outside that order, and may be a little ahead or behind.
  */
 struct steady_clock : std::chrono::steady_clock {
 	static time_point now() noexcept

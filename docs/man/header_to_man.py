@@ -4,9 +4,10 @@ usage: header_to_man.py HEADER PAGE VERSION DATE
        header_to_man.py HEADER --links
 
 `/** # PAGE: summary */` starts a page, and any other `/** ... */` documents the declarations up to
-the next one. Its paragraphs from one that starts with "It returns" go under RETURN VALUE, and from one
-that starts with "Errors" under ERRORS. The header's first comment has what holds for all calls. A
-page's example is examples/PAGE.c.
+the next one, or introduces the page if none follow. A paragraph that starts with "It returns" or
+"They return" goes under RETURN VALUE, with its list of lines that start with "- ". One that starts
+with "Errors:" goes under ERRORS, and is split at its semicolons. The header's first comment has what
+holds for all calls. A page's example is examples/PAGE.c.
 """
 
 import re
@@ -34,7 +35,7 @@ def escape(line: str) -> str:
 
 def paragraphs(comment: str) -> list[str]:
     text = re.sub(r"^ ?\*(?: |$)", "", comment, flags=re.MULTILINE)
-    return [" ".join(part.split()) for part in text.strip().split("\n\n")]
+    return [" ".join(part.split()) for part in re.split(r"\n\n|\n(?=- )", text.strip())]
 
 
 def prose(paragraph: str) -> str:
@@ -66,6 +67,8 @@ def wrap_prototype(match: re.Match[str]) -> str:
 
 def code(declarations: str) -> list[str]:
     """Declarations in bold, each remark beside its line or, if that is too wide, above it."""
+    if declarations.startswith("#if"):  # The values differ between systems, so show only the names.
+        declarations = "\n".join(dict.fromkeys(re.findall(r"#define \w+", declarations)))
     lines = []
     for line in PROTOTYPE.sub(wrap_prototype, declarations).expandtabs(4).splitlines():
         declaration, opener, remark = line.partition("/*")
@@ -96,16 +99,21 @@ def sections(text: str) -> dict[str, list[str]]:
         comment, declarations = block.split("*/", 1)
         heading = [".TP", ", ".join(rf"\fB{name}\fR()" for name in functions(declarations))]
         described: list[str] = []
-        target, lead = described, [".PP"]
         for paragraph in paragraphs(comment):
-            if paragraph.startswith("Errors"):
-                target, lead = found["ERRORS"], heading
-            elif paragraph.startswith("It returns") and target is described:
-                target, lead = found["RETURN VALUE"], heading
-            target += [*lead, prose(re.sub(r"^Errors[:,] ", "", paragraph))]
-            lead = [".PP" if target is described else ".IP"]
-        found["DESCRIPTION"] += [".PP", ".nf", *code(declarations.strip()), ".fi", ".RS 4",
-                                 *described[1:], ".RE"]
+            if paragraph.startswith("Errors: "):
+                errors = paragraph.removeprefix("Errors: ").removesuffix(".").split("; ")
+                lines = (prose(f"{error[0].upper()}{error[1:]}.") for error in errors)
+                found["ERRORS"] += [*heading, "\n.br\n".join(lines)]
+            elif paragraph.startswith(("It returns", "They return")):
+                found["RETURN VALUE"] += [*heading, prose(paragraph)]
+            elif paragraph.startswith("- "):
+                found["RETURN VALUE"] += [".RS", r".IP \- 2", prose(paragraph[2:]), ".RE"]
+            else:
+                described += [".PP", prose(paragraph)]
+        if declarations.strip():
+            described = [".PP", ".nf", *code(declarations.strip()), ".fi", ".RS 4",
+                         *described[1:], ".RE"]
+        found["DESCRIPTION"] += described
     return found
 
 
@@ -113,6 +121,12 @@ def page(header: str, name: str, version: str, date: str) -> str:
     _, results, errors, *notes = map(prose, paragraphs(header[len("/*") : header.index("*/")]))
     summary, text = families(header)[name]
     found = sections(text)
+    if "TIMECORR_API int " not in text:
+        results, errors = "", "These calls report no errors."
+    if name == "timecorr":
+        found["DESCRIPTION"] += [".SS The other pages"] + [
+            f".TP\n.BR {other} (3)\n{about}" for other, (about, _) in families(header).items()
+            if other != name]
     example = (Path(__file__).parent / "examples" / f"{name}.c").read_text(encoding="ascii")
     others = [(other, 3) for other in families(header) if other != name] + OTHER_PAGES
     lines = [
@@ -126,10 +140,11 @@ def page(header: str, name: str, version: str, date: str) -> str:
         ".SH RETURN VALUE", results, *found["RETURN VALUE"],
         ".SH ERRORS", errors, *found["ERRORS"],
         ".SH NOTES", "\n.PP\n".join(notes),
-        ".SH EXAMPLES", ".nf", *map(escape, example.expandtabs(4).splitlines()), ".fi",
+        ".SH EXAMPLES", ".nf", "\n".join(map(escape, example.expandtabs(4).splitlines())), ".fi",
         ".SH SEE ALSO", ",\n".join(f".BR {other} ({section})" for other, section in others),
     ]
-    return re.sub(r"^(\.SH .*)\n\.PP$", r"\1", "\n".join(lines), flags=re.MULTILINE)
+    return re.sub(r"^(\.SH .*)\n\.PP$", r"\1", "\n".join(filter(None, lines)),
+                  flags=re.MULTILINE)
 
 
 def main() -> None:

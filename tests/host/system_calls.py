@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import unittest
+from collections import defaultdict
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -14,6 +15,20 @@ MARK = "getppid"
 ALIASES = {"mmap2": "mmap", "clock_gettime64": "clock_gettime", "futex_time64": "futex"}
 # What the table's `malloc` stands for under glibc.
 MALLOC = {"brk", "getrandom", "mmap", "mremap", "munmap"}
+FUNCTIONS = re.findall(r"^TIMECORR_API [^;(]*\b(timecorr_\w+)\(",
+                       (ROOT / "include/timecorr.h").read_text(), re.M)
+# With perf and a counter these calls are sure to be made, which shows that the trace covers the work.
+SURE = {
+    "perf_clock tsc_conv_read": "rt_sigprocmask perf_event_open mmap munmap close",
+    "sync convert convert_array cursor_convert timeline_drain": "rt_sigprocmask",
+    "clock_add clock_sample clock_find clock_describe": "rt_sigprocmask",
+    "timeline_info timeline_save": "rt_sigprocmask openat read close",
+    "instructions": "rt_sigprocmask openat getdents64 close perf_event_open",
+    "thread_time": "clock_gettime prctl rt_sigprocmask prlimit64 perf_event_open mmap close",
+    "release": "munmap",
+    "probe": "openat read close getdents64 madvise perf_event_open mmap munmap",
+}
+SURE_AT_FIRST_USE = {"prctl", "madvise", "openat", "read", "close"}
 
 
 def names(cell):
@@ -21,13 +36,13 @@ def names(cell):
 
 
 def read_table():
-    """For each function, and for "first use", the calls that it makes and those that it may."""
+    """The calls of the rows that name each function, and of each row that names none."""
     section = (ROOT / "docs/hosts.md").read_text().split("## System calls")[1].split("\n## ")[0]
-    table = {}
+    table = defaultdict(set)
     for line in [line for line in section.splitlines() if line.startswith("|")][2:]:
-        functions, made, possible = line.strip("|").split("|")
-        keys = ["timecorr_" + name for name in names(functions)] or [functions.strip()]
-        table.update(dict.fromkeys(keys, (names(made), names(possible))))
+        functions, calls = line.strip("|").split("|")
+        for key in ["timecorr_" + name for name in names(functions)] or [functions.strip()]:
+            table[key] |= names(calls)
     return table
 
 
@@ -41,40 +56,44 @@ def trace(when, function):
 
 
 TABLE = read_table()
-FIRST_USE, FIRST_USE_POSSIBLE = TABLE.pop("first use")
-ANYWHERE = TABLE.pop("any call that reads a clock")[1]
-OUTSIDE_STAMPS = TABLE.pop("any but the ticks and now calls")[1]
+FIRST_USE = TABLE.pop("first use")
+ANYWHERE = TABLE.pop("any call")
+OUTSIDE_STAMPS = TABLE.pop("any but the ticks and now calls")
 
 
 def allowed(function):
-    made, possible = TABLE[function]
-    listed = made | possible | (set() if re.search("ticks|_now", function) else OUTSIDE_STAMPS)
+    listed = ANYWHERE | TABLE.get(function, set())
+    if not re.search("ticks|_now", function):
+        listed |= OUTSIDE_STAMPS
     return listed | (MALLOC if "malloc" in listed else set())
 
 
+def sure(function):
+    return {call for functions, calls in SURE.items() for call in calls.split()
+            if function.removeprefix("timecorr_") in functions.split()}
+
+
 class SystemCalls(unittest.TestCase):
-    def test_the_table_has_every_function(self):
-        header = (ROOT / "include/timecorr.h").read_text()
-        self.assertEqual(set(TABLE),
-                         set(re.findall(r"^TIMECORR_API [^;(]*\b(timecorr_\w+)\(", header, re.M)))
+    def test_the_table_names_only_public_functions(self):
+        self.assertIn("timecorr_probe", TABLE)
+        self.assertEqual(set(TABLE) - set(FUNCTIONS), set())
 
     def test_later_calls_make_what_is_listed_and_no_more(self):
-        for function, (made, _) in TABLE.items():
+        for function in FUNCTIONS:
             with self.subTest(function):
                 seen, usual_machine = trace("later", function)
-                self.assertEqual(seen - allowed(function) - ANYWHERE, set())
+                self.assertEqual(seen - allowed(function), set())
                 if usual_machine:
-                    self.assertEqual(made - {"malloc"} - seen, set())
+                    self.assertEqual(sure(function) - seen, set())
 
     def test_first_use_adds_only_what_is_listed(self):
-        for function in TABLE:
+        for function in FUNCTIONS:
             with self.subTest(function):
                 seen, _ = trace("first", function)
-                self.assertEqual(
-                    seen - allowed(function) - ANYWHERE - FIRST_USE - FIRST_USE_POSSIBLE, set())
+                self.assertEqual(seen - allowed(function) - FIRST_USE, set())
         seen, usual_machine = trace("first", "timecorr_ticks")
         if usual_machine:
-            self.assertEqual(FIRST_USE - seen, set())
+            self.assertEqual(SURE_AT_FIRST_USE - seen, set())
 
 
 if not shutil.which("strace") or subprocess.run(["strace", "true"], capture_output=True).returncode:

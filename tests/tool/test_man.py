@@ -47,6 +47,8 @@ class Man(Case):
         text = " ".join(words("".join(map(self.render, API_PAGES)))).lower()
         # A plain comment on a preprocessor condition explains the header's own workings.
         header = re.sub(r"(?m)^/\* .*\*/\n(?=#if)", "", Path(os.environ["HEADER"]).read_text())
+        # So do the remarks on each system's numbers for errors.
+        header = re.sub(r"(?m)^#define TIMECORR_E\w+ \d+ /.*", "", header)
         comments = re.findall(r"(?s)/\*.*?\*/", re.sub(r"/\* part: .*|(?<=/\*\*) # \w+:", "", header))
         self.assertGreater(len(comments), 30)
         # The first line is the page's summary.
@@ -54,6 +56,13 @@ class Man(Case):
         for paragraph in (part for comment in comments for part in comment.split("\n *\n")):
             wanted = " ".join(words(paragraph)).lower().removeprefix("errors ")
             self.assertTrue(wanted in text, paragraph)
+
+    def test_each_comment_has_its_description_then_its_result_then_its_errors(self):
+        for comment in re.findall(r"(?s)/\*\*\n(.*?)\*/", Path(os.environ["HEADER"]).read_text()):
+            order = [2 if part.startswith(" * Errors") else
+                     1 if re.match(r" \* (It returns|They return)", part) else 0
+                     for part in comment.split("\n *\n")]
+            self.assertEqual(order, [0] + sorted(order[1:]), comment)
 
     def test_each_page_has_its_sections_and_cites_only_what_is_installed(self):
         self.assertGreater(len(API_PAGES), 5)
