@@ -263,7 +263,7 @@ struct rates {
 	uint64_t measured_ticks;     /* the length over which they were measured */
 	struct mark base, next_base; /* where that length starts, now and next */
 	uint64_t generation;         /* of the process that took the anchor */
-	uint64_t doubtful;      /* the rates changed in a long gap, and are only its averages */
+	uint64_t doubtful;      /* they changed in a long interval, and are only its averages */
 	uint64_t on_raw;        /* its ticks are the raw clock */
 	uint64_t counter_jumps; /* how often the counter has parted from the raw clock */
 };
@@ -291,7 +291,11 @@ enum segment_kind {
 struct segment {
 	uint64_t kind;
 	uint64_t base_ticks, length_ticks, ns, mult;
-	/* A system clock's value before the segment began, or the perf model's generation. */
+	/*
+	 * This tells when the clock itself has gone back, so that the next segment may too. For a
+	 * system clock it is a reading from before the segment, and for perf the model's
+	 * `restarts`.
+	 */
 	uint64_t origin;
 	uint64_t generation; /* of the process */
 };

@@ -5,9 +5,9 @@
  *   put -> [ 4096 fresh anchors ] -> [ 256, each for 8 ] -> [ 256, each for 64 ] ... -> lost
  *                level 0                   level 1                level 2
  *
- * A level is a ring whose anchors are numbered from 1. Once it is full, its oldest run of up to 8
+ * A level is a ring whose anchors are numbered from 1. Once it is full, its oldest batch of up to 8
  * intervals becomes one interval of the next level, so spacing grows with age. A break is in no
- * run, and moves on as it is. Taking starts at the highest level, which has the oldest anchors.
+ * batch, and moves on as it is. Taking starts at the highest level, which has the oldest anchors.
  */
 #include "clock/clock.h"
 
@@ -24,7 +24,7 @@
 /* A writer tries this many slots, as one whose last writer never resumed stays busy. */
 #define PUT_TRIES 4
 
-struct place {
+struct queue_slot {
 	atomic_uint number;
 	struct queued queued;
 };
@@ -34,7 +34,7 @@ static struct level {
 	atomic_uint put, taken;
 } levels[LEVELS];
 
-static struct place places[FRESH_SLOTS + (LEVELS - 1) * THINNED_SLOTS];
+static struct queue_slot queue_slots[FRESH_SLOTS + (LEVELS - 1) * THINNED_SLOTS];
 static struct thinned summaries[(LEVELS - 1) * THINNED_SLOTS];
 
 /* This only widens. `overflows` rises after it has. */
@@ -46,23 +46,24 @@ static inline unsigned slots_of(unsigned level)
 	return level == 0 ? FRESH_SLOTS : THINNED_SLOTS;
 }
 
-static inline struct place *place_at(unsigned level, unsigned number)
+static inline struct queue_slot *queue_slot_at(unsigned level, unsigned number)
 {
-	return level == 0 ? &places[number % FRESH_SLOTS]
-			  : &places[FRESH_SLOTS + (level - 1) * THINNED_SLOTS +
-				    number % THINNED_SLOTS];
+	return level == 0 ? &queue_slots[number % FRESH_SLOTS]
+			  : &queue_slots[FRESH_SLOTS + (level - 1) * THINNED_SLOTS +
+					 number % THINNED_SLOTS];
 }
 
-static inline struct thinned *summary_of(const struct place *place)
+static inline struct thinned *summary_of(const struct queue_slot *slot)
 {
-	return place < places + FRESH_SLOTS ? NULL : &summaries[place - places - FRESH_SLOTS];
+	return slot < queue_slots + FRESH_SLOTS ? NULL
+						: &summaries[slot - queue_slots - FRESH_SLOTS];
 }
 
 /* Asked again after a slot has been read, this also tells that no writer has had it meanwhile. */
-static inline bool holds_number(const struct place *place, unsigned number)
+static inline bool holds_number(const struct queue_slot *slot, unsigned number)
 {
 	atomic_thread_fence(memory_order_acquire);
-	return number != 0 && number != BUSY && atomic_load(&place->number) == number;
+	return number != 0 && number != BUSY && atomic_load(&slot->number) == number;
 }
 
 /* It returns the anchor's number, or 0 if it found no slot. */
@@ -71,18 +72,18 @@ static inline unsigned put_at(unsigned level, const struct queued *queued,
 {
 	for (int tries = 0; tries < PUT_TRIES; tries++) {
 		unsigned number = atomic_fetch_add(&levels[level].put, 1) + 1;
-		struct place *place = place_at(level, number);
+		struct queue_slot *slot = queue_slot_at(level, number);
 
 		/* The load orders this write after the reads of whoever took the slot's last
 		 * anchor. */
 		if (number == atomic_load(&levels[level].taken) || number == 0 || number == BUSY ||
-		    atomic_exchange(&place->number, BUSY) == BUSY)
+		    atomic_exchange(&slot->number, BUSY) == BUSY)
 			continue;
 		atomic_thread_fence(memory_order_release);
-		place->queued = *queued;
+		slot->queued = *queued;
 		if (thinned)
-			*summary_of(place) = *thinned;
-		atomic_store_explicit(&place->number, number, memory_order_release);
+			*summary_of(slot) = *thinned;
+		atomic_store_explicit(&slot->number, number, memory_order_release);
 		return number;
 	}
 	return 0;
@@ -110,7 +111,7 @@ static void lose_interval(const struct anchor *a, const struct anchor *b, bool m
 }
 
 /*
- * Moves the oldest run of a level on. The next level gets it before this one gives it up, so a
+ * Moves the oldest batch of a level on. The next level gets it before this one gives it up, so a
  * race or a stop can leave an anchor there twice, which the timeline ignores, but loses none.
  */
 static void thin_level(unsigned level, unsigned taken)
@@ -120,12 +121,12 @@ static void thin_level(unsigned level, unsigned taken)
 	struct thinned merged;
 	unsigned count = 1;
 
-	for (unsigned i = 0; i < LONGEST_RUN + 2 * WINDOW_MARGIN; i++) {
-		const struct place *place = place_at(level, taken + i - WINDOW_MARGIN);
+	for (unsigned i = 0; i < LARGEST_BATCH + 2 * WINDOW_MARGIN; i++) {
+		const struct queue_slot *slot = queue_slot_at(level, taken + i - WINDOW_MARGIN);
 
-		if (holds_number(place, taken + i - WINDOW_MARGIN)) {
-			window.anchors[i] = &place->queued;
-			window.thinned[i] = summary_of(place);
+		if (holds_number(slot, taken + i - WINDOW_MARGIN)) {
+			window.anchors[i] = &slot->queued;
+			window.thinned[i] = summary_of(slot);
 		}
 	}
 	start = window.anchors[WINDOW_MARGIN];
@@ -151,11 +152,11 @@ RARE_PATH void timecorr_queue_put(const struct queued *queued)
 {
 	unsigned level = put_at(0, queued, NULL) % LEVELS;
 
-	for (int runs = 0; runs < 2 * LONGEST_RUN; runs++) {
+	for (int batches = 0; batches < 2 * LARGEST_BATCH; batches++) {
 		unsigned taken = atomic_load(&levels[level].taken);
 
 		if (atomic_load(&levels[level].put) - taken <
-		    slots_of(level) - SPARE_SLOTS + LONGEST_RUN)
+		    slots_of(level) - SPARE_SLOTS + LARGEST_BATCH)
 			return;
 		thin_level(level, taken);
 	}
@@ -167,17 +168,17 @@ static unsigned first_waiting(unsigned level, unsigned taken)
 	unsigned put = atomic_load(&levels[level].put);
 
 	for (unsigned left = (unsigned)min_u64(put - taken, slots_of(level)); left > 0; left--)
-		if (holds_number(place_at(level, put - left + 1), put - left + 1))
+		if (holds_number(queue_slot_at(level, put - left + 1), put - left + 1))
 			return put - left + 1;
 	return 0;
 }
 
-/* The search goes upwards, as runs do, so a run that moves meanwhile is seen on one level. */
+/* The search goes upwards, as batches do, so a batch that moves meanwhile is seen on one level. */
 bool timecorr_queue_take(struct queued *queued, struct thinned *thinned)
 {
 	for (;;) {
 		unsigned oldest = 0, number = 0, taken = 0;
-		const struct place *place;
+		const struct queue_slot *slot;
 
 		for (unsigned level = 0; level < LEVELS; level++) {
 			unsigned own = atomic_load(&levels[level].taken),
@@ -191,10 +192,10 @@ bool timecorr_queue_take(struct queued *queued, struct thinned *thinned)
 		}
 		if (number == 0)
 			return false;
-		place = place_at(oldest, number);
-		*queued = place->queued;
-		*thinned = oldest > 0 ? *summary_of(place) : (struct thinned){ 0 };
-		if (holds_number(place, number) &&
+		slot = queue_slot_at(oldest, number);
+		*queued = slot->queued;
+		*thinned = oldest > 0 ? *summary_of(slot) : (struct thinned){ 0 };
+		if (holds_number(slot, number) &&
 		    atomic_compare_exchange_strong(&levels[oldest].taken, &taken, number))
 			return true;
 	}
@@ -218,10 +219,10 @@ bool timecorr_queue_take_lost(struct lost_history *lost)
 RARE_PATH unsigned timecorr_queue_peek(struct queued *queued)
 {
 	unsigned number = atomic_load(&levels[0].put);
-	const struct place *place = place_at(0, number);
+	const struct queue_slot *slot = queue_slot_at(0, number);
 
-	if (number == atomic_load(&levels[0].taken) || !holds_number(place, number))
+	if (number == atomic_load(&levels[0].taken) || !holds_number(slot, number))
 		return 0;
-	*queued = place->queued;
-	return holds_number(place, number) ? number : 0;
+	*queued = slot->queued;
+	return holds_number(slot, number) ? number : 0;
 }

@@ -95,13 +95,13 @@ bool timecorr_queue_take_lost(struct lost_history *lost);
 unsigned timecorr_queue_peek(struct queued *queued);
 
 /* thin.c sees one level of the queue as a window on consecutive anchors. */
-#define LONGEST_RUN 8
+#define LARGEST_BATCH 8
 #define WINDOW_MARGIN 2
 
 struct window {
-	/* The run starts at WINDOW_MARGIN. An anchor that is missing is NULL. */
-	const struct queued *anchors[LONGEST_RUN + 2 * WINDOW_MARGIN];
-	const struct thinned *thinned[LONGEST_RUN + 2 * WINDOW_MARGIN]; /* NULL for fresh ones */
+	/* The batch starts at WINDOW_MARGIN. An anchor that is missing is NULL. */
+	const struct queued *anchors[LARGEST_BATCH + 2 * WINDOW_MARGIN];
+	const struct thinned *thinned[LARGEST_BATCH + 2 * WINDOW_MARGIN]; /* NULL for fresh ones */
 };
 
 /* Makes one interval of those at the start of a window, and returns how many they were. */

@@ -13,8 +13,8 @@
 #define ERRORS_PER_SEGMENT 128
 /* Rates are measured over one to two times this, to follow changes too small to surprise. */
 #define BASELINE_NS (32 * NS_PER_MS)
-/* A rate is checked across a gap of at most this many times the length it was measured over. */
-#define MOST_REACH 8
+/* A rate is checked over an interval of at most this many times the length it was measured over. */
+#define MOST_EXTRAPOLATION 8
 /* An advance this many times off the nominal rate was a jump, and tells of no rate. */
 #define BELIEVABLE_FACTOR 8
 
@@ -56,7 +56,7 @@ static bool surprises(const struct rates *rates, const struct anchor *next, int 
 
 	if (forecast.high >> MULT_SHIFT || next->value[TICKS] < last->value[TICKS])
 		miss = UINT64_MAX;
-	if (miss > errors + min_u64(noise, MOST_REACH * errors))
+	if (miss > errors + min_u64(noise, MOST_EXTRAPOLATION * errors))
 		*rate_held = false;
 	return miss > errors + min_u64(noise, DRIFT_OVER(elapsed, MOST_SLEW_PPB)) +
 			      DRIFT_OVER(elapsed, UNSTEERED_BAND_PPB);

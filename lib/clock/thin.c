@@ -1,5 +1,5 @@
 /*
- * Making one interval of a run of queued ones. The timeline finds a bound from the anchors around
+ * Making one interval of a batch of queued ones. The timeline finds a bound from the anchors around
  * an interval, so what the dropped anchors showed must travel with the one that is kept:
  *
  *          o       x                 o kept anchors, x dropped ones
@@ -58,10 +58,10 @@ static bool is_unbroken(const struct window *window, unsigned i)
 }
 
 /*
- * The anchor at which the run ends. A correlation's distance from the line can be told only between
- * two others, so a run that holds one starts and ends with one.
+ * The anchor at which the batch ends. A correlation's distance from the line can be told only
+ * between two others, so a batch that holds one starts and ends with one.
  */
-static unsigned end_of_run(const struct window *window)
+static unsigned end_of_batch(const struct window *window)
 {
 	unsigned end = FIRST + 1, correlated = 0;
 
@@ -73,13 +73,13 @@ static unsigned end_of_run(const struct window *window)
 				return end;
 			correlated = end;
 		}
-		if (end == FIRST + LONGEST_RUN || !is_unbroken(window, end + 1))
+		if (end == FIRST + LARGEST_BATCH || !is_unbroken(window, end + 1))
 			return correlated ? correlated : end;
 	}
 }
 
 /*
- * The least sum of changes of rate that explains the run and the interval on either side of it.
+ * The least sum of changes of rate that explains the batch and the interval on either side of it.
  * Over one interval that sum is more than any forecast misses by, and than three times the median
  * change, which are the limits that the timeline would have taken.
  */
@@ -113,7 +113,7 @@ static uint64_t changes_of_rate(const struct window *window, unsigned end, int a
 	return sum;
 }
 
-/* How far a clock can be from the line between any two neighbours in a run of fresh anchors. */
+/* How far a clock can be from the line between any two neighbours in a batch of fresh anchors. */
 static uint64_t error_of_fresh(const struct window *window, unsigned end, int axis, int curve)
 {
 	uint64_t longest = 0, noise = 0;
@@ -187,7 +187,7 @@ static void add_deviations(const struct window *window, unsigned end, struct thi
 
 unsigned timecorr_thin(const struct window *window, struct queued *kept, struct thinned *merged)
 {
-	unsigned end = end_of_run(window);
+	unsigned end = end_of_batch(window);
 
 	*kept = *window->anchors[end];
 	*merged = (struct thinned){ 0 };

@@ -9,8 +9,8 @@
  * 2. A slot is given back (release) only after `version` has left it, is claimed (acquire) after
  *    that, and is overwritten only after a release fence. A reader that loads even one such later
  *    word therefore sees, past its own acquire fence, that `version` has moved, and starts again.
- * 3. Each publication raises the generation, so a version does not return: not ever with 64-bit
- *    words, and with 32-bit ones only after 2^27 publications during one stopped read.
+ * 3. `version` counts the replacements, so none of its values returns: not ever with 64-bit words,
+ *    and with 32-bit words only after 2^27 replacements during one stopped read.
  *
  * Nobody waits. A reader starts again, and a writer fails, only because another writer finished.
  */

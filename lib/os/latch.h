@@ -14,7 +14,7 @@
 #define LATCH_SLOTS 32
 
 struct latch {
-	atomic_ulong version; /* generation * LATCH_SLOTS + slot */
+	atomic_ulong version; /* replacements so far * LATCH_SLOTS + the current slot */
 	atomic_ulong taken;   /* a bit for each slot; inverted for slot 0, which starts in use */
 };
 

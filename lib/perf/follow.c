@@ -12,11 +12,11 @@ static LATCH_OF(struct segment) perf_chain;
 NOINLINE static void draw_from_model(const struct perf_model *model, const struct segment *old,
 				     struct segment *next)
 {
-	uint64_t floor = model->generation == old->origin ? timecorr_segment_end(old) : 0;
+	uint64_t floor = model->restarts == old->origin ? timecorr_segment_end(old) : 0;
 	struct rates rates;
 	uint64_t ticks = timecorr_rates_find(&rates, RAW, 0);
 
-	*next = (struct segment){ .origin = model->generation };
+	*next = (struct segment){ .origin = model->restarts };
 	timecorr_segment_draw(next, &rates, ticks, timecorr_perf_model_at(model, &rates.anchor).ns,
 			      timecorr_perf_model_scale(model, rates.mult[0]), floor);
 }

@@ -114,7 +114,7 @@ void timecorr_perf_model_learn(struct perf_model *model, const struct correlatio
 	if (surprised && model->surprised)
 		model->drift = drift_between(&model->last, correlation);
 	if (surprised && miss > GROSS_MISS_NS)
-		model->generation++;
+		model->restarts++;
 	if (surprised || !model->known) {
 		model->base = *correlation;
 		model->drift_error = MOST_DRIFT_PPB * PPB + size_of(model->drift);

@@ -115,8 +115,8 @@ int timecorr_correlate(struct correlation *correlation);
 
 /* Every member is 64 bits wide, so that a latch can hold it. */
 struct perf_model {
-	uint64_t known;      /* there has been a correlation, and the rest is set */
-	uint64_t generation; /* rises when earlier values turn out to be of no use */
+	uint64_t known;    /* there has been a correlation, and the rest is set */
+	uint64_t restarts; /* how often earlier predictions have turned out to be of no use */
 	struct correlation last;
 	struct correlation base; /* the drift is being measured from this one */
 	int64_t drift;

@@ -121,7 +121,7 @@ static void take_failure(struct perf_state *state, const struct renewal *renewal
 
 	if ((state->counter_jumps != renewal->counter_jumps || !uses_counter(timecorr_source())) &&
 	    offset_changed(&state->anchor, anchor, REAL, BOOT))
-		state->model = (struct perf_model){ .generation = state->model.generation + 1 };
+		state->model = (struct perf_model){ .restarts = state->model.restarts + 1 };
 	if (has_broken(state, anchor, renewal->counter_jumps))
 		state->model.conv.time_mult = 0;
 	state->model.due_raw_ns = anchor->value[RAW] + RETRY_NS;

@@ -127,7 +127,8 @@ static int try_user_read(const struct answer *answer, struct thread_counter *cou
 	int result = timecorr_thread_counter_read(counter, &total);
 	uint64_t give_up_ns = result == 0 ? total.missed_ns + MULTIPLEX_WAIT_NS : 0;
 
-	while (result == 0 && counter->page && !counter->in_gap && total.missed_ns < give_up_ns) {
+	while (result == 0 && counter->page && !counter->in_outage &&
+	       total.missed_ns < give_up_ns) {
 		uint64_t missed_ns = total.missed_ns;
 
 		if (timecorr_thread_counter_read_page(counter, &total))
@@ -152,7 +153,7 @@ static int try_user_read(const struct answer *answer, struct thread_counter *cou
 				 remedy("mount /sys", "count longer regions"));
 	if (counter->events.user_read == USER_READ_SAFE && counter->page_error < 0)
 		return timecorr_answer_refusal(answer, counter->page_error);
-	if (counter->in_gap || counter->page_is_stale)
+	if (counter->in_outage || counter->page_is_stale)
 		return answer_no(answer,
 				 "The program has disabled this thread's counter or closed its "
 				 "descriptor; call timecorr_release() to start afresh.");

@@ -1,6 +1,6 @@
 /*
  * A plain read leaves signals unblocked, and changes nothing that a handler's read relies on.
- * Opening, mapping and accounting for a gap are repairs, which run with signals blocked. A read
+ * Opening, mapping and accounting for an outage are repairs, which run with signals blocked. A read
  * starts again if a handler has made a repair in the middle of it.
  */
 #include "thread/thread.h"
@@ -43,7 +43,7 @@ static unsigned repairs_so_far(const struct thread_counter *counter)
 
 /*
  * PR_TASK_PERF_EVENTS_DISABLE stops an event's times along with its count, so once the host has
- * enabled it again nothing in it shows the gap. But that prctl enables all the thread's events,
+ * enabled it again nothing in it shows the outage. But that prctl enables all the thread's events,
  * including the sentinel, which is opened disabled: its page changes only then.
  */
 static int map_sentinel(struct thread_counter *counter)
@@ -80,7 +80,7 @@ static int map_page(struct thread_counter *counter)
 	return 0;
 }
 
-/* Both pages are optional. The sentinel comes first, since without it a gap can go unseen. */
+/* Both pages are optional. The sentinel comes first, since without it an outage can go unseen. */
 static void map_what_is_missing(struct thread_counter *counter)
 {
 	int result = counter->sentinel ? 0 : map_sentinel(counter);
@@ -124,7 +124,7 @@ static struct total with_carried(const struct thread_counter *counter, struct to
 
 static bool page_is_usable(const struct thread_counter *counter)
 {
-	return counter->page && !counter->page_is_stale && !counter->in_gap &&
+	return counter->page && !counter->page_is_stale && !counter->in_outage &&
 	       !was_reenabled(counter);
 }
 
@@ -213,7 +213,7 @@ static void raise_to_page(struct reading *reading, const struct thread_counter *
 					     .missed_ns = total.missed_ns });
 }
 
-/* Carries what the events are known to have counted, and starts a gap from there. */
+/* Carries what the events are known to have counted, and starts an outage from there. */
 static void abandon_events(struct thread_counter *counter)
 {
 	struct reading known = counter->last[0];
@@ -228,12 +228,12 @@ static void abandon_events(struct thread_counter *counter)
 	counter->baseline_cpu_ns += subtract_capped(known.enabled_ns, counter->baseline_enabled_ns);
 	counter->baseline_enabled_ns = 0;
 	counter->last[0] = counter->last[1] = (struct reading){ 0 };
-	counter->in_gap = counter->started;
+	counter->in_outage = counter->started;
 	timecorr_events_close(&counter->events);
 	counter->events.count = 0;
 }
 
-/* Adds the gap since the last baseline, as at least 1 ns so that the caller sees it. */
+/* Adds the outage since the last baseline, as at least 1 ns so that the caller sees it. */
 static void set_baseline(struct thread_counter *counter, uint64_t enabled_ns)
 {
 	uint64_t cpu_ns = timecorr_clock_ns(THREAD_CLOCK);
@@ -295,9 +295,9 @@ static int repair(struct thread_counter *counter, struct total *total, unsigned 
 	note_refusal(counter, result);
 	if (result < 0)
 		return result;
-	if (!counter->started || counter->in_gap || reading.stopped || was_reenabled(counter))
+	if (!counter->started || counter->in_outage || reading.stopped || was_reenabled(counter))
 		set_baseline(counter, reading.enabled_ns);
-	counter->in_gap = reading.stopped;
+	counter->in_outage = reading.stopped;
 	/* An interrupted call may be about to look at the sentinel, so a handler leaves it. */
 	if (was_reenabled(counter) && outer_calls == 0)
 		timecorr_thread_page_unmap(&counter->sentinel);
@@ -314,7 +314,7 @@ static bool read_events(struct thread_counter *counter, struct total *total, uns
 	unsigned repairs = repairs_so_far(counter);
 	struct reading reading;
 
-	if (counter->in_gap || (counter->reads_to_retry > 0 && --counter->reads_to_retry == 0) ||
+	if (counter->in_outage || (counter->reads_to_retry > 0 && --counter->reads_to_retry == 0) ||
 	    timecorr_events_read(&counter->events, &reading) < 0 || reading.dead ||
 	    reading.stopped || was_reenabled(counter))
 		return false;

@@ -117,7 +117,7 @@ struct snapshot {
 	struct total base;
 };
 
-/* A closed counter is all zero. A gap is a time in which its events were lost or disabled. */
+/* A closed counter is all zero. An outage is a time in which its events were lost or disabled. */
 struct thread_counter {
 	struct snapshot snapshot;
 	mapped_page *page; /* once mapped, it stays while a call is under way */
@@ -131,12 +131,12 @@ struct thread_counter {
 	bool is_measured;
 
 	struct events events;
-	struct total carried;   /* from lost events and from gaps */
+	struct total carried;   /* from lost events and from outages */
 	struct reading last[2]; /* by the thread, and by a handler that interrupted it */
 
-	/* A gap's length is how much more the CPU clock has moved than the enabled time. */
+	/* An outage's length is how much more the CPU clock has moved than the enabled time. */
 	uint64_t baseline_cpu_ns, baseline_enabled_ns;
-	bool started, in_gap;
+	bool started, in_outage;
 
 	mapped_page *sentinel; /* see map_sentinel() */
 	uint32_t sentinel_lock;
@@ -161,8 +161,8 @@ bool timecorr_thread_counter_read_page(struct thread_counter *counter, struct to
 bool timecorr_thread_counter_refresh(struct thread_counter *counter);
 
 /*
- * Both give up the events and pages, but a read after the first carries the count on, past a gap.
- * No call may be under way, and no handler may start one.
+ * Both give up the events and pages, but a read after the first carries the count on, past an
+ * outage. No call may be under way, and no handler may start one.
  */
 void timecorr_thread_counter_suspend(struct thread_counter *counter);
 void timecorr_thread_counter_close(struct thread_counter *counter);

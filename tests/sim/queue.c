@@ -132,7 +132,7 @@ CHILD_TEST(the_newest_anchors_all_wait_unthinned)
 	stamp_times(3 * QUEUED_ANCHORS + 5);
 	while (timecorr_queue_take(&queued, &thinned))
 		fresh = thinned.longest_ns ? 0 : fresh + 1;
-	assert_in_range(fresh, 4096, 4096 + 2 * LONGEST_RUN);
+	assert_in_range(fresh, 4096, 4096 + 2 * LARGEST_BATCH);
 }
 
 /* One of these comes once in each stretch, with an anchor or two inside it. */

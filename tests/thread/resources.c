@@ -102,27 +102,27 @@ static uint64_t timed_spin(void)
 	return kernel_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
 }
 
-/* On a shared machine stolen time shrinks a gap, so only an exact guest checks its size. */
-static void expect_gap(struct count before, uint64_t gap_ns)
+/* On a shared machine stolen time shrinks an outage, so only an exact guest checks its size. */
+static void expect_outage(struct count before, uint64_t outage_ns)
 {
 	struct count after = count_now();
 
 	CHECK(after.instructions >= before.instructions, "the count went back");
 	CHECK(after.missed_ns > before.missed_ns, "a silent undercount");
 	if (expected("EXPECT_EXACT"))
-		assert_in_range(after.missed_ns - before.missed_ns, gap_ns - gap_ns / 20,
-				gap_ns + gap_ns / 4);
+		assert_in_range(after.missed_ns - before.missed_ns, outage_ns - outage_ns / 20,
+				outage_ns + outage_ns / 4);
 }
 
 /* Runs a loop after the loss, which only a mapped event still counts. */
 static void expect_recovery(struct count before)
 {
-	uint64_t gap_ns = timed_spin();
+	uint64_t outage_ns = timed_spin();
 
 	if (before.missed_ns == 0 && perf_pages() == 2)
 		CHECK(count_now().instructions - before.instructions > GAP_TURNS, "an undercount");
 	else
-		expect_gap(before, gap_ns);
+		expect_outage(before, outage_ns);
 	expect_loops_counted();
 }
 
@@ -199,9 +199,9 @@ CHILD_TEST(disabled_events_are_reported_while_they_are_off)
 
 	library_descriptor(&before);
 	prctl(PR_TASK_PERF_EVENTS_DISABLE);
-	expect_gap(before, timed_spin());
+	expect_outage(before, timed_spin());
 	before = count_now();
-	expect_gap(before, timed_spin());
+	expect_outage(before, timed_spin());
 	assert_int_equal(count_now().instructions, before.instructions);
 	if (expected("EXPECT_USER_READ"))
 		expect_cause(TIMECORR_FEATURE_USER_PMU_READ, "has disabled");
@@ -213,13 +213,13 @@ CHILD_TEST(and_also_if_they_are_on_again_by_the_next_call)
 {
 	for (int i = 0; i < 3; i++) {
 		struct count before;
-		uint64_t gap_ns;
+		uint64_t outage_ns;
 
 		library_descriptor(&before);
 		prctl(PR_TASK_PERF_EVENTS_DISABLE);
-		gap_ns = timed_spin();
+		outage_ns = timed_spin();
 		prctl(PR_TASK_PERF_EVENTS_ENABLE);
-		expect_gap(before, gap_ns);
+		expect_outage(before, outage_ns);
 	}
 }
 
@@ -247,17 +247,17 @@ CHILD_TEST(no_free_descriptor_is_an_error_that_passes)
 CHILD_TEST(a_failed_reopening_keeps_the_count)
 {
 	struct count before;
-	uint64_t gap_ns;
+	uint64_t outage_ns;
 	rlim_t limit;
 
 	close(library_descriptor(&before));
 	prctl(PR_TASK_PERF_EVENTS_DISABLE); /* or a mapped event would go on */
 	limit = set_limit(RLIMIT_NOFILE, 0);
 	expect_error(EMFILE);
-	gap_ns = timed_spin();
+	outage_ns = timed_spin();
 	expect_error(EMFILE);
 	set_limit(RLIMIT_NOFILE, limit);
-	expect_gap(before, gap_ns);
+	expect_outage(before, outage_ns);
 	expect_loops_counted();
 }
 
