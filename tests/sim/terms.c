@@ -41,7 +41,7 @@ TEST(the_wrong_interval_error_covers_a_value_that_belongs_to_the_next)
 	}
 	for (uint64_t after_ns = 0; after_ns < 2 * error_ns; after_ns += 100) {
 		uint64_t value = turn_ns + after_ns * 77 / 100;
-		struct line line = timecorr_line_find(&route, value);
+		struct line line = timecorr_line_find(&route, 0, value);
 
 		assert_in_range(distance_u64(line_at(&line, value).high, NS_PER_S + after_ns), 0,
 				line.error_ns);

@@ -469,9 +469,9 @@ TEST(skipped_values_share_a_bound_even_where_a_line_would_leave_64_bits)
 			anchor.value[column] = seconds[i][column] * NS_PER_S;
 		timecorr_timeline_push(&timeline, &anchor)->settled = true;
 	}
-	line = timecorr_line_find(&route, 2000 * NS_PER_S);
+	line = timecorr_line_find(&route, 0, 2000 * NS_PER_S);
 	assert_true(line_holds(&line, 4500 * NS_PER_S));
-	assert_int_equal(timecorr_line_find(&route, 4500 * NS_PER_S).error_ns, line.error_ns);
+	assert_int_equal(timecorr_line_find(&route, 0, 4500 * NS_PER_S).error_ns, line.error_ns);
 	timecorr_timeline_release(&timeline);
 }
 

@@ -7,7 +7,6 @@
  * much leaves a debt, and the next blocks wait until they are enough to pay it off. A call that
  * reads the timeline merges them whatever the debt, under a lock, as threads may read at once.
  */
-#include <errno.h>
 #include <stdlib.h>
 
 #include "timeline/block/block.h"
@@ -109,8 +108,7 @@ static void merge_backlog(struct timecorr_timeline *timeline)
 	size_t first;
 
 	qsort(list->blocks, list->count, sizeof(*list->blocks), by_first_anchor);
-	first = timecorr_timeline_search(timeline, 0, timeline->count - 1, RAW,
-					 list->blocks->first_raw_ns);
+	first = first_from(timeline, list->blocks->first_raw_ns);
 	timeline->debt = timeline->count - first;
 	timecorr_merge_begin(&merge, timeline, list->anchors);
 	for (size_t i = 0; i < list->count; i++) {
@@ -167,7 +165,8 @@ static void free_backlog(struct timecorr_timeline *timeline)
 static int open_intake(struct intake *intake, struct timecorr_timeline *timeline)
 {
 	*intake = (struct intake){ .timeline = timeline,
-				   .origin = timecorr_origin_of(timeline),
+				   .origin = { timeline->info, timeline->time_namespace,
+					       last_anchor(timeline)->flags & SYSTEM_FLAGS },
 				   .in_doubt = !timecorr_origin_is_known(timeline) };
 	if (atomic_load(&timeline->unmerged))
 		intake->plan = timeline->backlog->plan;
@@ -409,7 +408,9 @@ int timecorr_load_blocks(struct timecorr_timeline **timeline, const uint8_t *dat
 void timecorr_loaded_free(struct timecorr_timeline *timeline)
 {
 	free_backlog(timeline);
-	timecorr_samples_release(timeline);
+	for (size_t i = 0; timeline->added && i < MOST_ADDED; i++)
+		free(timeline->added[i]);
+	free(timeline->added);
 	timecorr_timeline_release(timeline);
 	free(timeline);
 }

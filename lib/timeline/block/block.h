@@ -224,7 +224,6 @@ void timecorr_samples_take(struct timecorr_timeline *timeline, const struct cont
  */
 size_t timecorr_samples_sort_in(struct timecorr_timeline *timeline, const struct clock_plan *plan,
 				bool before_break);
-void timecorr_samples_release(struct timecorr_timeline *timeline);
 
 /* origin.c: whether blocks are of one counter, boot and time namespace. */
 
@@ -237,8 +236,6 @@ struct origin {
 	struct time_namespace time_namespace;
 	uint64_t system_flags;
 };
-
-struct origin timecorr_origin_of(const struct timecorr_timeline *timeline);
 
 /* Adds what a block's header says to an origin, or returns -EXDEV if the two differ. */
 int timecorr_origin_join(struct origin *origin, const struct timecorr_timeline *block);

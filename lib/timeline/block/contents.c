@@ -1,5 +1,4 @@
 /* What a block holds, and the rules that this must keep in every version. */
-#include <errno.h>
 #include <stdlib.h>
 
 #include "timeline/block/block.h"

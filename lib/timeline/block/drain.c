@@ -4,8 +4,6 @@
  * starts with the anchor before its first new one, and likewise with each clock's samples, so that
  * the blocks of a stream join up and a missing one shows.
  */
-#include <errno.h>
-
 #include "timeline/block/block.h"
 
 /* An interval's errors can change until this many more have followed it. */
@@ -58,11 +56,14 @@ void timecorr_drain_review(struct timecorr_timeline *timeline)
 	timecorr_timeline_revise(timeline, changed);
 }
 
-/* The anchor that a reader's next block starts with. */
+/* A reader's next block starts with the anchor before the first one that is new to the reader. */
 static size_t resume_at(const struct timecorr_timeline *timeline, uint64_t position)
 {
-	size_t first = timecorr_timeline_after_revision(timeline, position);
+	size_t first = timeline->count;
 
+	for (size_t step = MOST_ANCHORS; step > 0; step /= 2)
+		if (step <= first && entry_at(timeline, first - step)->revision > position)
+			first -= step;
 	return first - (first > 0);
 }
 

@@ -3,8 +3,6 @@
  * and reader make alike, and a record leaves out the fields that miss by 0. Each code_ function
  * describes one record, and serves both to write it and to read it.
  */
-#include <errno.h>
-
 #include "timeline/block/block.h"
 
 /* The header's flags. */

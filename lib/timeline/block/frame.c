@@ -1,6 +1,4 @@
 /* What blocks of all versions share: the preamble and the checksums. */
-#include <errno.h>
-
 #include "timeline/block/block.h"
 
 #define MAGIC "TIMECORR"

@@ -109,7 +109,7 @@ static size_t count_up_to(struct merge *merge, uint64_t raw_ns)
 	}
 	if (timeline->count == 0 || last_anchor(timeline)->value[RAW] <= raw_ns)
 		return timeline->count;
-	return timecorr_timeline_search(timeline, 0, timeline->count - 1, RAW, raw_ns + 1);
+	return first_from(timeline, raw_ns + 1);
 }
 
 /* Returns where a block's anchor i is in the timeline, or one too close to it to be ordered. */

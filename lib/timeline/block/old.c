@@ -1,6 +1,4 @@
 /* Reading versions 1 and 2, which releases 1.0 to 1.2 wrote. Their fields have fixed sizes. */
-#include <errno.h>
-
 #include "timeline/block/block.h"
 
 #define OLD_HAS_PERF 0x1u

@@ -1,6 +1,4 @@
 /* Whether a block is of the same counter, boot and time namespace as a timeline. */
-#include <errno.h>
-
 #include "timeline/block/block.h"
 
 /* Two processes may each measure the frequency against a slewed clock, to opposite sides. */
@@ -18,12 +16,6 @@ bool timecorr_origin_is_known(const struct timecorr_timeline *timeline)
 	/* Only Linux has time namespaces. */
 	return timecorr_knows_boot(&timeline->info) &&
 	       (timeline->time_namespace.known || last_anchor(timeline)->flags & SYSTEM_FLAGS);
-}
-
-struct origin timecorr_origin_of(const struct timecorr_timeline *timeline)
-{
-	return (struct origin){ timeline->info, timeline->time_namespace,
-				last_anchor(timeline)->flags & SYSTEM_FLAGS };
 }
 
 static bool same_counter_rate(const struct timecorr_info *a, const struct timecorr_info *b)
@@ -90,17 +82,11 @@ static bool namespaces_differ(const struct timecorr_timeline *timeline, const st
 	       !counter_moved_by(timeline, a, b, raw_ns + slept_ns);
 }
 
-/* The first anchor that is no earlier than this one, or the count. */
-static size_t first_from(const struct timecorr_timeline *timeline, const struct anchor *anchor)
-{
-	return timecorr_timeline_search(timeline, 0, timeline->count - 1, RAW, anchor->value[RAW]);
-}
-
 /* Whether an anchor can be of a timeline that starts no later than it. */
 static bool anchor_fits(const struct timecorr_timeline *timeline, const struct anchor *anchor,
 			bool ask_wall)
 {
-	size_t at = first_from(timeline, anchor);
+	size_t at = first_from(timeline, anchor->value[RAW]);
 	const struct anchor *before = anchor_at(timeline, at - (at > 0));
 	const struct anchor *after = anchor_at(timeline, at - (at == timeline->count));
 
@@ -122,9 +108,9 @@ static bool anchor_fits(const struct timecorr_timeline *timeline, const struct a
 static bool starts_fit(const struct timecorr_timeline *timeline,
 		       const struct timecorr_timeline *other, bool ask_wall)
 {
-	size_t first = first_from(timeline, anchor_at(other, 0));
-	size_t last =
-		(size_t)min_u64(first_from(timeline, last_anchor(other)), timeline->count - 1);
+	size_t first = first_from(timeline, anchor_at(other, 0)->value[RAW]);
+	size_t last = (size_t)min_u64(first_from(timeline, last_anchor(other)->value[RAW]),
+				      timeline->count - 1);
 
 	if (first < last && entry_at(timeline, first)->holes == entry_at(timeline, last)->holes)
 		last = first;

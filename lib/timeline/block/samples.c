@@ -2,7 +2,6 @@
  * Merging the samples of blocks into a loaded timeline. The gap between two samples is a hole
  * unless some block covers it, or the timeline did before.
  */
-#include <errno.h>
 #include <stdlib.h>
 
 #include "timeline/block/block.h"
@@ -126,8 +125,7 @@ static uint64_t miss_from(const struct timecorr_timeline *timeline, size_t i,
  */
 static unsigned generation_of(const struct timecorr_timeline *timeline, const struct sample *sample)
 {
-	size_t after = timecorr_timeline_search(timeline, 1, timeline->count - 1, RAW,
-						add_capped(sample->raw_ns, 1));
+	size_t after = interval_at(timeline, sample->raw_ns);
 	bool later = after < timeline->count && is_uncovered(anchor_at(timeline, after)) &&
 		     miss_from(timeline, after, sample) < miss_from(timeline, after - 1, sample);
 
@@ -228,11 +226,4 @@ size_t timecorr_samples_sort_in(struct timecorr_timeline *timeline, const struct
 	for (size_t i = 0; i < timeline->added_count; i++)
 		moved += sort_in(timeline, timeline->added[i], &plan->specs[i], before_break);
 	return moved;
-}
-
-void timecorr_samples_release(struct timecorr_timeline *timeline)
-{
-	for (size_t i = 0; timeline->added && i < MOST_ADDED; i++)
-		free(timeline->added[i]);
-	free(timeline->added);
 }

@@ -27,12 +27,6 @@ static void remove_break(struct timecorr_timeline *timeline, size_t place)
 		(timeline->break_count - place) * sizeof(*timeline->breaks));
 }
 
-static void widen_wall_errors(struct anchor *anchor, uint64_t step)
-{
-	for (int column = REAL; column < COLUMNS; column++)
-		anchor->error[column] = add_capped(anchor->error[column], step);
-}
-
 /* The size of a step that is small enough beside its interval to be an error, or UINT64_MAX. */
 static uint64_t foldable_step(const struct timecorr_timeline *timeline, size_t interval)
 {
@@ -53,7 +47,9 @@ static void fold_break(struct timecorr_timeline *timeline, size_t place, uint64_
 	size_t last = timecorr_span_end(timeline, interval, LATER, 2 * step, RAW);
 
 	for (size_t i = first; i <= last; i++)
-		widen_wall_errors(anchor_at(timeline, i), step);
+		for (int column = REAL; column < COLUMNS; column++)
+			anchor_at(timeline, i)->error[column] =
+				add_capped(anchor_at(timeline, i)->error[column], step);
 	remove_break(timeline, place);
 }
 

@@ -140,7 +140,7 @@ static size_t learn(struct timecorr_timeline *timeline, struct perf_model *model
 {
 	const struct perf_model old = *model;
 	size_t last = timeline->count - 1, first = old.known ? unbroken_since(timeline) : 0;
-	size_t start = timecorr_timeline_search(timeline, 0, last, RAW, old.last.raw_ns);
+	size_t start = first_from(timeline, old.last.raw_ns);
 	struct anchor *end = last_anchor(timeline);
 
 	timecorr_perf_model_learn(model,

@@ -1,34 +1,28 @@
 /* Finding what has broken between two anchors: steps, suspends and jumps of the counter. */
 #include "timeline/history/history.h"
 
-/* The raw time that the ticks since the last anchor stand for. False if no span can tell. */
-static bool forecast_raw(const struct timecorr_timeline *timeline, const struct anchor *next,
-			 struct forecast *forecast)
+enum counted {
+	COUNTED_UNKNOWN, /* no span tells the counter's rate */
+	COUNTED_SAME,
+	COUNTED_OTHER
+};
+
+/* Whether the ticks from the last anchor to the next stand for `ns`, at the rate before them. */
+static enum counted counts_as(const struct timecorr_timeline *timeline, const struct anchor *next,
+			      uint64_t ns)
 {
 	const struct anchor *last = last_anchor(timeline);
 	size_t near = timeline->count - 1;
 	size_t far = timecorr_span_end(timeline, near, EARLIER, advance(last, next, RAW), TICKS);
+	struct forecast forecast = timecorr_forecast(anchor_at(timeline, far), last, TICKS, RAW,
+						     advance(last, next, TICKS));
+	uint64_t errors = last->error[RAW] + next->error[RAW] + least_jump(next, forecast.advance);
 
-	*forecast = timecorr_forecast(anchor_at(timeline, far), last, TICKS, RAW,
-				      advance(last, next, TICKS));
-	return far != near;
-}
-
-static uint64_t tolerance(const struct anchor *last, const struct anchor *next,
-			  const struct forecast *forecast)
-{
-	return add_capped(last->error[RAW] + next->error[RAW] + least_jump(next, forecast->advance),
-			  forecast->noise_ns);
-}
-
-static bool counter_jumped(const struct timecorr_timeline *timeline, const struct anchor *next)
-{
-	const struct anchor *last = last_anchor(timeline);
-	struct forecast forecast;
-
-	return forecast_raw(timeline, next, &forecast) &&
-	       distance_u64(forecast.advance, advance(last, next, RAW)) >
-		       tolerance(last, next, &forecast);
+	if (far == near)
+		return COUNTED_UNKNOWN;
+	return distance_u64(forecast.advance, ns) <= add_capped(errors, forecast.noise_ns)
+		       ? COUNTED_SAME
+		       : COUNTED_OTHER;
 }
 
 unsigned timecorr_breaks_between(const struct timecorr_timeline *timeline, const struct anchor *a,
@@ -55,8 +49,10 @@ unsigned timecorr_breaks_between(const struct timecorr_timeline *timeline, const
 unsigned timecorr_timeline_breaks_to(const struct timecorr_timeline *timeline,
 				     const struct anchor *anchor)
 {
-	return timecorr_breaks_between(timeline, last_anchor(timeline), anchor,
-				       counter_jumped(timeline, anchor));
+	const struct anchor *last = last_anchor(timeline);
+	bool jumped = counts_as(timeline, anchor, advance(last, anchor, RAW)) == COUNTED_OTHER;
+
+	return timecorr_breaks_between(timeline, last, anchor, jumped);
 }
 
 /* A time namespace moves RAW and MONO, and leaves the counter and REALTIME in step. */
@@ -65,14 +61,11 @@ bool timecorr_entered_namespace(const struct timecorr_timeline *timeline, const 
 {
 	const struct anchor *last = last_anchor(timeline);
 	uint64_t gain = advance(last, next, MONO) - advance(last, next, REAL);
-	struct forecast forecast;
 
 	if (next->value[RAW] < last->value[RAW] || next->value[MONO] < last->value[MONO])
 		return true;
 	return breaks & BREAK_COUNTER && breaks & BREAK_REAL && (int64_t)gain > 0 &&
-	       forecast_raw(timeline, next, &forecast) &&
-	       distance_u64(forecast.advance, advance(last, next, RAW) - gain) <=
-		       tolerance(last, next, &forecast);
+	       counts_as(timeline, next, advance(last, next, RAW) - gain) == COUNTED_SAME;
 }
 
 /*

@@ -168,9 +168,18 @@ static inline uint64_t column_distance(const struct timecorr_timeline *timeline,
 size_t timecorr_timeline_search(const struct timecorr_timeline *timeline, size_t low, size_t high,
 				int column, uint64_t value);
 
-/* The first entry of the live timeline with a revision above this one, or the count. */
-size_t timecorr_timeline_after_revision(const struct timecorr_timeline *timeline,
-					uint64_t revision);
+/* The first anchor at or after a raw time, or else the count. */
+static inline size_t first_from(const struct timecorr_timeline *timeline, uint64_t raw_ns)
+{
+	return timecorr_timeline_search(timeline, 0, timeline->count - 1, RAW, raw_ns);
+}
+
+/* The interval that holds a raw time: 1 before the first anchor, the count from the last on. */
+static inline size_t interval_at(const struct timecorr_timeline *timeline, uint64_t raw_ns)
+{
+	return timecorr_timeline_search(timeline, 1, timeline->count - 1, RAW,
+					add_capped(raw_ns, 1));
+}
 
 /* Whether an anchor follows the last correlation, and the next was not yet overdue. */
 static inline bool perf_is_fresh(const struct timecorr_timeline *timeline,
@@ -179,10 +188,6 @@ static inline bool perf_is_fresh(const struct timecorr_timeline *timeline,
 	return anchor->value[RAW] > timeline->correlated_raw_ns &&
 	       anchor->value[RAW] < timeline->perf_fresh_raw_ns;
 }
-
-/* Whether no interval between two raw times is uncovered. */
-bool timecorr_anchors_cover(const struct timecorr_timeline *timeline, uint64_t first_raw_ns,
-			    uint64_t last_raw_ns);
 
 enum side {
 	EARLIER,

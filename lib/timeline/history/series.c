@@ -12,9 +12,7 @@ uint64_t timecorr_sleep_between(const struct timecorr_timeline *timeline, uint64
 
 	if (timeline->break_count == 0 || last_raw_ns < first_raw_ns)
 		return 0;
-	a = entry_at(timeline,
-		     timecorr_timeline_search(timeline, 1, last, RAW, add_capped(first_raw_ns, 1)) -
-			     1);
+	a = entry_at(timeline, interval_at(timeline, first_raw_ns) - 1);
 	b = entry_at(timeline, timecorr_timeline_search(timeline, 0, last - 1, RAW, last_raw_ns));
 	return offset_changed(&a->anchor, &b->anchor, BOOT, MONO)
 		       ? offset_shift(&a->anchor, &b->anchor, BOOT, MONO)

@@ -1,5 +1,4 @@
 /* A clock's spec: its name, and the limits that it and the samples set. */
-#include <errno.h>
 #include <string.h>
 
 #include "timeline/history/series.h"

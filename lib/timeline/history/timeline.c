@@ -1,7 +1,6 @@
 /* Keeping the list of anchors, and searching it. */
 #include "timeline/history/history.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +9,7 @@ struct entry *timecorr_timeline_push(struct timecorr_timeline *timeline,
 {
 	size_t at = timeline->count++;
 	uint32_t generation = at > 0 ? entry_at(timeline, at - 1)->counter_generation : 0;
+	int holes = at > 0 ? entry_at(timeline, at - 1)->holes + is_uncovered(anchor) : 0;
 
 	if (at == timeline->used)
 		timeline->order[at] = (uint32_t)timeline->used++;
@@ -19,9 +19,7 @@ struct entry *timecorr_timeline_push(struct timecorr_timeline *timeline,
 		.anchor = *anchor,
 		.revision = ++timeline->revision,
 		.counter_generation = generation + !!(anchor->flags & BREAK_COUNTER),
-		.holes =
-			(uint16_t)(at > 0 ? entry_at(timeline, at - 1)->holes + is_uncovered(anchor)
-					  : 0),
+		.holes = (uint16_t)holes,
 	};
 	return entry_at(timeline, at);
 }
@@ -101,28 +99,6 @@ size_t timecorr_span_end(const struct timecorr_timeline *timeline, size_t near, 
 	if (beyond <= most && same_counter(timeline, far, near, axis))
 		return far;
 	return side == LATER ? near + short_of : near - short_of;
-}
-
-bool timecorr_anchors_cover(const struct timecorr_timeline *timeline, uint64_t first_raw_ns,
-			    uint64_t last_raw_ns)
-{
-	size_t end = timeline->count - 1;
-	size_t first =
-		timecorr_timeline_search(timeline, 1, end, RAW, add_capped(first_raw_ns, 1)) - 1;
-	size_t last = (size_t)min_u64(
-		timecorr_timeline_search(timeline, first, end, RAW, last_raw_ns), end);
-
-	return entry_at(timeline, first)->holes == entry_at(timeline, last)->holes;
-}
-
-size_t timecorr_timeline_after_revision(const struct timecorr_timeline *timeline, uint64_t revision)
-{
-	size_t first = timeline->count;
-
-	for (size_t step = MOST_ANCHORS; step > 0; step /= 2)
-		if (step <= first && entry_at(timeline, first - step)->revision > revision)
-			first -= step;
-	return first;
 }
 
 void timecorr_timeline_revise(struct timecorr_timeline *timeline, size_t first)

@@ -3,9 +3,7 @@
  * while another thread holds that. So a clock has two series: each change is made in the spare one,
  * and one store of a pointer puts that in use.
  */
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "os/unload.h"
 #include "timeline/live/live.h"

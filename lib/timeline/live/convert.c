@@ -1,6 +1,5 @@
 /* The calls that convert between clocks. */
-#include <errno.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "timeline/live/live.h"
 
@@ -8,7 +7,7 @@ static int run_job(struct job *job)
 {
 	const struct route *route = &job->route;
 	struct hold hold;
-	int result = timecorr_route_check(route);
+	int result = timecorr_route_check(route), saved;
 
 	if (result < 0 || job->count == 0)
 		return result;
@@ -16,6 +15,7 @@ static int run_job(struct job *job)
 		memmove(job->results, job->values, job->count * sizeof(*job->values));
 		return 0;
 	}
+	saved = save_errno();
 	timecorr_job_prepare(job);
 	/* After a reset, the highest value of an added clock need not be its latest. */
 	result = timecorr_route_open(route, is_added(route->from) ? UINT64_MAX : job->high, &hold);
@@ -28,7 +28,8 @@ static int run_job(struct job *job)
 		if (tabulated)
 			timecorr_job_run(job);
 	}
-	timecorr_job_finish(job);
+	free(job->table);
+	restore_errno(saved);
 	return result;
 }
 

@@ -1,6 +1,4 @@
 /* The cursor: one line in the caller's memory, replaced when a value leaves it. */
-#include <errno.h>
-
 #include "timeline/live/live.h"
 
 /* A cursor extrapolates this far, and holds for at most as long, so it follows a step in 10 ms. */

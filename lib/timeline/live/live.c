@@ -281,22 +281,22 @@ static bool pull_some(void)
 }
 
 /* First use must not run under the lock. */
-struct timecorr_timeline *timecorr_live_open(struct hold *hold)
+void timecorr_live_open(struct hold *hold)
 {
 	timecorr_source();
 	timecorr_process_watch_forks();
 	for (;; timecorr_unlock(hold)) {
 		timecorr_lock(hold, process_lock());
 		if (pull_some())
-			return live;
+			return;
 	}
 }
 
-struct timecorr_timeline *timecorr_live_open_soon(struct hold *hold)
+bool timecorr_live_open_soon(struct hold *hold)
 {
 	timecorr_source();
 	for (; timecorr_lock_soon(hold, process_lock()); timecorr_unlock(hold))
 		if (pull_some())
-			return live;
-	return NULL;
+			return true;
+	return false;
 }

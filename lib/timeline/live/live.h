@@ -27,10 +27,10 @@ extern summary_latch timecorr_live_summary HIDDEN;
  * Locks the timeline, which then has every anchor that was waiting in the queue, and at least one.
  * Hold it briefly, and call no malloc.
  */
-struct timecorr_timeline *timecorr_live_open(struct hold *hold);
+void timecorr_live_open(struct hold *hold);
 
-/* The same, but signal-safe: it returns NULL if the lock cannot be had soon. */
-struct timecorr_timeline *timecorr_live_open_soon(struct hold *hold);
+/* The same, but signal-safe: it returns false if the lock cannot be had soon. */
+bool timecorr_live_open_soon(struct hold *hold);
 
 void timecorr_live_last_anchor(struct anchor *anchor);
 
@@ -76,7 +76,14 @@ static inline void unlock_if_live(const struct timecorr_timeline *timeline, stru
 		timecorr_unlock(hold);
 }
 
-/* Fails if the timeline lacks a clock of the route. The live one can always try for perf. */
+/* The live timeline can always try for the perf clock. */
+static inline bool offers_column(const struct timecorr_timeline *timeline, int column)
+{
+	return is_live(timeline) ? !(timecorr_source()->refused & 1u << column)
+				 : holds_clock(timeline, column);
+}
+
+/* Fails if the timeline lacks a clock of the route, or an added one has no sample. */
 int timecorr_route_check(const struct route *route);
 
 /* The line that holds a value: from the cache, or else found in an up-to-date timeline. */

@@ -1,13 +1,5 @@
 /* The calls that find a clock by its name, and describe it. */
-#include <errno.h>
-
 #include "timeline/live/live.h"
-
-static int check_column(const struct timecorr_timeline *timeline, int column)
-{
-	return timecorr_route_check(
-		&(struct route){ .timeline = timeline, .from = column, .to = column });
-}
 
 int timecorr_clock_find(const struct timecorr_timeline *timeline, const char *name,
 			enum timecorr_clock *clock)
@@ -20,7 +12,7 @@ int timecorr_clock_find(const struct timecorr_timeline *timeline, const char *na
 	lock_if_live(timeline, &hold);
 	place = timecorr_place_named(timeline, name);
 	unlock_if_live(timeline, &hold);
-	if (place < 0 || (!is_added(place) && check_column(timeline, place) < 0))
+	if (place < 0 || (!is_added(place) && !offers_column(timeline, place)))
 		return -ENODATA;
 	*clock = clock_at(place);
 	return 0;
@@ -34,7 +26,7 @@ int timecorr_clock_describe(const struct timecorr_timeline *timeline, enum timec
 
 	if (!timeline || !spec || place < 0)
 		return -EINVAL;
-	if (!is_added(place) && check_column(timeline, place) < 0)
+	if (!is_added(place) && !offers_column(timeline, place))
 		return -ENODATA;
 	lock_if_live(timeline, &hold);
 	if (!is_added(place)) {

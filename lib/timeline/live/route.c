@@ -1,18 +1,13 @@
 /* Getting the line of a route, on the live timeline or a loaded one. */
-#include <errno.h>
-
 #include "timeline/live/live.h"
 
 #define PERF_TRIES 2
 
-/* The live timeline can always try for the perf clock. */
 static bool holds_columns(const struct route *route)
 {
 	struct route part = anchored_part(route);
 
-	if (is_live(route->timeline))
-		return !(timecorr_source()->refused & (1u << part.from | 1u << part.to));
-	return holds_clock(route->timeline, part.from) && holds_clock(route->timeline, part.to);
+	return offers_column(route->timeline, part.from) && offers_column(route->timeline, part.to);
 }
 
 int timecorr_route_check(const struct route *route)
@@ -31,8 +26,7 @@ int timecorr_route_check(const struct route *route)
 /* Whether the last correlation lies beyond a value, with no break since. */
 static bool correlated_beyond(const struct timecorr_timeline *timeline, int column, uint64_t value)
 {
-	size_t at = timecorr_timeline_search(timeline, 0, timeline->count - 1, RAW,
-					     timeline->correlated_raw_ns);
+	size_t at = first_from(timeline, timeline->correlated_raw_ns);
 
 	return timeline->has_perf &&
 	       (timeline->break_count == 0 || timeline->breaks[timeline->break_count - 1] <= at) &&
@@ -59,7 +53,8 @@ static int update_perf(const struct timecorr_timeline *timeline, uint64_t raw_ns
 		result = urgent ? timecorr_perf_renew() : timecorr_perf_renew_if_due(&state);
 		if (result < 0)
 			return result;
-		if (timecorr_live_open(hold)->has_perf)
+		timecorr_live_open(hold);
+		if (timeline->has_perf)
 			return result;
 	}
 	timecorr_unlock(hold);
@@ -133,7 +128,7 @@ static void remember(const struct route *route, uint64_t value, const struct lin
 		timecorr_cache_put(timeline, tag, route->from, route->to, value, line);
 	/* A cursor that has just caused an anchor will soon pass it, and need not come back. */
 	if (route->lookahead != 0 && line->last == edge && edge < UINT64_MAX) {
-		struct line ahead = timecorr_line_find(route, edge + 1);
+		struct line ahead = timecorr_line_find(route, 0, edge + 1);
 
 		timecorr_cache_put(timeline, tag, route->from, route->to, edge + 1, &ahead);
 		timecorr_cache_put(timeline, tag, route->from, route->to, ahead.last, &ahead);
@@ -148,7 +143,7 @@ NOINLINE static int find_anew(const struct route *route, uint64_t value, struct 
 	if (result < 0)
 		return result;
 	*line = has_added_clock(route) ? timecorr_added_line_find(route, value)
-				       : timecorr_line_find(route, value);
+				       : timecorr_line_find(route, 0, value);
 	/* After a failed renewal the next call should come here too, to try again. */
 	if (result == 0)
 		remember(route, value, line);

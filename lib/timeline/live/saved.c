@@ -1,7 +1,5 @@
 /* The calls that describe, save, drain, load, append to and free a timeline. */
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "timeline/live/live.h"
 
@@ -11,25 +9,22 @@
 _Static_assert(sizeof(struct timecorr_info) >= FIRST_INFO_SIZE, "it only grows");
 
 /* With the lock held: brings what the timeline's info says of the machine up to date. */
-static void update_info(struct timecorr_timeline *timeline)
+static void update_info(void)
 {
 	const struct source *source = timecorr_source();
 
 	/* First use may have had no descriptor to spare. */
-	if (!timecorr_knows_boot(&timeline->info))
+	if (!timecorr_knows_boot(&timecorr_live.info))
 		timecorr_live_read_boot();
 	if (uses_counter(source) && timecorr_source_trust(source) == TRUST_NONE)
-		timeline->info.flags |= TIMECORR_INFO_DISTRUSTED;
+		timecorr_live.info.flags |= TIMECORR_INFO_DISTRUSTED;
 }
 
-static struct timecorr_timeline *open_informed(struct hold *hold)
+static void open_informed(struct hold *hold)
 {
-	struct timecorr_timeline *timeline;
-
 	timecorr_source_recheck(timecorr_source());
-	timeline = timecorr_live_open(hold);
-	update_info(timeline);
-	return timeline;
+	timecorr_live_open(hold);
+	update_info();
 }
 
 int timecorr_timeline_info(const struct timecorr_timeline *timeline, struct timecorr_info *info,
@@ -40,67 +35,54 @@ int timecorr_timeline_info(const struct timecorr_timeline *timeline, struct time
 
 	if (!timeline || !info || size < FIRST_INFO_SIZE)
 		return -EINVAL;
-	if (is_live(timeline)) {
-		timecorr_timeline_describe(open_informed(&hold), &known);
-		timecorr_unlock(&hold);
-	} else {
+	if (is_live(timeline))
+		open_informed(&hold);
+	else
 		timecorr_append_finish(timeline);
-		timecorr_timeline_describe(timeline, &known);
-	}
+	timecorr_timeline_describe(timeline, &known);
+	unlock_if_live(timeline, &hold);
 	memset(info, 0, size);
 	memcpy(info, &known, (size_t)min_u64(size, sizeof(known)));
 	return 0;
 }
 
-/* A block that is being saved. Clocks that are added after its room was found are left out. */
-struct saving {
-	uint8_t *block;
-	size_t size, clocks;
-	struct series *scratch;
-};
-
-static void write_all(const struct timecorr_timeline *timeline, struct saving *saving)
-{
-	saving->size =
-		timecorr_format_write(timeline, saving->clocks, saving->block, saving->scratch);
-}
-
-static void write_live(struct saving *saving)
+/* Locks the live timeline, and ends it with a new anchor. */
+static void open_anchored(struct hold *hold)
 {
 	bool renewed = timecorr_perf_in_use() && timecorr_perf_renew() == 0;
 	struct anchor anchor;
-	struct hold hold;
-	struct timecorr_timeline *timeline = open_informed(&hold);
 
+	open_informed(hold);
 	/* A new correlation has brought an anchor with it. */
 	if (!renewed)
 		timecorr_live_anchor(&anchor);
-	write_all(timeline, saving);
-	timecorr_unlock(&hold);
 }
 
+/*
+ * The live timeline's size is known only under its lock, where malloc must not run. So the block
+ * starts at the largest size, and a clock that is added meanwhile is left out.
+ */
 static int save_block(const struct timecorr_timeline *timeline, void **data, size_t *size)
 {
-	struct saving saving = { .clocks = added_count(timeline) };
-	uint8_t *fitted;
+	size_t clocks = added_count(timeline);
+	uint8_t *block = malloc(MOST_BLOCK_SIZE), *fitted;
+	struct series *scratch = NULL;
+	struct hold hold;
 
-	/* The live timeline's size is known only under its lock, where malloc must not run. */
-	saving.block = malloc(MOST_BLOCK_SIZE);
-	if (saving.block && saving.clocks > 0)
-		saving.scratch = malloc(series_size(MOST_SAVED_SAMPLES / saving.clocks));
-	if (!saving.block || (saving.clocks > 0 && !saving.scratch)) {
-		free(saving.block);
+	if (block && clocks > 0)
+		scratch = malloc(series_size(MOST_SAVED_SAMPLES / clocks));
+	if (!block || (clocks > 0 && !scratch)) {
+		free(block);
 		return -ENOMEM;
 	}
 	if (is_live(timeline))
-		write_live(&saving);
-	else
-		write_all(timeline, &saving);
-	free(saving.scratch);
-	timecorr_block_seal(saving.block, saving.size);
-	fitted = realloc(saving.block, saving.size);
-	*data = fitted ? fitted : saving.block;
-	*size = saving.size;
+		open_anchored(&hold);
+	*size = timecorr_format_write(timeline, clocks, block, scratch);
+	unlock_if_live(timeline, &hold);
+	free(scratch);
+	timecorr_block_seal(block, *size);
+	fitted = realloc(block, *size);
+	*data = fitted ? fitted : block;
 	return 0;
 }
 
@@ -142,7 +124,6 @@ void timecorr_free(void *data)
 
 int timecorr_timeline_drain(uint64_t *position, void *buffer, size_t *size)
 {
-	struct timecorr_timeline *timeline;
 	struct anchor anchor;
 	struct hold hold;
 	int result;
@@ -152,13 +133,12 @@ int timecorr_timeline_drain(uint64_t *position, void *buffer, size_t *size)
 	/* Reading the perf clock renews its correlation when that is due. */
 	if (timecorr_perf_in_use())
 		timecorr_perf_clock(&anchor.value[PERF]);
-	timeline = timecorr_live_open_soon(&hold);
-	if (!timeline)
+	if (!timecorr_live_open_soon(&hold))
 		return -EAGAIN;
 	timecorr_live_anchor(&anchor);
-	update_info(timeline);
-	timecorr_drain_review(timeline);
-	result = timecorr_drain_write(timeline, position, buffer, size);
+	update_info();
+	timecorr_drain_review(&timecorr_live);
+	result = timecorr_drain_write(&timecorr_live, position, buffer, size);
 	timecorr_unlock(&hold);
 	if (result >= 0)
 		timecorr_block_seal(buffer, *size);

@@ -1,6 +1,4 @@
 /* The call that takes an anchor. */
-#include <errno.h>
-
 #include "timeline/live/live.h"
 
 /* Returns how the perf column stands: 0, TIMECORR_ESTIMATED or an error. */
@@ -40,7 +38,7 @@ int timecorr_sync(const enum timecorr_clock *clocks, uint64_t *values, size_t co
 	if (!perf_named)
 		result = 0;
 	for (size_t i = 0; i < count; i++)
-		if (timecorr_source()->refused & 1u << column_of(clocks[i]) ||
+		if (!offers_column(&timecorr_live, column_of(clocks[i])) ||
 		    anchor.error[column_of(clocks[i])] == REFUSED)
 			return -ENODATA;
 	for (size_t i = 0; result >= 0 && i < count; i++)

@@ -18,7 +18,6 @@
 
 void timecorr_job_prepare(struct job *job)
 {
-	int saved = save_errno();
 	uint64_t low = 0, high = UINT64_MAX;
 
 	if (job->count <= SCAN_MOST_VALUES) {
@@ -36,15 +35,6 @@ void timecorr_job_prepare(struct job *job)
 		job->table = malloc(job->capacity * (sizeof(*job->table) + sizeof(*job->tapers)));
 		job->tapers = job->table ? (void *)(job->table + job->capacity) : NULL;
 	}
-	restore_errno(saved);
-}
-
-void timecorr_job_finish(struct job *job)
-{
-	int saved = save_errno();
-
-	free(job->table);
-	restore_errno(saved);
 }
 
 static struct line find_whole(const struct job *job, uint64_t value, struct taper *taper)

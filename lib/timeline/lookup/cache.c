@@ -1,6 +1,5 @@
 #include "timeline/lookup/cache.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 /* With at least this many slots, no two routes start at the same one. */

@@ -4,8 +4,6 @@
  * all ticks within that doubt, which may reach other lines than its own. A counter that was reset
  * shows the same ticks again, so the first leg also tells the second their generation.
  */
-#include <errno.h>
-
 #include "timeline/lookup/lookup.h"
 
 int timecorr_added_check(const struct route *route)
@@ -31,7 +29,7 @@ static struct line leg_line(const struct route *route, int from, uint32_t genera
 	return is_added(place)
 		       ? timecorr_series_line(route->timeline, series_at(route->timeline, place),
 					      from, generation, value)
-		       : timecorr_line_find_in(&part, generation, value);
+		       : timecorr_line_find(&part, generation, value);
 }
 
 static struct wide subtract_wide(struct wide a, struct wide b)
@@ -162,8 +160,8 @@ static uint64_t bound_by_anchor(const struct onwards *onwards, uint64_t ticks, s
 		return 0;
 	/* A line's bound is tighter, but to find one at each break would cost their square. */
 	if (i == 0 || i == timeline->count - 1) {
-		struct line line = timecorr_line_find_in(&part, entry->counter_generation + 1,
-							 anchor->value[TICKS]);
+		struct line line = timecorr_line_find(&part, entry->counter_generation + 1,
+						      anchor->value[TICKS]);
 
 		return bound_by(onwards, ticks, &line, anchor->value[TICKS]);
 	}

@@ -15,11 +15,12 @@ struct route {
 /* How the bound of a line across an interval narrows towards each of its two anchors. */
 struct taper {
 	struct taper_end {
-		uint64_t value,
-			reach; /* nearer values narrow; a reach of 1 is the anchor's alone */
-		uint64_t own_ns, near_ns; /* the bound of that value, and the least of the others */
+		uint64_t value;   /* the anchor's own */
+		uint64_t extent;  /* nearer values narrow: 0 for none, 1 for the anchor's alone */
+		uint64_t own_ns;  /* the bound of the anchor's value */
+		uint64_t near_ns; /* the least bound of the values near the anchor */
 	} ends[2];
-	struct scale growth; /* what each unit of distance adds to that */
+	struct scale growth; /* what each unit of distance adds to `near_ns` */
 	bool own_estimated[2], near_estimated;
 };
 
@@ -28,12 +29,7 @@ struct taper {
  * search, and one more for each break of the two clocks at which `from` stepped back across
  * `value`. Ticks of a known `generation`, which is as a line's, meet only that one's anchors.
  */
-struct line timecorr_line_find_in(const struct route *route, uint32_t generation, uint64_t value);
-
-static inline struct line timecorr_line_find(const struct route *route, uint64_t value)
-{
-	return timecorr_line_find_in(route, 0, value);
-}
+struct line timecorr_line_find(const struct route *route, uint32_t generation, uint64_t value);
 
 /* The same, but a line that tapers is left whole, and `taper` is set for timecorr_taper_apply(). */
 struct line timecorr_line_find_whole(const struct route *route, uint32_t generation, uint64_t value,
@@ -212,7 +208,7 @@ void timecorr_line_keep(struct line *line, uint64_t low, uint64_t high);
 
 /* series_search.c */
 
-/* As timecorr_line_find_in(), from one axis of a series with a sample to the other. A narrow
+/* As timecorr_line_find(), from one axis of a series with a sample to the other. A narrow
  * counter's results are still extended. */
 struct line timecorr_series_line(const struct timecorr_timeline *timeline,
 				 const struct series *series, int from, uint32_t generation,
@@ -244,13 +240,12 @@ struct job {
 	bool estimated;
 };
 
-/* Finds the values' range and allocates the table, or does without. It reads no anchor. */
+/* Finds the values' range, and tries to allocate `table` for the caller to free. Needs no lock. */
 void timecorr_job_prepare(struct job *job);
 
 /* Fills the table. If that succeeds, running the job no longer reads the timeline. */
 bool timecorr_job_tabulate(struct job *job);
 
 void timecorr_job_run(struct job *job);
-void timecorr_job_finish(struct job *job);
 
 #endif

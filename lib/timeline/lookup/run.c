@@ -144,6 +144,11 @@ static void interpolate_gap(const struct series_lookup *lookup, struct line *lin
 		timecorr_line_keep(line, low, high);
 }
 
+static bool known_distrusted(const struct anchor *end)
+{
+	return end->flags & ANCHOR_DISTRUSTED && !is_uncovered(end);
+}
+
 /*
  * A missing block may have held any number of breaks. A distrusted counter may have done all of its
  * counting at either end of the gap, so the bound then reaches across that.
@@ -152,22 +157,16 @@ static void doubt_gap(const struct series_lookup *lookup, struct line *line, con
 		      const struct sample *b)
 {
 	const struct timecorr_timeline *timeline = lookup->limits.timeline;
-	const uint64_t raw_ns[] = { add_capped(a->raw_ns, 1), b->raw_ns };
+	size_t end = timeline->count - 1, first = interval_at(timeline, a->raw_ns) - 1;
+	size_t last = timecorr_timeline_search(timeline, first, end - 1, RAW, b->raw_ns);
 
-	line->estimated |=
-		a->holes != b->holes || !timecorr_anchors_cover(timeline, a->raw_ns, b->raw_ns);
-	for (size_t end = 0; end < 2; end++) {
-		size_t i = timecorr_timeline_search(timeline, 1, timeline->count - 1, RAW,
-						    raw_ns[end]);
-		const struct anchor *anchor = anchor_at(timeline, i - (i == timeline->count));
-
-		if (anchor->flags & ANCHOR_DISTRUSTED && !is_uncovered(anchor)) {
-			line->estimated = true;
-			line->error_ns = add_capped(
-				line->error_ns,
-				result_ns(lookup, b->at[lookup->to] - a->at[lookup->to]));
-			break;
-		}
+	line->estimated |= a->holes != b->holes ||
+			   entry_at(timeline, first)->holes != entry_at(timeline, last)->holes;
+	if (known_distrusted(anchor_at(timeline, first + (first < end))) ||
+	    known_distrusted(anchor_at(timeline, last))) {
+		line->estimated = true;
+		line->error_ns = add_capped(
+			line->error_ns, result_ns(lookup, b->at[lookup->to] - a->at[lookup->to]));
 	}
 }
 

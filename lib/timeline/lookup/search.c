@@ -241,7 +241,7 @@ struct line timecorr_line_find_whole(const struct route *route, uint32_t generat
 	return search.line;
 }
 
-struct line timecorr_line_find_in(const struct route *route, uint32_t generation, uint64_t value)
+struct line timecorr_line_find(const struct route *route, uint32_t generation, uint64_t value)
 {
 	struct taper taper = { 0 };
 	struct line line = timecorr_line_find_whole(route, generation, value, &taper);

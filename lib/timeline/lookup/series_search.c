@@ -288,7 +288,7 @@ static struct range extended_span(const struct series_lookup *lookup)
 static void unwrap_value(struct series_lookup *lookup, uint64_t wrap)
 {
 	struct range span = extended_span(lookup);
-	uint64_t ahead = lookup->limits.timeline->now_ticks ? wrap / WRAP_AHEAD : 0;
+	uint64_t ahead = lookup->limits.timeline->loaded ? 0 : wrap / WRAP_AHEAD;
 	uint64_t lowest =
 		min_u64(max_u64(span.first, span.last + ahead + 1 - wrap), span.last - wrap / 2);
 
@@ -315,7 +315,7 @@ static void offer_other_wraps(struct series_lookup *lookup, uint64_t wrap)
 			add_capped(shown.first, wrap - 1)))
 		return;
 	lookup->line.estimated = true;
-	if (lookup->limits.timeline->now_ticks == 0)
+	if (lookup->limits.timeline->loaded)
 		offer_between(lookup, OUTSIDE,
 			      sample_precedes(first, &ends[EARLIER]) ? first : &ends[EARLIER],
 			      sample_precedes(last, &ends[LATER]) ? &ends[LATER] : last);

@@ -65,8 +65,8 @@ static struct scale growth_of(const struct route *route, const struct anchor *a,
 }
 
 /* Sets how far from each anchor the bound narrows, beyond the anchor's own value. */
-static void find_reach(const struct route *route, size_t interval, uint64_t error_ns,
-		       struct taper *taper)
+static void find_extents(const struct route *route, size_t interval, uint64_t error_ns,
+			 struct taper *taper)
 {
 	const struct anchor *a = anchor_at(route->timeline, interval - 1);
 	const struct anchor *b = anchor_at(route->timeline, interval);
@@ -84,8 +84,8 @@ static void find_reach(const struct route *route, size_t interval, uint64_t erro
 
 		end->near_ns = SUM(end->own_ns, jumps_ns, 1);
 		even = timecorr_muldiv(subtract_capped(error_ns, end->near_ns), length, all_ns);
-		if (end->reach != 0)
-			end->reach = max_u64(min_u64(octave_of(even).first, length / 2), 1);
+		if (end->extent != 0)
+			end->extent = max_u64(min_u64(octave_of(even).first, length / 2), 1);
 	}
 }
 
@@ -109,14 +109,13 @@ bool timecorr_taper_find(const struct route *route, size_t interval, enum side s
 				     line->estimated > estimated);
 
 		found.ends[end] = (struct taper_end){ .value = anchor->value[route->from],
-						      .reach = narrows_here ? 1 : 0,
-						      .own_ns = own_ns,
-						      .near_ns = own_ns };
+						      .extent = narrows_here ? 1 : 0,
+						      .own_ns = own_ns };
 		found.own_estimated[end] = estimated;
 		narrows |= narrows_here;
 	}
 	if (narrows && !broken && !one_curve(route, b) && !is_uncovered(b))
-		find_reach(route, interval, line->error_ns, &found);
+		find_extents(route, interval, line->error_ns, &found);
 	if (narrows)
 		*taper = found;
 	return narrows;
@@ -139,13 +138,13 @@ void timecorr_taper_apply(const struct taper *taper, uint64_t value, struct line
 		uint64_t distance = distance_u64(value, end->value), error_ns;
 		struct range near = octave_of(distance);
 
-		if (distance >= end->reach) {
-			if (end->reach != 0)
+		if (distance >= end->extent) {
+			if (end->extent != 0)
 				clip_to(line, end->value, value < end->value,
-					(struct range){ end->reach, UINT64_MAX });
+					(struct range){ end->extent, UINT64_MAX });
 			continue;
 		}
-		near.last = min_u64(near.last, end->reach - 1);
+		near.last = min_u64(near.last, end->extent - 1);
 		clip_to(line, end->value, value < end->value, near);
 		error_ns = add_capped(end->near_ns, scale_apply(taper->growth, near.last).high);
 		line->error_ns = min_u64(line->error_ns, distance ? error_ns : end->own_ns);
