@@ -41,7 +41,7 @@ extern "C" {
 
 /** The version of this header. timecorr_version() gives the library's. */
 #define TIMECORR_VERSION_MAJOR 1
-#define TIMECORR_VERSION_MINOR 2
+#define TIMECORR_VERSION_MINOR 3
 #define TIMECORR_VERSION_PATCH 0
 
 /** Success, with a result that is usable but less sure. Each call says when it returns this. */
@@ -51,8 +51,8 @@ extern "C" {
 #define TIMECORR_MORE 2
 
 /**
- * Errors are those of the system's <errno.h>. Some systems lack ENODATA or ESHUTDOWN, so a portable
- * program includes that header and compares with these two macros. Since 1.2.
+ * A call fails with a number from the system's <errno.h>. Some systems lack ENODATA or ESHUTDOWN,
+ * so a portable program includes that header and compares with these two macros. Since 1.2.
  */
 #if defined(__FreeBSD__) || defined(__DragonFly__)
 #define TIMECORR_ENODATA 87 /* ENOATTR; strict POSIX hides such names */
@@ -488,7 +488,7 @@ enum timecorr_frequency_origin {
 };
 
 /* part: timeline */
-/** Bits of timecorr_info.flags. */
+/** Bits of timecorr_info.flags. The second is set since 1.3. */
 #define TIMECORR_INFO_DISTRUSTED 0x1u /* ticks come from a counter that the kernel distrusts */
 #define TIMECORR_INFO_NAMESPACED 0x2u /* a time namespace shifts MONOTONIC, _RAW or BOOTTIME */
 

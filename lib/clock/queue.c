@@ -74,8 +74,7 @@ static inline unsigned put_at(unsigned level, const struct queued *queued,
 		unsigned number = atomic_fetch_add(&levels[level].put, 1) + 1;
 		struct queue_slot *slot = queue_slot_at(level, number);
 
-		/* The load orders this write after the reads of whoever took the slot's last
-		 * anchor. */
+		/* Loading `taken` puts this write after the last reader of the slot. */
 		if (number == atomic_load(&levels[level].taken) || number == 0 || number == BUSY ||
 		    atomic_exchange(&slot->number, BUSY) == BUSY)
 			continue;

@@ -59,6 +59,13 @@ static inline uint64_t subtract_capped(uint64_t a, uint64_t b)
 	return a > b ? a - b : 0;
 }
 
+static inline uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+	for (uint64_t rest; b != 0; a = b, b = rest)
+		rest = a % b;
+	return a;
+}
+
 static inline struct wide multiply_wide(uint64_t a, uint64_t b)
 {
 	return (struct wide){ timecorr_multiply_high(a, b, 0), a * b };

@@ -168,12 +168,7 @@ static uint64_t perf_resolution(const uint64_t *stamps)
 
 		stood_still |= advance == 0;
 		smallest = advance ? min_u64(smallest, advance) : smallest;
-		while (advance != 0) {
-			uint64_t rest = divisor % advance;
-
-			divisor = advance;
-			advance = rest;
-		}
+		divisor = common_divisor(advance, divisor);
 	}
 	return stood_still ? smallest : divisor;
 }
@@ -225,9 +220,7 @@ int timecorr_correlate(struct correlation *correlation)
 	void *scratch = NULL;
 	int result;
 
-	/*
-	 * A private page could merge with a neighbour, whose address the records would then give.
-	 */
+	/* A private page could merge with a neighbour, and records would have its address. */
 	result = timecorr_sys_map(&scratch, size, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1);
 	if (result < 0)
 		return result;

@@ -13,8 +13,7 @@ struct perf_event_attr timecorr_event_attr(uint32_t type, uint64_t config)
 		.config = config,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
-		/* Without this Apple's PMU refuses the event, and on x86 it conflicts with VMs that
-		   own the PMU. */
+		/* Apple's PMU insists on this, and on x86 a guest may own the PMU. */
 		.exclude_guest = 1,
 	};
 }

@@ -46,9 +46,7 @@ static inline struct correlation correlation_of(const struct anchor *anchor)
 int timecorr_perf_measure(bool on_counter, const char *driver, struct timecorr_tsc_conv *conv,
 			  struct correlation *correlation);
 
-/*
- * Copies a page's conversion. It is -EOPNOTSUPP if there is none, and -EAGAIN if it stays locked.
- */
+/* Copies a page's conversion: -EOPNOTSUPP if there is none, and -EAGAIN if it stays locked. */
 int timecorr_page_read(const struct perf_event_mmap_page *page, struct timecorr_tsc_conv *conv);
 
 /* Closes what measuring keeps open. */

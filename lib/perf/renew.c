@@ -65,8 +65,7 @@ static int measure_perf(struct renewal *renewal)
 				     &renewal->conv, &renewal->correlation);
 }
 
-/* The large structs of these three functions are out of line, so as not to be on the stack
- * together. */
+/* The NOINLINE functions below have large structs, which must not be on the stack together. */
 NOINLINE static void note_rates(struct renewal *renewal)
 {
 	struct rates rates;
@@ -106,8 +105,7 @@ static void fill_column(struct renewal *renewal, const struct perf_model *model)
 		anchor->value[PERF] = anchor->value[RAW] + renewal->correlation.offset_ns;
 		anchor->error[PERF] =
 			timecorr_perf_model_age(model, &renewal->correlation, anchor->value[RAW]);
-		/* A coarse raw clock may have stood still for the stamps, unless the perf clock did
-		 * too. */
+		/* A coarse raw clock may have stood still while the perf clock went on. */
 		if (!uses_counter(source) || !(anchor->flags & ANCHOR_DRIVES_CLOCKS))
 			anchor->error[PERF] += source->resolution_ns;
 	}

@@ -37,9 +37,7 @@ static bool fingerprint_is_emulators(const char *name)
 	const void *property = property_find(name);
 	char value[PROPERTY_SIZE] = "";
 
-	/*
-	 * Android 8 added longer values, such as Cuttlefish's, and the only call that reads them.
-	 */
+	/* Android 8 added long values, such as Cuttlefish's, and the call that reads them. */
 	if (property && property_read)
 		property_read(property, copy_property, value);
 	else if (property)

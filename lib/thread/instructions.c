@@ -126,9 +126,7 @@ NOINLINE static int find_and_read_counter(uint64_t *count, uint64_t *missed_ns)
 }
 /* NOLINTEND(misc-no-recursion) */
 
-/*
- * A counter that never starts leads an uncached thread to the slow path, and keeps this one short.
- */
+/* An uncached thread gets a counter that never starts, which leads it to the slow path. */
 int timecorr_instructions(uint64_t *count, uint64_t *missed_ns)
 {
 	static struct thread_counter never_started;

@@ -100,8 +100,10 @@ unsigned timecorr_thread_pages_held(void);
 /* Sets `*page` to NULL, which it may be already. */
 void timecorr_thread_page_unmap(mapped_page **page);
 
-/* counter.c: a thread's instruction counter, which carries its count on when the host closes or
- * disables its events. Only that thread and its signal handlers use it. */
+/*
+ * counter.c: a thread's instruction counter, which carries its count on when the host closes or
+ * disables its events. Only that thread and its signal handlers use it.
+ */
 
 /* If the page changes during this many tries in a row, as under a debugger, read() is used. */
 #define PAGE_TRIES 4
@@ -192,8 +194,7 @@ ALWAYS_INLINE static inline bool snapshot_read(const struct snapshot *snapshot, 
 	return page->lock == lock;
 }
 
-/* cpu_time.c: a thread's CPU clock, extrapolated from ticks. Only that thread and its handlers use
- * it. */
+/* cpu_time.c: a thread's CPU clock, extrapolated from ticks, for that thread and its handlers. */
 
 /* A closed clock is all zero. */
 struct cpu_clock {

@@ -144,9 +144,7 @@ struct thread *timecorr_thread_find(void)
 	return is_mine(thread) ? thread : NULL;
 }
 
-/*
- * After this neither the cache nor the key finds the record, and another thread may have its slot.
- */
+/* Hides the record from the cache and the key, and lets another thread have its cache slot. */
 static void mark_exiting(struct thread *thread)
 {
 	atomic_fetch_or(&thread->owner.handle, OWNER_EXITING);
@@ -364,9 +362,7 @@ void timecorr_thread_release(void)
 	if (atomic_load(&key_plus_one) == NO_KEY)
 		return;
 	close_own_record();
-	/*
-	 * Once every thread has released, the host may be in a sandbox that kills on the question.
-	 */
+	/* A host whose threads have all released may be in a sandbox that kills on this. */
 	if (timecorr_thread_pages_held() != 0)
 		each_thread(free_if_ended);
 }

@@ -14,8 +14,9 @@ del sys.argv[1:]
 FLAGS = ["-O2", "-Wall", "-Wextra", "-Werror", f"-I{ROOT}/include"]
 # A sanitizer slows the reads that make an anchor.
 TIGHT_NS = 10000 if any("sanitize" in word for word in COMPILER) else 1000
-# The C compiler does not link the part of UBSan that checks virtual tables.
-CPP = ["-x", "c++", "-std=c++11", "-pedantic", "-fno-sanitize=vptr"]
+# The C compiler does not link the part of UBSan that checks C++'s types.
+CPP = ["-x", "c++", "-std=c++11", "-pedantic",
+       "-fno-sanitize=vptr" + ",function" * ("clang" in COMPILER[0])]
 
 
 class Docs(Case):

@@ -379,7 +379,7 @@ static void fork_and_convert(const struct boundary *boundary)
 
 CHILD_TEST(a_fork_while_a_quick_sample_replaces_a_slow_one)
 {
-	struct timecorr_clock_spec spec = { .name = "added", .band_ppb = 2000 };
+	struct timecorr_clock_spec spec = { .name = "added", .step = 1, .band_ppb = 2000 };
 
 	settle(2);
 	spec.hz = timecorr_frequency();

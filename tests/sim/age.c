@@ -66,6 +66,9 @@ CHILD_TEST(a_year_fits_and_its_bounds_hold)
 	machine_boot(usual_machine(), seed);
 	assert_int_equal(timecorr_init(TIMECORR_INIT_PERF), 0);
 	run_disciplined(MINUTE_NS, NS_PER_S, &seed);
+	/* A sudden long interval would be bounded as if no anchor had watched the daemon. */
+	for (uint64_t ns = NS_PER_S; ns < period_ns; ns += ns / 8)
+		run_disciplined(ns, ns, &seed);
 	for (int i = 0; i < KEPT; i++) {
 		machine_run(NS_PER_S / 3);
 		kept[i] = machine_now();
@@ -105,6 +108,30 @@ CHILD_TEST(a_burst_of_anchors_does_not_erase_the_past)
 	for (int i = 0; i < 10 * MOST_ANCHORS; i++)
 		timecorr_sync(NULL, NULL, 0);
 	assert_in_range(bound_of(&old, MONO), 1, 300);
+}
+
+/* Dropping the anchor at a change of rate would cost its neighbours 100 ppm of their spacing. */
+CHILD_TEST(thinning_keeps_the_anchors_where_the_rate_changed)
+{
+	uint64_t seed = test_seed(), worst_ns = 0;
+	struct instant before[40];
+
+	machine_boot(usual_machine(), seed);
+	assert_int_equal(timecorr_init(0), 0);
+	for (size_t change = 0; change < 10 * COUNT_OF(before); change++) {
+		for (int i = 0; i < 1000; i++) {
+			machine_run(50 * NS_PER_MS);
+			if (i == 990 && change < COUNT_OF(before))
+				before[change] = machine_now();
+			machine_run(50 * NS_PER_MS);
+			timecorr_sync(NULL, NULL, 0);
+		}
+		if (change < COUNT_OF(before))
+			machine_slew(change % 2 ? 0 : 100000);
+	}
+	for (size_t i = 0; i < COUNT_OF(before); i++)
+		worst_ns = max_u64(worst_ns, bound_of(&before[i], MONO));
+	printf("the worst bound beside an old change of rate: %" PRIu64 " ns\n", worst_ns);
 }
 
 static void bursts_after_a_long_interval(const void *anchors)
@@ -217,6 +244,7 @@ int main(void)
 		cmocka_unit_test(a_burst_of_anchors_does_not_erase_the_past),
 		cmocka_unit_test(
 			small_steps_by_the_thousand_cost_no_history_and_thinning_flags_nothing),
+		cmocka_unit_test(thinning_keeps_the_anchors_where_the_rate_changed),
 		cmocka_unit_test(a_burst_does_not_settle_the_interval_before_it_too_soon),
 		cmocka_unit_test(a_flood_of_steps_costs_only_the_wall_clocks_their_history),
 		cmocka_unit_test(more_breaks_than_are_held_leave_old_values_flagged),

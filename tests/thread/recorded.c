@@ -212,6 +212,7 @@ static void asks_once_for_what_is_denied(const struct row *row)
 	char text[8];
 	unsigned opens;
 
+	(void)row;
 	expect_exact();
 	opens = truth.file_opens;
 	timecorr_thread_release();
@@ -219,8 +220,7 @@ static void asks_once_for_what_is_denied(const struct row *row)
 	expect_exact();
 	assert_int_equal(truth.file_opens, opens);
 	for (int i = 0; i < 3; i++)
-		assert_int_equal(timecorr_file_read("/proc/a", text, sizeof(text)),
-				 -row->machine.file_error);
+		assert_int_equal(timecorr_file_read("/proc/a", text, sizeof(text)), -EACCES);
 	assert_int_equal(truth.file_opens, opens + 1);
 	machine.file_error = 0;
 	for (int i = 0; i < 3; i++)

@@ -35,9 +35,7 @@ static inline uint64_t performance_ns(void)
 
 	QueryPerformanceCounter(&now);
 	count = (uint64_t)now.QuadPart;
-	/*
-	 * Divisions would widen the bracket of every anchor, so the usual rate goes without them.
-	 */
+	/* Divisions would widen every anchor's bracket, so the usual rate has none. */
 	if (hz == NS_PER_S / FILE_TIME_STEP_NS)
 		return count * FILE_TIME_STEP_NS;
 	return count / hz * NS_PER_S + count % hz * NS_PER_S / hz;

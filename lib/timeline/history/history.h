@@ -247,16 +247,11 @@ bool timecorr_entered_namespace(const struct timecorr_timeline *timeline, const 
 void timecorr_mark_uncovered(const struct timecorr_timeline *timeline, const struct anchor *start,
 			     struct entry *end);
 
-/* interpolation.c and steering.c: the interpolation error: how far a clock may lie from the
- * straight line between two anchors. */
+/* interpolation.c and steering.c: how far a clock may lie from the line between two anchors. */
 
-/*
- * Anchors jitter, so a span that is a quarter shorter than an interval will do to compare it with.
- */
+/* Anchors jitter, so a span may be a quarter shorter than the interval that it is compared with. */
 #define SPAN_FOR(length_ns) ((length_ns) / 4 * 3)
-/*
- * A wall clock may move in steps of a microsecond, and a span of two intervals halves that noise.
- */
+/* A wall clock may move in whole microseconds, and a span of two intervals halves that noise. */
 #define WALL_SPAN_FOR(length_ns) ((length_ns) + SPAN_FOR(length_ns))
 
 /*

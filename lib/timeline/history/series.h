@@ -169,13 +169,6 @@ static inline struct range join_ranges(struct range a, struct range b)
 	return (struct range){ min_u64(a.first, b.first), max_u64(a.last, b.last) };
 }
 
-static inline uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-	for (uint64_t rest; b != 0; a = b, b = rest)
-		rest = a % b;
-	return a;
-}
-
 /* The doubt in the ticks between two samples: their brackets, and where in a step each fell. */
 static inline uint64_t pair_errors(const struct limits *limits, const struct sample *a,
 				   const struct sample *b)

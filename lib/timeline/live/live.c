@@ -147,8 +147,7 @@ static bool is_newest(const struct anchor *anchor)
 {
 	const struct anchor *last = last_anchor(live);
 
-	/* In a time namespace that is behind the last one, only the counter and the wall clock go
-	 * on. */
+	/* On entering a time namespace that is behind, only ticks and the wall clock go on. */
 	if (anchor->value[RAW] < last->value[RAW])
 		return uses_counter(timecorr_source()) &&
 		       anchor->value[TICKS] > last->value[TICKS] &&

@@ -59,8 +59,7 @@ void timecorr_date_sample(struct sample *sample, uint64_t ticks_before, uint64_t
 /* Whether the clock `from` has not gone back over `value` since the summary's anchor. */
 bool timecorr_still_unbroken(const struct summary *summary, int from, uint64_t value);
 
-/* route.c: what conversions need of a timeline that may be the live one. Errors are
- * timecorr_convert()'s. */
+/* route.c: lines of the live timeline or a loaded one. Errors are those of timecorr_convert(). */
 
 static inline void lock_if_live(const struct timecorr_timeline *timeline, struct hold *hold)
 {

@@ -43,8 +43,7 @@ static int update_perf(const struct timecorr_timeline *timeline, uint64_t raw_ns
 		return 0;
 	/* A correlation is lost if its anchor is overtaken just as the clocks break. */
 	for (int tries = 0; tries < PERF_TRIES; tries++) {
-		/* Another thread's renewal may come too late to keep this result from being an
-		 * estimate. */
+		/* Another thread's renewal may come too late to give this result status 0. */
 		bool urgent = !timeline->has_perf ||
 			      (raw_ns >= timeline->perf_fresh_raw_ns && !state.error);
 		int result;

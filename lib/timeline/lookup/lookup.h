@@ -208,8 +208,10 @@ void timecorr_line_keep(struct line *line, uint64_t low, uint64_t high);
 
 /* series_search.c */
 
-/* As timecorr_line_find(), from one axis of a series with a sample to the other. A narrow
- * counter's results are still extended. */
+/*
+ * As timecorr_line_find(), from one axis of a series to the other. The series must have a sample.
+ * A narrow counter's results are still extended.
+ */
 struct line timecorr_series_line(const struct timecorr_timeline *timeline,
 				 const struct series *series, int from, uint32_t generation,
 				 uint64_t value);

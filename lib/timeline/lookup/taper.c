@@ -28,9 +28,7 @@ static uint64_t hidden_jumps(const struct route *route, size_t interval)
 	uint64_t steps = add_capped(route->from >= CURVES ? offset_error(a, b, route->from) : 0,
 				    route->to >= CURVES ? offset_error(a, b, route->to) : 0);
 
-	/*
-	 * A step of a slewed wall clock that is small enough to pass for a slew may lie anywhere.
-	 */
+	/* A step of a slewed wall clock that passed for a slew may lie anywhere. */
 	if (involves(route, REAL) && b->flags & ANCHOR_WALL_SLEWED)
 		return UINT64_MAX;
 	return involves(route, TICKS)
