@@ -110,28 +110,23 @@ CHILD_TEST(a_burst_of_anchors_does_not_erase_the_past)
 	assert_in_range(bound_of(&old, MONO), 1, 300);
 }
 
-/* Dropping the anchor at a change of rate would cost its neighbours 100 ppm of their spacing. */
+/* chronyd slews by up to 8 %. A bound may be that share of 100 ms, but not of seconds. */
 CHILD_TEST(thinning_keeps_the_anchors_where_the_rate_changed)
 {
-	uint64_t seed = test_seed(), worst_ns = 0;
-	struct instant before[40];
+	uint64_t seed = test_seed();
 
 	machine_boot(usual_machine(), seed);
 	assert_int_equal(timecorr_init(0), 0);
-	for (size_t change = 0; change < 10 * COUNT_OF(before); change++) {
-		for (int i = 0; i < 1000; i++) {
-			machine_run(50 * NS_PER_MS);
-			if (i == 990 && change < COUNT_OF(before))
-				before[change] = machine_now();
-			machine_run(50 * NS_PER_MS);
-			timecorr_sync(NULL, NULL, 0);
-		}
-		if (change < COUNT_OF(before))
-			machine_slew(change % 2 ? 0 : 100000);
+	for (int i = 0; i < 100 * KEPT; i++) {
+		if (i % 5000 == 2500)
+			machine_slew(i / 5000 % 2 ? 0 : 80000000);
+		machine_run(50 * NS_PER_MS);
+		kept[i / 100] = machine_now();
+		machine_run(50 * NS_PER_MS);
+		timecorr_sync(NULL, NULL, 0);
 	}
-	for (size_t i = 0; i < COUNT_OF(before); i++)
-		worst_ns = max_u64(worst_ns, bound_of(&before[i], MONO));
-	printf("the worst bound beside an old change of rate: %" PRIu64 " ns\n", worst_ns);
+	for (int i = 0; i < KEPT; i++)
+		assert_in_range(bound_of(&kept[i], MONO), 1, 10 * NS_PER_MS);
 }
 
 static void bursts_after_a_long_interval(const void *anchors)
