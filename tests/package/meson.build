@@ -5,7 +5,7 @@ shared_object = libtimecorr.get_shared_lib()
 static_library('layout', 'layout.c', include_directories: public_include)
 
 # Release 1.0 is in released/, and each later one in a folder with its number.
-foreach suffix : ['', '-1.1', '-1.2']
+foreach suffix : ['', '-1.1', '-1.2', '-1.3']
   static_library('layout-released' + suffix, 'layout.c', c_args: '-DRELEASED_HEADER',
                  include_directories: 'released' + suffix)
   test('released-headers' + suffix,
