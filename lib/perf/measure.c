@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "os/linux/sys.h"
+#include "os/lock.h"
 #include "os/unload.h"
 #include "perf/perf.h"
 

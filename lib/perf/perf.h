@@ -15,8 +15,6 @@ void timecorr_perf_release(void);
 
 /* part: perf or timeline */
 
-#include "os/lock.h"
-
 struct perf_event_attr;
 struct perf_event_header;
 

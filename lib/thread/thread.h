@@ -7,6 +7,7 @@
 
 #include "arch/pmu.h"
 #include "os/linux/perf_event.h"
+#include "os/lock.h"
 #include "perf/perf.h"
 
 /* Closes the calling thread's counter and CPU clock, and those of threads that have ended. */

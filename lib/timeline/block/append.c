@@ -9,6 +9,7 @@
  */
 #include <stdlib.h>
 
+#include "os/lock.h"
 #include "timeline/block/block.h"
 
 /* A stream that is drained once a second takes over a month to come to this. */

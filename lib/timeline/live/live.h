@@ -2,6 +2,7 @@
 #ifndef TIMECORR_TIMELINE_LIVE_H
 #define TIMECORR_TIMELINE_LIVE_H
 
+#include "os/lock.h"
 #include "timeline/block/block.h"
 
 extern struct timecorr_timeline timecorr_live HIDDEN;
