@@ -123,6 +123,7 @@ CHILD_TEST(a_filter_may_trap_into_a_handler)
 	check_clocks();
 	handle_signal(SIGSYS, count_trap, 0);
 	filter_call(SYS_openat, SECCOMP_RET_TRAP);
+	filter_call(SYS_gettid, SECCOMP_RET_TRAP);        /* on system ticks no file is read */
 	filter_call(SYS_read, SECCOMP_RET_ERRNO | EBADF); /* the handler sets no result */
 	filter_call(SYS_close, SECCOMP_RET_ERRNO | EBADF);
 	assert_int_equal(timecorr_timeline_info(timecorr_timeline_self(), &info, sizeof(info)), 0);
