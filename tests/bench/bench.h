@@ -1,6 +1,7 @@
 #ifndef BENCH_H
 #define BENCH_H
 
+#include <pthread.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,6 +24,9 @@ void report(const char *what, double *values, size_t count, const char *unit);
 
 /* Ends the program unless a call that a figure rests on has worked. */
 void require(int worked, const char *what);
+
+/* Starts a thread on another CPU, if there is one. The scheduler may leave it on the caller's. */
+pthread_t start_beside(void *(*body)(void *), void *argument);
 
 /* The sum of `count` reads, so that the compiler keeps them. */
 uint64_t abseil_reads(uint64_t count);

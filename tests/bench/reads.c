@@ -97,12 +97,10 @@ static void two_at_once(const char *name, uint64_t (*read)(uint64_t count))
 
 	for (int round = 0; round < ROUNDS; round++) {
 		double alone = ns_per_read(read);
-		pthread_t other;
+		pthread_t other = start_beside(read_meanwhile, &read);
 
-		require(pthread_create(&other, NULL, read_meanwhile, &read) == 0, "pthread_create");
 		while (!atomic_load(&reading))
 			continue;
-		ns_per_read(read); /* while the scheduler parts the two */
 		ratios[round] = ns_per_read(read) / alone;
 		atomic_store(&reading, false);
 		pthread_join(other, NULL);

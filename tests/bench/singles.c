@@ -113,8 +113,8 @@ static void two_at_once(const char *what, struct work work)
 		pthread_t other;
 
 		atomic_store(&working, true);
-		require(pthread_create(&other, NULL, work_meanwhile, NULL) == 0, "pthread_create");
-		ns_each(work); /* The scheduler parts the two meanwhile. */
+		other = start_beside(work_meanwhile, NULL);
+		ns_each(work); /* The other thread starts meanwhile. */
 		ratios[round] = ns_each(work) / alone;
 		atomic_store(&working, false);
 		pthread_join(other, NULL);

@@ -219,7 +219,8 @@ CHILD_TEST(no_band_allows_for_a_daemon)
 		moment = moment_now();
 		device_slew(device, -500000);
 		gap(GAP_NS, 0);
-		check_sure(LIVE, &moment, 25 * NS_PER_US);
+		/* A turn in mid-gap lies 25 us off the line, and a sample up to 100 ns more. */
+		check_sure(LIVE, &moment, 25 * NS_PER_US + 100);
 	}
 }
 
