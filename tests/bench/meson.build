@@ -19,9 +19,9 @@ if not meson.is_cross_build()
   endif
   benchmark('library', executable('bench', bench_sources, c_args: bench_args,
                                   dependencies: bench_dependencies),
-            suite: 'library', timeout: 600, verbose: true)
+            suite: 'library', timeout: 600)
   benchmark('queue', executable('bench-queue', 'queue/main.c', 'measure.c',
     dependencies: private_test,
     link_args: '-Wl,--wrap=clock_gettime,--wrap=timecorr_lock,--wrap=timecorr_unlock',
-  ), verbose: true)
+  ))
 endif

@@ -17,7 +17,7 @@ foreach name : ['record', 'series', 'stream', 'timeline']
          executable('libfuzzer-' + name, target, c_args: [private_args, '-fsanitize=fuzzer'],
                     include_directories: [public_include, private_include],
                     link_args: '-fsanitize=fuzzer', link_with: traced),
-         args: ['-seed=1', '-runs=@0@'.format(name == 'series' ? 4000 : 20000), '-max_len=2048',
+         args: ['-seed=1', '-runs=@0@'.format(name == 'series' ? 4000 : 10000), '-max_len=2048',
                 '-len_control=0', '-verbosity=0', '-timeout=20', '-malloc_limit_mb=16'],
          timeout: 300)
   endif

@@ -36,10 +36,10 @@ def all_jobs() -> dict[str, Job]:
     sanitized = [*plain, "--no-suite", "no-sanitizer", "--timeout-multiplier", "4"]
     # These do not depend on threads or on the backend, so gcc's job and clang's asan suffice.
     once = ["--no-suite", "simulated", "--no-suite", "fuzz", "--no-suite", "own-build"]
-    # The command has no threads, and asan has run clang's build of it.
-    library = [*once, "--no-suite", "tool"]
-    native = {"gcc": plain, "asan": sanitized, "tsan": sanitized + library,
-              "clang": plain + library, "generic": plain + once}
+    # The command has no threads, and asan runs clang's build of the command and the examples.
+    no_tool = [*once, "--no-suite", "tool"]
+    native = {"gcc": plain, "asan": sanitized, "tsan": sanitized + no_tool,
+              "clang": [*plain, *no_tool, "--no-suite", "examples"], "generic": plain + once}
     # Jobs start in this order. The long ones come first, so that none runs alone at the end.
     return {
         **{f"lint-{check}": partial(jobs.lint, check) for check in LINT},

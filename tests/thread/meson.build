@@ -98,12 +98,14 @@ if on_glibc
   plugin_paths += '-DOLD_ANDROID_PLUGIN="@0@"'.format(plugins[1].full_path())
 endif
 guest_link_args = []
+guest_rpath = ''
 if meson.is_cross_build() and host_machine.cpu_family() == 'aarch64'
   guest_link_args = ['-Wl,--dynamic-linker=/usr/aarch64-linux-gnu/lib/ld-linux-aarch64.so.1',
-                     '-Wl,--disable-new-dtags', '-Wl,-rpath,/usr/aarch64-linux-gnu/lib',
-                     '-Wl,-rpath,' + meson.project_build_root() / 'lib']
+                     '-Wl,--disable-new-dtags']
+  guest_rpath = '/usr/aarch64-linux-gnu/lib:' + meson.project_build_root() / 'lib'
 endif
 loaded = executable('loaded', 'loaded.c',
+  build_rpath: guest_rpath,
   c_args: plugin_paths,
   dependencies: [test_support, libtimecorr_shared_dep, cc.find_library('dl', required: false)],
   link_args: guest_link_args,
