@@ -368,6 +368,51 @@ CHILD_TEST(a_suspend_since_the_last_sample_may_have_restarted_the_clock)
 	assert_int_equal(check_moment(LIVE, &late, DEVICE, TICKS).status, 0);
 }
 
+/* Without a timeline to keep it in, the block is lost. */
+static void drain_into(struct timecorr_timeline **loaded, uint64_t *position)
+{
+	uint8_t block[TIMECORR_DRAIN_SIZE];
+	size_t size = sizeof(block);
+
+	assert_int_equal(timecorr_timeline_drain(position, block, &size), 0);
+	if (loaded)
+		assert_int_equal(*loaded ? timecorr_timeline_append(*loaded, block, size)
+					 : timecorr_timeline_load(loaded, block, size),
+				 0);
+}
+
+/* The counter nearly stood still, so the first sample after the suspend is dated before it. */
+CHILD_TEST(a_run_reaches_up_to_a_suspend_whose_block_is_lost)
+{
+	struct device *device = start(crystal, crystal);
+	struct timecorr_timeline *loaded = NULL;
+	struct reading reading;
+	struct moment again;
+	uint64_t position = 0;
+
+	for (int i = 0; i < 40; i++)
+		gap(GAP_NS, 0);
+	device_set(device, 0);
+	for (int i = 0; i < 4; i++)
+		gap(GAP_NS, i == 0 ? TIMECORR_ESTIMATED : 0);
+	drain_into(&loaded, &position);
+	machine_run(GAP_NS);
+	assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
+	machine_run(GAP_NS);
+	again = moment_now();
+	machine_suspend(60 * NS_PER_S, COUNTER_STOPS);
+	machine_jump_counter(200000, machine.hz);
+	device_set(device, 100 * NS_PER_S);
+	reading = device_read(device, 50, 50);
+	machine_run(NS_PER_MS);
+	drain_into(NULL, &position);
+	assert_int_equal(device_give(device, reading), TIMECORR_ESTIMATED);
+	machine_run(GAP_NS);
+	drain_into(&loaded, &position);
+	assert_int_equal(check_moment(loaded, &again, DEVICE, MONO).status, TIMECORR_ESTIMATED);
+	timecorr_timeline_free(loaded);
+}
+
 /* The samples are all on one side of the suspend, and the same ticks come on the other. */
 static void reset_the_counter(const void *sampled_side)
 {
@@ -490,6 +535,7 @@ int main(void)
 		cmocka_unit_test(samples_that_enclose_a_value_beat_an_instant_after_the_end),
 		cmocka_unit_test(a_cursor_gives_up_its_line_when_the_values_come_again),
 		cmocka_unit_test(a_suspend_since_the_last_sample_may_have_restarted_the_clock),
+		cmocka_unit_test(a_run_reaches_up_to_a_suspend_whose_block_is_lost),
 		cmocka_unit_test(samples_say_nothing_of_the_other_side_of_a_counter_reset),
 		cmocka_unit_test(a_suspend_is_a_break_on_system_ticks_too),
 		cmocka_unit_test(a_cursor_keeps_its_order_after_a_step_of_the_wall_clock),

@@ -59,7 +59,8 @@ static struct scenario {
 		struct reading held;
 	} samplers[DEVICES_AT_ONCE];
 
-	uint64_t position;
+	uint64_t position, drained_raw_ns;
+	uint64_t hiding_gap_ns; /* in which a band hides an undrained step back of a device; or 0 */
 	size_t blocks, sizes[MOST_BLOCKS];
 	unsigned undrained_events, events[MOST_BLOCKS];
 	uint8_t stream[MOST_BLOCKS][TIMECORR_DRAIN_SIZE];
@@ -123,11 +124,21 @@ static void pass_time(uint64_t ns)
 static struct timecorr_clock_spec hints_for(struct timecorr_clock_spec spec)
 {
 	static const uint64_t permille[] = { 0, 0, 24, 500, 980, 998, 1002, 1020, 41000 };
+	uint64_t stated = permille[pick(COUNT_OF(permille))];
 
-	spec.hz = spec.hz * permille[pick(COUNT_OF(permille))] / 1000;
+	/* In a wide band, a narrow counter's samples square with a far higher rate and more wraps.
+	 */
+	if (spec.bits && spec.band_ppb >= 1000000 && stated > 2000)
+		stated = 0;
+	spec.hz = spec.hz * stated / 1000;
 	spec.step = pick(2) ? spec.step : 0;
 	spec.band_ppb = pick(2) || spec.band_ppb > 1000000 ? spec.band_ppb : 0;
 	return spec;
+}
+
+static uint64_t longest_gap_ns(void)
+{
+	return 4 * scenario.period_ns + LONGEST_CALL_NS;
 }
 
 static void add_device(size_t i)
@@ -141,7 +152,7 @@ static void add_device(size_t i)
 					    .step = 1,
 					    .band_ppb = bands[pick(COUNT_OF(bands))] };
 	struct timecorr_clock_spec hints;
-	uint64_t gap_ns = 4 * scenario.period_ns + LONGEST_CALL_NS, errors_ns;
+	uint64_t gap_ns = longest_gap_ns(), errors_ns;
 
 	if (pick(3) == 0)
 		spec.step += timecorr_muldiv(any_size(22), spec.hz, NS_PER_S);
@@ -191,6 +202,9 @@ static void disturb_device(size_t i)
 		return;
 	sampler->jumped = true;
 	sampler->jumped_raw_ns = machine_clock(TIMECORR_MONOTONIC_RAW) + (kind == 0 ? ns : 0);
+	if (kind == 1 || kind == 2)
+		scenario.hiding_gap_ns =
+			timecorr_muldiv(longest_gap_ns(), seen_ns, sampler->least_step_ns);
 	if (kind == 0) {
 		device_slew(device, -(int64_t)NS_PER_S);
 		pass_time(ns);
@@ -294,6 +308,14 @@ static void sample(size_t i, int interval)
 
 static void drain(void)
 {
+	uint64_t raw_ns = machine_clock(TIMECORR_MONOTONIC_RAW);
+
+	/* The loss of this block would take the only trace of that step, as if it were two events.
+	 */
+	if (scenario.hiding_gap_ns && raw_ns - scenario.drained_raw_ns > scenario.hiding_gap_ns)
+		scenario.undrained_events++;
+	scenario.hiding_gap_ns = 0;
+	scenario.drained_raw_ns = raw_ns;
 	for (int result = TIMECORR_MORE; result != 0; scenario.blocks++) {
 		CHECK(scenario.blocks < MOST_BLOCKS, "the stream is full");
 		scenario.events[scenario.blocks] = scenario.undrained_events;

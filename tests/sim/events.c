@@ -523,6 +523,8 @@ CHILD_TEST(order_is_kept_across_anchors_and_beyond_the_ends)
 	timecorr_timeline_free(loaded);
 }
 
+static uint64_t sleep_seed;
+
 static void sleep_before_first_use(const void *argument)
 {
 	const uint64_t sleep_ns = 3600 * NS_PER_S;
@@ -530,7 +532,7 @@ static void sleep_before_first_use(const void *argument)
 	struct instant before;
 	uint64_t error_ns;
 
-	machine_boot(usual_machine(), test_seed());
+	machine_boot(usual_machine(), sleep_seed);
 	machine_run(20 * NS_PER_S);
 	before = machine_now();
 	machine_run(NS_PER_S);
@@ -552,8 +554,10 @@ static void sleep_before_first_use(const void *argument)
 
 TEST(sleep_before_first_use_is_in_the_bound)
 {
-	for (enum sleeping_counter i = COUNTER_RESETS; i <= COUNTER_AND_PERF_RUN_ON; i++)
-		in_child(sleep_before_first_use, &i, 300);
+	/* The measured frequency is a little too high on some boots, and too low on others. */
+	for (sleep_seed = test_seed(); sleep_seed < test_seed() + 8; sleep_seed++)
+		for (enum sleeping_counter i = COUNTER_RESETS; i <= COUNTER_AND_PERF_RUN_ON; i++)
+			in_child(sleep_before_first_use, &i, 300);
 }
 
 int main(void)

@@ -176,6 +176,30 @@ static void least_step_seen(const void *unused)
 	}
 }
 
+/* Some wall times come twice: in the interval of the step, and in the one before or after it. */
+static void step_back_beside_an_anchor(const void *step_ns)
+{
+	struct instant beside[2];
+	uint64_t error_ns;
+
+	boot();
+	machine_slew(500000);
+	for (int i = 0; i < 60; i++) {
+		if (i == 20) {
+			machine_set_time(-*(const int64_t *)step_ns);
+			beside[0] = stamp();
+		}
+		machine_run(PERIOD_NS);
+		if (i == 40) {
+			beside[1] = stamp();
+			machine_set_time(-*(const int64_t *)step_ns);
+		}
+		assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
+	}
+	for (size_t i = 0; i < COUNT_OF(beside); i++)
+		check_conversion(LIVE, &beside[i], REAL, TICKS, &error_ns);
+}
+
 static uint64_t real_breaks;
 
 static void upheaval(size_t interval)
@@ -295,8 +319,13 @@ static void run_kind(const void *row)
 	}
 	if (kind->system == MACOS)
 		in_child(under_timed, NULL, 300);
-	if (kind->system != BSD)
+	if (kind->system != BSD) {
+		int64_t unseen_ns = kind->system == MACOS ? 3000000 : 40000;
+
 		in_child(least_step_seen, NULL, 300);
+		in_child(step_back_beside_an_anchor, &unseen_ns, 300);
+		in_child(step_back_beside_an_anchor, &(int64_t){ 1050000000 }, 300);
+	}
 	in_child(through_upheavals, NULL, 300);
 	in_child(densely_anchored, NULL, 300);
 	in_child(thinned, NULL, 300);

@@ -50,16 +50,28 @@ uint64_t timecorr_gap_error(const struct limits *limits, const struct sample *a,
 	return add_capped(max_u64(a->half_ticks, b->half_ticks), gap_bend(limits, a, b));
 }
 
+/* A sample in the interval of a counter break is dated at its start, and may be from its end. */
+static uint64_t latest_raw_ns(const struct timecorr_timeline *timeline, const struct sample *sample)
+{
+	size_t interval = interval_at(timeline, sample->raw_ns);
+
+	return interval < timeline->count && anchor_at(timeline, interval)->flags & BREAK_COUNTER
+		       ? anchor_at(timeline, interval)->value[RAW]
+		       : sample->raw_ns;
+}
+
 uint64_t timecorr_gap_reach(const struct limits *limits, const struct sample *a,
 			    const struct sample *b, int axis)
 {
-	uint64_t ticks = longest_gap(limits, a, b), awake_ns = distance_u64(a->raw_ns, b->raw_ns);
+	uint64_t ticks = longest_gap(limits, a, b);
 
 	/*
 	 * Across a counter break only the raw clock tells how long the machine was awake. A raw
 	 * time is that of a bracket's end, so the whole of the first bracket counts.
 	 */
 	if (a->counter_generation != b->counter_generation) {
+		uint64_t awake_ns = distance_u64(a->raw_ns, latest_raw_ns(limits->timeline, b));
+
 		awake_ns =
 			add_capped(awake_ns, DRIFT_OVER(awake_ns, LEAST_JUMP_PPB) + SLEEP_SKEW_NS);
 		ticks = SUM(timecorr_muldiv(awake_ns, limits->tick_hz, NS_PER_S), a->half_ticks,

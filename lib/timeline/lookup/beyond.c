@@ -75,6 +75,9 @@ static uint64_t sleep_error(const struct route *route, const struct anchor *firs
 			       mono_ns - DRIFT_OVER(mono_ns, LEAST_JUMP_PPB))
 		return add_capped(boot_ns, first->error[BOOT]);
 	slept_ns = add_capped(slept_ns, first->error[BOOT]);
+	/* A counter that ran on through the sleep did so at its own rate, not at the stated one. */
+	if (counter || involves(route, PERF))
+		slept_ns = add_capped(slept_ns, DRIFT_OVER(slept_ns, MOST_DRIFT_PPB));
 	return route->from >= CURVES ? min_u64(slept_ns, distance) : slept_ns;
 }
 

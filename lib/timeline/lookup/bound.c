@@ -37,6 +37,21 @@ static struct movement unbroken_ticks(const struct timecorr_timeline *timeline, 
 	};
 }
 
+/*
+ * A small step back of a slewed wall clock passes for a slew. If it came near an anchor, a value
+ * from the step's interval seems to lie in the next interval over, so that needs the step's error.
+ */
+static uint64_t wall_error_beside(const struct timecorr_timeline *timeline, size_t interval)
+{
+	uint64_t error_ns = 0;
+
+	for (size_t i = interval - 1; i <= interval + 1; i += 2)
+		if (i > 0 && i < timeline->count && !(anchor_at(timeline, i)->flags & BREAK_REAL))
+			error_ns =
+				max_u64(error_ns, timecorr_interpolation_error(timeline, i, REAL));
+	return error_ns;
+}
+
 /* A column that jumped in the interval is taken to have kept pace with one that did not. */
 static struct movement movement_within(const struct route *route, size_t interval, int column,
 				       enum side side)
@@ -59,6 +74,8 @@ static struct movement movement_within(const struct route *route, size_t interva
 	else if (column != TICKS && !one_curve(route, b))
 		moved.error_ns =
 			timecorr_interpolation_error(timeline, interval, curve_of(b, column));
+	if (column == route->from && curve_of(b, column) == REAL && !one_curve(route, b))
+		moved.error_ns = max_u64(moved.error_ns, wall_error_beside(timeline, interval));
 	if (column == PERF && broken)
 		moved.error_ns =
 			add_capped(moved.error_ns, DRIFT_OVER(moved.advance, MOST_DRIFT_PPB));
@@ -176,6 +193,9 @@ struct line timecorr_line_within(const struct route *route, size_t interval, enu
 	/* Across a counter break, the far end of the range is only a forecast. */
 	if (route->from == TICKS && b->flags & BREAK_COUNTER)
 		margin = timecorr_muldiv(from.error_ns, from.advance, advance(a, b, RAW));
+	/* So it is across a step of a slewed wall clock, which need not have kept MONO's pace. */
+	if (curve_of(b, route->from) == REAL && b->flags & BREAK_REAL)
+		margin = most_wall_slew(b, from.advance);
 	line.first = subtract_capped(line.first, later ? margin : 0);
 	line.last = add_capped(line.last, later ? 0 : margin);
 	timecorr_line_draw(&line, x, y, from.advance, to.advance, value);
