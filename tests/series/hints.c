@@ -224,6 +224,76 @@ CHILD_TEST(no_band_allows_for_a_daemon)
 	}
 }
 
+/* The pause takes half of its gap, so those two samples square with half of the true rate. */
+CHILD_TEST(one_gap_confirms_no_rate_while_the_step_is_guessed)
+{
+	struct timecorr_clock_spec spec = { .name = "gpu0", .hz = 1000000, .step = 1997 };
+	struct timecorr_clock_spec hints = { .name = "gpu0", .hz = 500000, .band_ppb = 100000000 };
+	struct device *device = start(spec, hints);
+	struct moment paused;
+
+	assert_int_equal(device_sample(device, 50, 50), 0);
+	machine_run(GAP_NS);
+	device_slew(device, -(int64_t)NS_PER_S);
+	machine_run(GAP_NS / 2);
+	paused = moment_now();
+	machine_run(GAP_NS / 2);
+	device_slew(device, 0);
+	assert_int_equal(device_sample(device, 50, 50), 0);
+	for (int i = 0; i < 10; i++) {
+		machine_run(64 * NS_PER_MS);
+		assert_true(device_sample(device, 50, 50) >= 0);
+		machine_run(2 * NS_PER_MS);
+		assert_true(device_sample(device, 50, 50) >= 0);
+	}
+	assert_int_equal(timecorr_convert(LIVE, TIMECORR_MONOTONIC, paused.value[MONO],
+					  device->clock, &(uint64_t){ 0 }, NULL),
+			 TIMECORR_ESTIMATED);
+}
+
+/* Samples come in pairs, one step apart, so a jump between two pairs hardly bends their line. */
+CHILD_TEST(a_jump_teaches_no_smaller_step)
+{
+	struct timecorr_clock_spec spec = { .name = "gpu0", .hz = 1000000, .step = 820 };
+	struct device *device =
+		start(spec, (struct timecorr_clock_spec){ .name = "gpu0", .hz = spec.hz });
+
+	for (uint64_t i = 0; i < 200; i++) {
+		struct moment moment;
+
+		if (i > 50 && i % 10 == 0)
+			device_set(device,
+				   device_value(device) + random_between(&seed, 5000, 15000));
+		machine_run(random_between(&seed, 0, GAP_NS));
+		moment = moment_now();
+		machine_run(GAP_NS);
+		assert_true(device_sample(device, 50, 50) >= 0);
+		machine_run(820 * NS_PER_US);
+		assert_int_equal(device_sample(device, 50, 50), 0);
+		if (i > 0)
+			check_moment(LIVE, &moment, MONO, DEVICE);
+	}
+}
+
+/* The ticks of the next sample came twice, so it is dated before the jump, which it follows. */
+CHILD_TEST(a_run_reaches_up_to_a_counter_jump_that_the_next_sample_hides)
+{
+	struct device *device = start(crystal, crystal);
+	struct moment before;
+
+	for (int i = 0; i < 10; i++)
+		gap(GAP_NS, 0);
+	assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
+	machine_run(3 * NS_PER_S);
+	before = moment_now();
+	machine_jump_counter(-2500000000, machine.hz);
+	assert_int_equal(device_sample(device, 50, 50), TIMECORR_ESTIMATED);
+	for (int i = 0; i < 100; i++)
+		gap(GAP_NS, i == 0 ? TIMECORR_ESTIMATED : 0);
+	check_moment(LIVE, &before, TICKS, DEVICE);
+	check_moment(LIVE, &before, DEVICE, MONO);
+}
+
 /* It wraps every 4.3 s. */
 static void follow_narrow_counter(const void *hz)
 {
@@ -529,6 +599,9 @@ int main(void)
 		cmocka_unit_test(with_no_rate_yet_a_bound_is_that_of_two_gaps),
 		cmocka_unit_test(a_step_that_is_no_whole_number_of_counts_is_learnt),
 		cmocka_unit_test(no_band_allows_for_a_daemon),
+		cmocka_unit_test(one_gap_confirms_no_rate_while_the_step_is_guessed),
+		cmocka_unit_test(a_jump_teaches_no_smaller_step),
+		cmocka_unit_test(a_run_reaches_up_to_a_counter_jump_that_the_next_sample_hides),
 		cmocka_unit_test(a_narrow_counter_is_followed_across_many_wraps),
 		cmocka_unit_test(samples_that_are_wraps_apart_teach_no_rate),
 		cmocka_unit_test(a_counter_that_pauses_converts_between_the_samples_of_each_frame),

@@ -126,8 +126,7 @@ static struct timecorr_clock_spec hints_for(struct timecorr_clock_spec spec)
 	static const uint64_t permille[] = { 0, 0, 24, 500, 980, 998, 1002, 1020, 41000 };
 	uint64_t stated = permille[pick(COUNT_OF(permille))];
 
-	/* In a wide band, a narrow counter's samples square with a far higher rate and more wraps.
-	 */
+	/* A wide band lets a narrow counter's samples square with a higher rate and more wraps. */
 	if (spec.bits && spec.band_ppb >= 1000000 && stated > 2000)
 		stated = 0;
 	spec.hz = spec.hz * stated / 1000;
@@ -310,8 +309,7 @@ static void drain(void)
 {
 	uint64_t raw_ns = machine_clock(TIMECORR_MONOTONIC_RAW);
 
-	/* The loss of this block would take the only trace of that step, as if it were two events.
-	 */
+	/* This block holds the only trace of such a step, so it counts as two events. */
 	if (scenario.hiding_gap_ns && raw_ns - scenario.drained_raw_ns > scenario.hiding_gap_ns)
 		scenario.undrained_events++;
 	scenario.hiding_gap_ns = 0;

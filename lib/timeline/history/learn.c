@@ -108,7 +108,8 @@ static bool place_sample(struct limits *limits, struct series *series, struct sa
 		*limits = timecorr_limits_of(limits->timeline, series);
 	}
 	learnt->went_back |= last > series->samples && last->at[ON_VALUES] < last[-1].at[ON_VALUES];
-	learnt->confirmed |= tell_rate(limits, last - run, last) &&
+	/* A guessed step may be far too small, and two samples can square by chance. */
+	learnt->confirmed |= !guesses_step(series) && tell_rate(limits, last - run, last) &&
 			     (run >= CONVINCING_GAPS || within_wrap(series, last - run, last));
 	learnt->longest_run = (size_t)max_u64(learnt->longest_run, run);
 	/* Until the step is known, a value that repeats may only be a coarse clock's. */
@@ -147,6 +148,17 @@ static uint64_t largest_step(uint64_t a, uint64_t b)
 	return largest;
 }
 
+/* Whether the nominal rate would explain two gaps, if the clock's step took this many ticks. */
+static bool square_with_step(struct limits limits, uint64_t step_ticks, const struct sample *a,
+			     const struct sample *b, const struct sample *c)
+{
+	struct rates_seen seen = limits.stated;
+
+	limits.steps_ticks = add_capped(limits.steps_ticks, step_ticks);
+	return timecorr_samples_square(&limits, &seen, a, b) &&
+	       timecorr_samples_square(&limits, &seen, b, c);
+}
+
 /*
  * A 32768 Hz counter that is scaled to ns moves by 30517 or 30518, so no divisor tells its step.
  * That step shows as a sample that strays from the line between its neighbours: by more than the
@@ -158,7 +170,8 @@ static bool learn_scatter(const struct limits *limits, struct series *series, st
 	const struct sample *b = &series->samples[series->count - 1], *a = b - 1;
 	const struct timecorr_timeline *timeline = limits->timeline;
 	struct learnt *learnt = &series->learnt;
-	uint64_t ticks = c.at[ON_TICKS] - a->at[ON_TICKS], first, second, step, stray, explained;
+	uint64_t ticks = c.at[ON_TICKS] - a->at[ON_TICKS];
+	uint64_t first, second, step, step_ticks, stray, explained;
 	bool scattered = learnt->scatters, shrinks;
 
 	c.at[ON_VALUES] = extend_value(limits, series, c);
@@ -169,7 +182,10 @@ static bool learn_scatter(const struct limits *limits, struct series *series, st
 	step = largest_step(first, second);
 	stray = subtract_capped(stray_ticks(a, b, &c),
 				column_distance(timeline, TICKS, timeline->info.resolution_ns) + 3);
-	if (stray > timecorr_muldiv(step, ticks, first + second))
+	step_ticks = timecorr_muldiv(step, ticks, first + second);
+	/* A jump in a long gap beside a short one hardly strays, and only the rate shows it. */
+	if (stray > step_ticks ||
+	    (learnt->confirmed && !square_with_step(*limits, step_ticks, a, b, &c)))
 		return false;
 	/* Each change has all samples judged again, so a small one is not made. */
 	shrinks = learnt->most_step == 0 || step < learnt->most_step - learnt->most_step / 8;

@@ -63,19 +63,21 @@ static uint64_t latest_raw_ns(const struct timecorr_timeline *timeline, const st
 uint64_t timecorr_gap_reach(const struct limits *limits, const struct sample *a,
 			    const struct sample *b, int axis)
 {
-	uint64_t ticks = longest_gap(limits, a, b);
+	bool one_counter = a->counter_generation == b->counter_generation;
+	uint64_t ticks = one_counter ? longest_gap(limits, a, b) : 0;
+	uint64_t end_ns = latest_raw_ns(limits->timeline, b);
 
 	/*
 	 * Across a counter break only the raw clock tells how long the machine was awake. A raw
 	 * time is that of a bracket's end, so the whole of the first bracket counts.
 	 */
-	if (a->counter_generation != b->counter_generation) {
-		uint64_t awake_ns = distance_u64(a->raw_ns, latest_raw_ns(limits->timeline, b));
+	if (!one_counter || end_ns != b->raw_ns) {
+		uint64_t awake_ns = distance_u64(a->raw_ns, end_ns);
 
 		awake_ns =
 			add_capped(awake_ns, DRIFT_OVER(awake_ns, LEAST_JUMP_PPB) + SLEEP_SKEW_NS);
-		ticks = SUM(timecorr_muldiv(awake_ns, limits->tick_hz, NS_PER_S), a->half_ticks,
-			    pair_errors(limits, a, b));
+		ticks = max_u64(ticks, SUM(timecorr_muldiv(awake_ns, limits->tick_hz, NS_PER_S),
+					   a->half_ticks, pair_errors(limits, a, b)));
 	}
 	if (axis == ON_TICKS)
 		return ticks;
