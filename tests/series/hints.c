@@ -252,7 +252,7 @@ CHILD_TEST(one_gap_confirms_no_rate_while_the_step_is_guessed)
 }
 
 /* Samples come in pairs, one step apart, so a jump between two pairs hardly bends their line. */
-CHILD_TEST(a_jump_teaches_no_smaller_step)
+static void jump_between_pairs(const void *first_jump)
 {
 	struct timecorr_clock_spec spec = { .name = "gpu0", .hz = 1000000, .step = 820 };
 	struct device *device =
@@ -261,7 +261,7 @@ CHILD_TEST(a_jump_teaches_no_smaller_step)
 	for (uint64_t i = 0; i < 200; i++) {
 		struct moment moment;
 
-		if (i > 50 && i % 10 == 0)
+		if (i >= *(const uint64_t *)first_jump && i % 10 == 2)
 			device_set(device,
 				   device_value(device) + random_between(&seed, 5000, 15000));
 		machine_run(random_between(&seed, 0, GAP_NS));
@@ -271,6 +271,37 @@ CHILD_TEST(a_jump_teaches_no_smaller_step)
 		machine_run(820 * NS_PER_US);
 		assert_int_equal(device_sample(device, 50, 50), 0);
 		if (i > 0)
+			check_moment(LIVE, &moment, MONO, DEVICE);
+	}
+}
+
+TEST(a_jump_teaches_no_smaller_step)
+{
+	/* In the first case no run is long enough to confirm the rate. */
+	in_child(jump_between_pairs, &(uint64_t){ 0 }, 300);
+	in_child(jump_between_pairs, &(uint64_t){ 50 }, 300);
+}
+
+/* The same for a step with a fraction, of which no divisor tells. */
+CHILD_TEST(nor_does_a_jump_of_a_scaled_counter)
+{
+	struct device *device = start((struct timecorr_clock_spec){ .hz = 32768 }, name_alone);
+
+	for (uint64_t i = 0, jumped_ns = 0; i < 400; i++) {
+		struct reading reading;
+		struct moment moment;
+
+		if (i > 100 && i % 20 == 0)
+			jumped_ns += random_between(&seed, 5 * NS_PER_MS, 15 * NS_PER_MS);
+		machine_run(i % 2 ? 40 * NS_PER_US : GAP_NS);
+		moment = moment_now();
+		moment.value[DEVICE] =
+			timecorr_muldiv(moment.value[DEVICE], NS_PER_S, 32768) + jumped_ns;
+		machine_run(random_between(&seed, 0, i % 2 ? 20 * NS_PER_US : GAP_NS));
+		reading = device_read(device, 5, 5);
+		reading.value = timecorr_muldiv(reading.value, NS_PER_S, 32768) + jumped_ns;
+		assert_true(device_give(device, reading) >= 0);
+		if (i > 100)
 			check_moment(LIVE, &moment, MONO, DEVICE);
 	}
 }
@@ -292,6 +323,56 @@ CHILD_TEST(a_run_reaches_up_to_a_counter_jump_that_the_next_sample_hides)
 		gap(GAP_NS, i == 0 ? TIMECORR_ESTIMATED : 0);
 	check_moment(LIVE, &before, TICKS, DEVICE);
 	check_moment(LIVE, &before, DEVICE, MONO);
+}
+
+/* The wide band leaves the ticks of a value in doubt from before the sleep to after it. */
+CHILD_TEST(a_bound_covers_both_sides_of_a_sleep_that_the_clock_counted)
+{
+	struct timecorr_clock_spec spec = crystal;
+	struct device *device;
+	struct moment woken;
+
+	spec.band_ppb = 100000000;
+	device = start(spec, spec);
+	for (int i = 0; i < 20; i++) {
+		gap(2 * NS_PER_S, 0);
+		assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
+	}
+	machine_suspend(2 * NS_PER_S, COUNTER_RUNS_ON);
+	device_set(device, device_value(device) + 2 * NS_PER_S);
+	device_slew(device, 100000000);
+	machine_run(NS_PER_MS);
+	woken = moment_now();
+	for (int i = 0; i < 4; i++) {
+		gap(2 * NS_PER_S - 20 * NS_PER_MS, i == 0 ? TIMECORR_ESTIMATED : 0);
+		device_slew(device, 0);
+	}
+	check_moment(LIVE, &woken, DEVICE, MONO);
+}
+
+/* It wraps every 2.1 ms, and a preemption inside a call can last longer than that. */
+CHILD_TEST(a_cursor_that_was_preempted_keeps_no_line_of_an_earlier_wrap)
+{
+	struct timecorr_clock_spec spec = crystal;
+	struct timecorr_cursor cursor;
+	struct device *device;
+
+	spec.bits = 21;
+	device = start(spec, spec);
+	for (int i = 0; i < 10; i++)
+		gap(NS_PER_MS, 0);
+	assert_int_equal(timecorr_cursor_init(&cursor, LIVE, device->clock, TIMECORR_TICKS), 0);
+	for (int i = 0; i < 20000; i++) {
+		struct moment moment = moment_now();
+
+		machine.preempt_every = 4;
+		assert_true(timecorr_cursor_convert(&cursor, moment.value[DEVICE], &(uint64_t){ 0 },
+						    NULL) >= 0);
+		machine.preempt_every = 0;
+		moment = moment_now();
+		check_cursor(LIVE, &cursor, &moment, DEVICE, TICKS);
+		gap(NS_PER_MS / 2, 0);
+	}
 }
 
 /* It wraps every 4.3 s. */
@@ -601,7 +682,10 @@ int main(void)
 		cmocka_unit_test(no_band_allows_for_a_daemon),
 		cmocka_unit_test(one_gap_confirms_no_rate_while_the_step_is_guessed),
 		cmocka_unit_test(a_jump_teaches_no_smaller_step),
+		cmocka_unit_test(nor_does_a_jump_of_a_scaled_counter),
 		cmocka_unit_test(a_run_reaches_up_to_a_counter_jump_that_the_next_sample_hides),
+		cmocka_unit_test(a_bound_covers_both_sides_of_a_sleep_that_the_clock_counted),
+		cmocka_unit_test(a_cursor_that_was_preempted_keeps_no_line_of_an_earlier_wrap),
 		cmocka_unit_test(a_narrow_counter_is_followed_across_many_wraps),
 		cmocka_unit_test(samples_that_are_wraps_apart_teach_no_rate),
 		cmocka_unit_test(a_counter_that_pauses_converts_between_the_samples_of_each_frame),

@@ -221,6 +221,7 @@ static void suspend(enum sleeping_counter counter)
 	uint64_t ns = NS_PER_S + pick(pick(2) ? 3 * NS_PER_S : 1800 * NS_PER_S);
 
 	machine_suspend(ns, counter);
+	machine_run(NS_PER_US); /* No machine wakes within one step of its clocks. */
 	for (size_t i = 0; i < DEVICES_AT_ONCE; i++) {
 		uint64_t slept = timecorr_muldiv(ns, devices[i].spec.hz, NS_PER_S);
 

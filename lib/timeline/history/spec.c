@@ -116,8 +116,9 @@ static uint64_t step_of(const struct series *series)
 
 	if (series->spec.step != 0)
 		return series->spec.step;
+	/* A jump can pass for scatter, but the divisor then still shows the whole step. */
 	if (learnt->scatters)
-		return learnt->most_step;
+		return max_u64(learnt->most_step, learnt->from_one_gap ? 0 : learnt->divisor);
 	return learnt->from_one_gap ? common_divisor(learnt->divisor, ROUND_STEPS)
 				    : max_u64(learnt->divisor, 1);
 }

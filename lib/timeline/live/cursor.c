@@ -199,6 +199,9 @@ static int take_line(struct timecorr_cursor *cursor, uint64_t value)
 {
 	struct route route = route_of(cursor);
 	unsigned changes = route.timeline ? route.timeline->changes : 0;
+	bool ages = route.lookahead && is_added(route.from);
+	/* The line's life starts before the search, in which the thread may be preempted. */
+	uint64_t found_ticks = ages ? timecorr_ticks() : 0;
 	struct line line;
 	int status = route.timeline ? 0 : -EINVAL;
 
@@ -210,8 +213,8 @@ static int take_line(struct timecorr_cursor *cursor, uint64_t value)
 	cursor->reserved[LENGTH] = add_capped(line.last - line.first, 1);
 	cursor->reserved[CHANGES] = changes;
 	cursor->reserved[LIFETIME] = 0;
-	if (route.lookahead && is_added(route.from) && (line.estimated || line.lifetime)) {
-		cursor->reserved[FOUND_TICKS] = timecorr_ticks();
+	if (ages && (line.estimated || line.lifetime)) {
+		cursor->reserved[FOUND_TICKS] = found_ticks;
 		cursor->reserved[LIFETIME] =
 			min_u64(route.lookahead, line.lifetime ? line.lifetime : UINT32_MAX);
 	}

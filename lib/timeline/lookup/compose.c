@@ -169,6 +169,15 @@ static uint64_t bound_by_anchor(const struct onwards *onwards, uint64_t ticks, s
 			       anchor_bound(&part, anchor, timeline->info.resolution_ns));
 }
 
+/* The doubt may span the turn from one side of a break to the other, and reach neither anchor. */
+static bool turns_within(const struct onwards *onwards, size_t interval)
+{
+	const struct timecorr_timeline *timeline = onwards->route->timeline;
+
+	return anchor_at(timeline, interval - 1)->value[TICKS] <= onwards->ends[EARLIER].last &&
+	       onwards->ends[LATER].first <= anchor_at(timeline, interval)->value[TICKS];
+}
+
 static bool bound_by_anchors(const struct onwards *onwards, uint64_t ticks, uint64_t *error_ns)
 {
 	const struct timecorr_timeline *timeline = onwards->route->timeline;
@@ -183,6 +192,7 @@ static bool bound_by_anchors(const struct onwards *onwards, uint64_t ticks, uint
 		if (!breaks_route(&part, anchor_at(timeline, interval)))
 			continue;
 		has_break = true;
+		*error_ns = max_u64(*error_ns, turns_within(onwards, interval));
 		*error_ns = max_u64(*error_ns, bound_by_anchor(onwards, ticks, interval - i % 2));
 	}
 	return has_break;
