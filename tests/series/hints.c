@@ -306,6 +306,26 @@ CHILD_TEST(nor_does_a_jump_of_a_scaled_counter)
 	}
 }
 
+/* The first gap is a whole number of steps, so only its samples square, and a guess stays. */
+CHILD_TEST(an_estimate_allows_for_a_step_that_is_yet_to_be_learnt)
+{
+	struct timecorr_clock_spec spec = { .name = "gpu0", .hz = NS_PER_S, .step = 1000003 };
+	struct device *device =
+		start(spec, (struct timecorr_clock_spec){ .name = "gpu0", .hz = spec.hz });
+	struct moment moment;
+
+	assert_int_equal(device_sample(device, 50, 50), 0);
+	machine_run(spec.step * 21 / 2);
+	moment = moment_now();
+	machine_run(spec.step * 19 / 2);
+	assert_int_equal(device_sample(device, 50, 50), 0);
+	machine_suspend(NS_PER_S, COUNTER_STOPS);
+	machine_run(spec.step * 7);
+	assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
+	assert_true(device_sample(device, 50, 50) >= 0);
+	check_moment(LIVE, &moment, DEVICE, TICKS);
+}
+
 /* The ticks of the next sample came twice, so it is dated before the jump, which it follows. */
 CHILD_TEST(a_run_reaches_up_to_a_counter_jump_that_the_next_sample_hides)
 {
@@ -683,6 +703,7 @@ int main(void)
 		cmocka_unit_test(one_gap_confirms_no_rate_while_the_step_is_guessed),
 		cmocka_unit_test(a_jump_teaches_no_smaller_step),
 		cmocka_unit_test(nor_does_a_jump_of_a_scaled_counter),
+		cmocka_unit_test(an_estimate_allows_for_a_step_that_is_yet_to_be_learnt),
 		cmocka_unit_test(a_run_reaches_up_to_a_counter_jump_that_the_next_sample_hides),
 		cmocka_unit_test(a_bound_covers_both_sides_of_a_sleep_that_the_clock_counted),
 		cmocka_unit_test(a_cursor_that_was_preempted_keeps_no_line_of_an_earlier_wrap),

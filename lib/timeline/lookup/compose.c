@@ -192,7 +192,9 @@ static bool bound_by_anchors(const struct onwards *onwards, uint64_t ticks, uint
 		if (!breaks_route(&part, anchor_at(timeline, interval)))
 			continue;
 		has_break = true;
-		*error_ns = max_u64(*error_ns, turns_within(onwards, interval));
+		/* Any error above 0 has bound_onwards() allow for the whole width of the doubt. */
+		if (turns_within(onwards, interval))
+			*error_ns = max_u64(*error_ns, 1);
 		*error_ns = max_u64(*error_ns, bound_by_anchor(onwards, ticks, interval - i % 2));
 	}
 	return has_break;

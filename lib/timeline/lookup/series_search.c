@@ -343,8 +343,14 @@ static void doubt_rate(struct series_lookup *lookup)
 	const struct series *series = lookup->series;
 	const struct sample *first = series->samples, *last = first + series->count - 1;
 	bool unknown = series_hz(series) == 0, wraps = series_wrap(series) != 0;
+	uint64_t most_step = series->learnt.most_step;
 
 	lookup->line.estimated = true;
+	/* Samples that seldom square have taught no step, but their values still set it a limit. */
+	if (most_step == 0 && guesses_step(series))
+		most_step = series->learnt.divisor;
+	lookup->line.error_ns = add_capped(lookup->line.error_ns,
+					   timecorr_muldiv(most_step, NS_PER_S, lookup->limits.hz));
 	if (!holds_value(lookup, add_capped(first->at[lookup->from], 1),
 			 subtract_capped(last->at[lookup->from], 1)) ||
 	    (lookup->to == ON_VALUES ? unknown || wraps
