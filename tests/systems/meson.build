@@ -25,7 +25,7 @@ if system == 'windows'
   benchmark('reads', executable('bench', 'bench.c', '../bench/measure.c', '../bench/reads.c',
                                 dependencies: [libtimecorr_shared_dep, dependency('threads')],
                                 link_args: test_link_args),
-            timeout: 600, verbose: true)
+            timeout: 600)
 else
   hosted = declare_dependency(
     dependencies: [public_test, cc.find_library('m')],
