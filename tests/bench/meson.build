@@ -1,6 +1,6 @@
 # The hot path is measured as a consumer has it: through the shared library's headers and symbols.
-bench_sources = files('accuracy.c', 'arrays.c', 'fresh.c', 'main.c', 'measure.c', 'rare.c', 'singles.c',
-                      'streams.c', 'reads.c', 'slow_paths.c',
+bench_sources = files('accuracy.c', 'arrays.c', 'beside.c', 'fresh.c', 'main.c', 'measure.c',
+                      'rare.c', 'reads.c', 'singles.c', 'slow_paths.c', 'streams.c',
                       'thread_time.c')
 bench_dependencies = [libtimecorr_shared_dep, threads]
 bench_args = []
