@@ -244,7 +244,8 @@ class Clocks(Case):
             "wall": self.logged("wall", "while read a; do date +%s%N; done"),
         }, ["vm", "wall"])
         self.assert_warned(warnings, {})
-        self.bounds("vm", [10**9, middle], lambda ns: ns)
+        # Nearer to the boot, the error of the rate over a long uptime could give a result below 0.
+        self.bounds("vm", [middle // 2, middle], lambda ns: ns)
         value, bound = self.output(self.convert("realtime", "wall", "--error", "--value",
                                                 middle + wall)).split(b"+-")
         self.assertLessEqual(abs(int(value) - middle - wall), int(bound))
