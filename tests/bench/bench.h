@@ -25,7 +25,7 @@ void report(const char *what, double *values, size_t count, const char *unit);
 /* Ends the program unless a call that a figure rests on has worked. */
 void require(int worked, const char *what);
 
-/* Starts a thread on another CPU, if there is one. The scheduler may leave it on the caller's. */
+/* Starts a thread. Under Linux it is kept off the caller's CPU, if there is another. */
 pthread_t start_beside(void *(*body)(void *), void *argument);
 
 /* The sum of `count` reads, so that the compiler keeps them. */

@@ -539,19 +539,6 @@ CHILD_TEST(a_suspend_since_the_last_sample_may_have_restarted_the_clock)
 	assert_int_equal(check_moment(LIVE, &late, DEVICE, TICKS).status, 0);
 }
 
-/* Without a timeline to keep it in, the block is lost. */
-static void drain_into(struct timecorr_timeline **loaded, uint64_t *position)
-{
-	uint8_t block[TIMECORR_DRAIN_SIZE];
-	size_t size = sizeof(block);
-
-	assert_int_equal(timecorr_timeline_drain(position, block, &size), 0);
-	if (loaded)
-		assert_int_equal(*loaded ? timecorr_timeline_append(*loaded, block, size)
-					 : timecorr_timeline_load(loaded, block, size),
-				 0);
-}
-
 /* The counter nearly stood still, so the first sample after the suspend is dated before it. */
 CHILD_TEST(a_run_reaches_up_to_a_suspend_whose_block_is_lost)
 {
@@ -559,6 +546,7 @@ CHILD_TEST(a_run_reaches_up_to_a_suspend_whose_block_is_lost)
 	struct timecorr_timeline *loaded = NULL;
 	struct reading reading;
 	struct moment again;
+	uint8_t lost[TIMECORR_DRAIN_SIZE];
 	uint64_t position = 0;
 
 	for (int i = 0; i < 40; i++)
@@ -576,7 +564,7 @@ CHILD_TEST(a_run_reaches_up_to_a_suspend_whose_block_is_lost)
 	device_set(device, 100 * NS_PER_S);
 	reading = device_read(device, 50, 50);
 	machine_run(NS_PER_MS);
-	drain_into(NULL, &position);
+	assert_int_equal(timecorr_timeline_drain(&position, lost, &(size_t){ sizeof(lost) }), 0);
 	assert_int_equal(device_give(device, reading), TIMECORR_ESTIMATED);
 	machine_run(GAP_NS);
 	drain_into(&loaded, &position);

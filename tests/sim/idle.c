@@ -62,22 +62,6 @@ static void expect_tight(const struct timecorr_timeline *timeline, const struct 
 	}
 }
 
-static void drain_into(struct timecorr_timeline **loaded, uint64_t *position)
-{
-	uint8_t block[TIMECORR_DRAIN_SIZE];
-	int more;
-
-	do {
-		size_t size = sizeof(block);
-
-		more = timecorr_timeline_drain(position, block, &size);
-		assert_true(more >= 0);
-		assert_int_equal(*loaded ? timecorr_timeline_append(*loaded, block, size)
-					 : timecorr_timeline_load(loaded, block, size),
-				 0);
-	} while (more == TIMECORR_MORE);
-}
-
 CHILD_TEST(a_stamp_after_a_pause_has_its_anchors_bound_at_once_later_and_in_a_stream)
 {
 	static struct instant stamps[WAKES];

@@ -103,6 +103,22 @@ struct timecorr_timeline *reloaded(void)
 	return timeline;
 }
 
+void drain_into(struct timecorr_timeline **loaded, uint64_t *position)
+{
+	uint8_t block[TIMECORR_DRAIN_SIZE];
+	int more;
+
+	do {
+		size_t size = sizeof(block);
+
+		more = timecorr_timeline_drain(position, block, &size);
+		assert_true(more >= 0);
+		assert_int_equal(*loaded ? timecorr_timeline_append(*loaded, block, size)
+					 : timecorr_timeline_load(loaded, block, size),
+				 0);
+	} while (more == TIMECORR_MORE);
+}
+
 struct timecorr_info live_info(void)
 {
 	struct timecorr_info info;

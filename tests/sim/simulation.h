@@ -31,6 +31,9 @@ uint64_t median_of(uint64_t *values, size_t count);
 
 /* The live timeline, saved and loaded. */
 struct timecorr_timeline *reloaded(void);
+
+/* Drains all that is new into a timeline, which is loaded first if it is NULL. */
+void drain_into(struct timecorr_timeline **loaded, uint64_t *position);
 struct timecorr_info live_info(void);
 
 #endif
