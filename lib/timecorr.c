@@ -78,6 +78,7 @@
 #include "timeline/history/spec.c"
 #include "timeline/history/steering.c"
 #include "timeline/history/timeline.c"
+#include "timeline/history/undo.c"
 
 #include "timeline/lookup/array.c"
 #include "timeline/lookup/beyond.c"

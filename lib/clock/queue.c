@@ -200,19 +200,15 @@ bool timecorr_queue_take(struct queued *queued, struct thinned *thinned)
 	}
 }
 
-bool timecorr_queue_take_lost(struct lost_history *lost)
+unsigned timecorr_queue_lost(struct lost_history *lost)
 {
-	static unsigned told;
 	unsigned count = atomic_load(&overflows);
 
-	if (count == told)
-		return false;
-	told = count;
 	for (int column = 0; column < COLUMNS; column++) {
 		lost->low[column] = load_racy(&overflow.low[column]);
 		lost->high[column] = load_racy(&overflow.high[column]);
 	}
-	return true;
+	return count;
 }
 
 RARE_PATH unsigned timecorr_queue_peek(struct queued *queued)

@@ -88,8 +88,8 @@ struct lost_history {
 /* Removes the oldest anchor, for one caller at a time. False if there is none. */
 bool timecorr_queue_take(struct queued *queued, struct thinned *thinned);
 
-/* True once for each time that the queue has overflowed, which takes some 900 breaks. */
-bool timecorr_queue_take_lost(struct lost_history *lost);
+/* Returns how often the queue has overflowed, which first takes some 900 breaks. */
+unsigned timecorr_queue_lost(struct lost_history *lost);
 
 /* Copies the newest anchor if it is still waiting, and returns its number, or else 0. */
 unsigned timecorr_queue_peek(struct queued *queued);

@@ -294,10 +294,13 @@ CHILD_TEST(a_sync)
 	explore(call_sync, interfere);
 }
 
+static struct timecorr_info parents_info;
+
 /* The loader refuses anchors that are out of order, twice there, or at odds with their breaks. */
 static void fork_and_save(const struct boundary *boundary)
 {
 	struct timecorr_timeline *loaded;
+	struct timecorr_info info;
 	size_t size;
 	void *block;
 
@@ -305,18 +308,20 @@ static void fork_and_save(const struct boundary *boundary)
 		return;
 	assert_int_equal(timecorr_timeline_save(timecorr_timeline_self(), &block, &size), 0);
 	assert_int_equal(timecorr_timeline_load(&loaded, block, size), 0);
+	assert_int_equal(timecorr_timeline_info(loaded, &info, sizeof(info)), 0);
+	assert_int_equal(info.first_raw_ns, parents_info.first_raw_ns);
+	assert_int_equal(info.anchors, MOST_ANCHORS);
 	finish(true);
 }
 
 CHILD_TEST(a_fork_while_the_timeline_is_thinned)
 {
-	struct timecorr_info info = { 0 };
-
 	most_visits = 2;
 	machine_start();
-	while (info.anchors < MOST_ANCHORS) {
+	while (parents_info.anchors < MOST_ANCHORS) {
 		call_sync();
-		timecorr_timeline_info(timecorr_timeline_self(), &info, sizeof(info));
+		timecorr_timeline_info(timecorr_timeline_self(), &parents_info,
+				       sizeof(parents_info));
 	}
 	explore(call_sync, fork_and_save);
 }
@@ -377,7 +382,8 @@ static void fork_and_convert(const struct boundary *boundary)
 	_exit(0);
 }
 
-CHILD_TEST(a_fork_while_a_quick_sample_replaces_a_slow_one)
+/* The sample follows a slow one by this long. */
+static void explore_sample_after(uint64_t ns)
 {
 	struct timecorr_clock_spec spec = { .name = "added", .step = 1, .band_ppb = 2000 };
 
@@ -391,8 +397,18 @@ CHILD_TEST(a_fork_while_a_quick_sample_replaces_a_slow_one)
 	sampled_value = timecorr_ticks();
 	machine_wait(MS);
 	sample_over(MS);
-	machine_wait(MS);
+	machine_wait(ns);
 	explore(call_sample, fork_and_convert);
+}
+
+CHILD_TEST(a_fork_while_a_quick_sample_replaces_a_slow_one)
+{
+	explore_sample_after(MS);
+}
+
+CHILD_TEST(a_fork_while_a_sample_brings_an_anchor)
+{
+	explore_sample_after(150 * MS);
 }
 
 static sigjmp_buf abandoned;
@@ -519,6 +535,7 @@ int main(void)
 		cmocka_unit_test(a_sync),
 		cmocka_unit_test(a_fork_while_the_timeline_is_thinned),
 		cmocka_unit_test(a_fork_while_a_quick_sample_replaces_a_slow_one),
+		cmocka_unit_test(a_fork_while_a_sample_brings_an_anchor),
 		cmocka_unit_test(a_reader_and_a_writer_both_stopped_in_the_view),
 		cmocka_unit_test(other_writers_between_one_writers_stores),
 		cmocka_unit_test(calls_abandoned_one_after_another),

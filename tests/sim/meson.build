@@ -23,6 +23,9 @@ foreach name : ['age', 'bounds', 'events', 'fresh', 'idle', 'machines', 'now', '
   test('sim-' + name, executable(name, name + '.c', c_args: sim_args, dependencies: device),
        suite: 'simulated', timeout: 600)
 endforeach
+test('sim-forks', executable('forks', 'forks.c', dependencies: device,
+                             link_args: '-Wl,--wrap=timecorr_undo_keep,--wrap=timecorr_undo_commit'),
+     suite: 'simulated', timeout: 600)
 if backend == 'x86'
   test('sim-cpuid', executable('cpuid', 'cpuid.c', dependencies: simulated))
 endif

@@ -717,7 +717,7 @@ CHILD_TEST(a_drain_of_several_blocks_replaces_an_earlier_bound)
 
 struct child {
 	uint64_t start_ns, position;
-	bool stepped;
+	bool stepped, lacks_proc;
 };
 
 static void serve_briefly(const void *argument)
@@ -725,6 +725,7 @@ static void serve_briefly(const void *argument)
 	struct child child = *(const struct child *)argument;
 
 	machine_set_time(child.stepped ? 5000000000 : 0);
+	machine.file_error = child.lacks_proc ? ENOENT : 0;
 	machine_run(child.start_ns);
 	timecorr_ticks_anchored_slow();
 	machine_run(10 * NS_PER_MS);
@@ -733,7 +734,7 @@ static void serve_briefly(const void *argument)
 	drain(&child.position);
 }
 
-/* The step makes each later child start its timeline again, from a single anchor. */
+/* After the step, a child without procfs starts its timeline again, from a single anchor. */
 CHILD_TEST(short_lived_children_of_an_idle_parent_get_tight_bounds)
 {
 	struct child child = { 0 };
@@ -743,7 +744,8 @@ CHILD_TEST(short_lived_children_of_an_idle_parent_get_tight_bounds)
 	drain(&child.position);
 	for (int i = 0; i < 200; i++) {
 		child.start_ns += 30 * NS_PER_MS;
-		child.stepped = i >= 100;
+		child.stepped = i >= 50;
+		child.lacks_proc = i >= 100;
 		in_child(serve_briefly, &child, 300);
 	}
 	for (int shuffled = 0; shuffled < 2; shuffled++) {

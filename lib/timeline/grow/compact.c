@@ -20,6 +20,7 @@ static void settle(struct timecorr_timeline *timeline, size_t interval)
 	if (entry->settled ||
 	    awaits_later_spans(timeline, interval, last_anchor(timeline)->value[RAW]))
 		return;
+	entry = entry_to_change(timeline, interval);
 	for (int column = RAW; column <= MONO; column++)
 		entry->interpolation_error[column] =
 			timecorr_interpolation_error(timeline, interval, column);
@@ -108,7 +109,7 @@ static size_t choose_victim(const struct timecorr_timeline *timeline)
 static void merge_around(struct timecorr_timeline *timeline, size_t i)
 {
 	const struct anchor *middle = anchor_at(timeline, i);
-	struct entry *end = entry_at(timeline, i + 1);
+	struct entry *end = entry_to_change(timeline, i + 1);
 
 	for (int column = RAW; column < CURVES; column++) {
 		int curve = column == THINNED_WALL && middle->flags & ANCHOR_WALL_SLEWED ? REAL

@@ -57,8 +57,7 @@ unsigned timecorr_timeline_extend(struct timecorr_timeline *timeline, const stru
 	struct anchor next = *anchor;
 
 	if (timeline->count > 0) {
-		/* A child cannot tell a namespace of its own from a step in its parent's time. */
-		if ((arrival == ARRIVAL_FORKED && breaks) ||
+		if (arrival == ARRIVAL_FOREIGN ||
 		    timecorr_entered_namespace(timeline, anchor, breaks)) {
 			timecorr_timeline_restart(timeline);
 			breaks |= BREAK_COUNTER;

@@ -21,7 +21,7 @@ static uint64_t wall_step(const struct timecorr_timeline *timeline, size_t inter
 
 static void remove_break(struct timecorr_timeline *timeline, size_t place)
 {
-	anchor_at(timeline, timeline->breaks[place])->flags &= ~(uint64_t)WALL_BREAKS;
+	entry_to_change(timeline, timeline->breaks[place])->anchor.flags &= ~(uint64_t)WALL_BREAKS;
 	timeline->break_count--;
 	memmove(timeline->breaks + place, timeline->breaks + place + 1,
 		(timeline->break_count - place) * sizeof(*timeline->breaks));
@@ -46,10 +46,12 @@ static void fold_break(struct timecorr_timeline *timeline, size_t place, uint64_
 	size_t first = timecorr_span_end(timeline, interval - 1, EARLIER, 2 * step, RAW);
 	size_t last = timecorr_span_end(timeline, interval, LATER, 2 * step, RAW);
 
-	for (size_t i = first; i <= last; i++)
+	for (size_t i = first; i <= last; i++) {
+		struct anchor *anchor = &entry_to_change(timeline, i)->anchor;
+
 		for (int column = REAL; column < COLUMNS; column++)
-			anchor_at(timeline, i)->error[column] =
-				add_capped(anchor_at(timeline, i)->error[column], step);
+			anchor->error[column] = add_capped(anchor->error[column], step);
+	}
 	remove_break(timeline, place);
 }
 
@@ -133,13 +135,13 @@ static void forget_wall_step(struct timecorr_timeline *timeline, size_t place)
 	uint64_t step = wall_step(timeline, end);
 
 	forget_up_to(timeline, end, true);
-	for (int column = REAL; column < COLUMNS; column++) {
-		uint64_t moved = subtract_capped(b->value[column], advance(&a, b, MONO));
-		uint64_t up = subtract_capped(moved, a.value[column]);
-		uint64_t down = subtract_capped(a.value[column], moved);
+	for (size_t i = 0; i < end; i++) {
+		struct anchor *anchor = &entry_to_change(timeline, i)->anchor;
 
-		for (size_t i = 0; i < end; i++) {
-			struct anchor *anchor = anchor_at(timeline, i);
+		for (int column = REAL; column < COLUMNS; column++) {
+			uint64_t moved = subtract_capped(b->value[column], advance(&a, b, MONO));
+			uint64_t up = subtract_capped(moved, a.value[column]);
+			uint64_t down = subtract_capped(a.value[column], moved);
 
 			anchor->value[column] =
 				subtract_capped(add_capped(anchor->value[column], up), down);

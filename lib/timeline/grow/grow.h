@@ -10,7 +10,7 @@
 enum arrival {
 	ARRIVAL_LASTING,
 	ARRIVAL_PROVISIONAL, /* only a conversion wanted it, so the next one may take its place */
-	ARRIVAL_FORKED       /* it is the first of a child process */
+	ARRIVAL_FOREIGN      /* it is of another time namespace, or may be */
 };
 
 /*

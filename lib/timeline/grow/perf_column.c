@@ -50,7 +50,7 @@ static uint64_t sleep_doubt(const struct timecorr_timeline *timeline, size_t i)
 static void extrapolate(struct timecorr_timeline *timeline, const struct perf_model *model,
 			size_t i)
 {
-	const struct anchor *anchor = anchor_at(timeline, i);
+	const struct anchor *anchor = &entry_to_change(timeline, i)->anchor;
 	uint64_t before = anchor_at(timeline, i - (i > 0))->value[RAW],
 		 doubt = sleep_doubt(timeline, i);
 	uint64_t error = timecorr_perf_model_error(model, anchor->value[RAW]);
@@ -108,7 +108,7 @@ static void interpolate(struct timecorr_timeline *timeline, size_t start,
 	else if (!steady)
 		between += miss;
 	for (size_t i = start + 1; i < timeline->count; i++) {
-		struct anchor *anchor = anchor_at(timeline, i);
+		struct anchor *anchor = &entry_to_change(timeline, i)->anchor;
 		uint64_t value = a->value[PERF] + timecorr_muldiv(advance(a, anchor, axis), rise,
 								  advance(a, b, axis));
 		uint64_t own = add_capped(

@@ -96,7 +96,9 @@ struct timecorr_timeline {
 	uint64_t debt;
 
 	/* The rest is for a timeline that grows. */
+	struct undo *undo; /* NULL unless it is live */
 	size_t appended;
+	unsigned overflows;         /* of the queue, whose lost history it has noted */
 	uint64_t revision;          /* the highest that an entry has had */
 	uint64_t steering_seen_ns;  /* the largest gain of MONO on RAW that noise cannot explain */
 	uint64_t review_raw_ns;     /* a drain reviews the intervals that end after this */
@@ -228,6 +230,36 @@ void timecorr_timeline_revise(struct timecorr_timeline *timeline, size_t first);
 /* Gives a timeline on the heap, which starts as zeroes, room for this many anchors, or -ENOMEM. */
 int timecorr_timeline_reserve(struct timecorr_timeline *timeline, size_t anchors);
 void timecorr_timeline_release(struct timecorr_timeline *timeline);
+
+/* undo.c: taking back a change of the live timeline, in a child that was forked during it. */
+
+struct undo_place {
+	void *at;
+	size_t size;
+};
+
+/* A change keeps each entry once, a few again, and the order twice. The rest fits in 8 KiB. */
+#define UNDO_ROOM                                                                                  \
+	(MOST_ANCHORS *                                                                            \
+		 (sizeof(struct entry) + sizeof(struct undo_place) + 2 * sizeof(uint32_t)) +       \
+	 8192)
+
+struct undo {
+	atomic_size_t size; /* of the records; 0 between changes */
+	char records[UNDO_ROOM];
+};
+
+/* Call this before overwriting the bytes. It does nothing if `undo` is NULL. */
+void timecorr_undo_keep(struct undo *undo, void *at, size_t size);
+void timecorr_undo_commit(struct undo *undo);
+void timecorr_undo_roll_back(struct undo *undo);
+
+/* Whatever grows a timeline gets an entry here before it first writes to it. */
+static inline struct entry *entry_to_change(struct timecorr_timeline *timeline, size_t i)
+{
+	timecorr_undo_keep(timeline->undo, entry_at(timeline, i), sizeof(struct entry));
+	return entry_at(timeline, i);
+}
 
 /* breaks.c */
 

@@ -15,7 +15,7 @@ struct entry *timecorr_timeline_push(struct timecorr_timeline *timeline,
 		timeline->order[at] = (uint32_t)timeline->used++;
 	if (anchor->flags & BREAKS)
 		timeline->breaks[timeline->break_count++] = (uint32_t)at;
-	*entry_at(timeline, at) = (struct entry){
+	*entry_to_change(timeline, at) = (struct entry){
 		.anchor = *anchor,
 		.revision = ++timeline->revision,
 		.counter_generation = generation + !!(anchor->flags & BREAK_COUNTER),
@@ -29,6 +29,8 @@ void timecorr_timeline_drop(struct timecorr_timeline *timeline, size_t first, si
 	uint32_t *order = timeline->order;
 	size_t kept = 0;
 
+	timecorr_undo_keep(timeline->undo, order + first,
+			   (timeline->count - first) * sizeof(*order));
 	for (size_t i = 0; i < count; i++) {
 		uint32_t spare = order[first];
 
@@ -47,12 +49,12 @@ void timecorr_timeline_drop(struct timecorr_timeline *timeline, size_t first, si
 	}
 	timeline->break_count = kept;
 	if (timeline->count > 0)
-		anchor_at(timeline, 0)->flags &= ~(uint64_t)BREAKS;
+		entry_to_change(timeline, 0)->anchor.flags &= ~(uint64_t)BREAKS;
 }
 
 void timecorr_timeline_restart(struct timecorr_timeline *timeline)
 {
-	timeline->count = timeline->used = timeline->break_count = 0;
+	timeline->count = timeline->break_count = 0;
 	timeline->has_perf = timeline->has_forgotten = timeline->provisional = false;
 	timeline->perf_fresh_raw_ns = timeline->steering_seen_ns = 0;
 }

@@ -16,12 +16,14 @@ static struct {
 	struct entry entries[MOST_ANCHORS];
 	uint32_t order[MOST_ANCHORS], breaks[MOST_BREAKS];
 } storage;
+static struct undo undo;
 
 struct timecorr_timeline timecorr_live = {
 	.entries = storage.entries,
 	.order = storage.order,
 	.breaks = storage.breaks,
 	.cache = { storage.slots, storage.hints, LIVE_SLOTS - 1, 0 },
+	.undo = &undo,
 };
 static struct timecorr_timeline *const live = &timecorr_live;
 
@@ -31,9 +33,9 @@ static LATCH_OF(struct anchor) last_anchors;
 /* These are under the lock, which a child starts without. */
 static struct perf_model perf_model;  /* of the correlations that the timeline has taken */
 static unsigned anchoring_generation; /* of the process that took the last anchor */
-static volatile bool changing;        /* seen by a child only if it was forked in mid-change */
 
-_Static_assert(sizeof(storage) < 900 * 1024, "the stated cap is 2 MiB, with the queue");
+_Static_assert(sizeof(storage) + sizeof(undo) < 1700 * 1024,
+	       "the stated cap is 3 MiB, with the queue");
 
 const struct timecorr_timeline *timecorr_timeline_self(void)
 {
@@ -47,8 +49,9 @@ void timecorr_live_last_anchor(struct anchor *anchor)
 
 static void begin_change(void)
 {
-	changing = true;
-	atomic_thread_fence(memory_order_release);
+	timecorr_undo_keep(&undo, live, sizeof(*live));
+	timecorr_undo_keep(&undo, storage.breaks, live->break_count * sizeof(*storage.breaks));
+	timecorr_undo_keep(&undo, &perf_model, sizeof(perf_model));
 }
 
 static void end_change(void)
@@ -57,13 +60,12 @@ static void end_change(void)
 	unsigned long version = atomic_load(&timecorr_live_summary.latch.version);
 
 	timecorr_cache_invalidate(live);
+	timecorr_undo_commit(&undo);
 	summary =
 		(struct summary){ anchoring_generation, live->cache.tag, live->info.breaks, { 0 } };
 	memcpy(summary.value, last_anchor(live)->value, sizeof(summary.value));
 	LATCH_REPLACE(&timecorr_live_summary, version, &summary);
 	LATCH_REPLACE(&last_anchors, atomic_load(&last_anchors.latch.version), last_anchor(live));
-	atomic_thread_fence(memory_order_release);
-	changing = false;
 }
 
 /* The timeline has started again, so nothing that was measured against the old one holds. */
@@ -72,6 +74,7 @@ static void forget_other_clocks(void)
 	perf_model = (struct perf_model){ 0 };
 	for (size_t i = 0; i < live->added_count; i++) {
 		atomic_fetch_add(&live->changes, 1);
+		timecorr_undo_keep(&undo, live->added[i], sizeof(*live->added[i]));
 		live->added[i]->count = 0;
 		live->added[i]->dropped = (struct dropped){ 0 };
 	}
@@ -99,6 +102,21 @@ static void doubt_namespace(void)
 
 	timecorr_boot_read(&boot);
 	live->time_namespace.known &= same_offsets(&boot.time_namespace, &live->time_namespace);
+}
+
+/* By its clocks alone, a child cannot tell a namespace of its own from a step or a suspend. */
+static enum arrival arrival_in_child(const struct anchor *anchor)
+{
+	struct boot boot = { 0 };
+
+	/* Only Linux has time namespaces. */
+	if (anchor->flags & SYSTEM_FLAGS || !timecorr_timeline_breaks_to(live, anchor))
+		return ARRIVAL_LASTING;
+	timecorr_boot_read(&boot);
+	return boot.time_namespace.known && live->time_namespace.known &&
+			       same_offsets(&boot.time_namespace, &live->time_namespace)
+		       ? ARRIVAL_LASTING
+		       : ARRIVAL_FOREIGN;
 }
 
 static unsigned add_anchor(const struct anchor *anchor, enum arrival arrival,
@@ -173,6 +191,7 @@ static void take_queued(const struct queued *queued, const struct thinned *thinn
 	bool forked = queued->generation > anchoring_generation;
 	struct anchor anchor = queued->anchor;
 	struct lost_history lost;
+	unsigned overflows;
 
 	if (queued->generation < anchoring_generation)
 		return;
@@ -181,9 +200,11 @@ static void take_queued(const struct queued *queued, const struct thinned *thinn
 	anchor.value[PERF] = anchor.error[PERF] = 0;
 	timecorr_source_qualify(timecorr_source(), &anchor);
 	if (forked || is_newest(&anchor))
-		add_anchor(&anchor, forked ? ARRIVAL_FORKED : ARRIVAL_LASTING, thinned);
-	if (timecorr_queue_take_lost(&lost)) {
+		add_anchor(&anchor, forked ? arrival_in_child(&anchor) : ARRIVAL_LASTING, thinned);
+	overflows = timecorr_queue_lost(&lost);
+	if (overflows != live->overflows) {
 		begin_change();
+		live->overflows = overflows;
 		timecorr_timeline_forget_lost(live, &lost);
 		end_change();
 	}
@@ -213,7 +234,7 @@ static void anchor_after_fork(void)
 		return;
 	anchoring_generation = generation;
 	observe(timecorr_source(), &anchor);
-	add_anchor(&anchor, ARRIVAL_FORKED, NULL);
+	add_anchor(&anchor, arrival_in_child(&anchor), NULL);
 }
 
 /* Whether there is at most one interval since the counter broke or the timeline started again. */
@@ -261,10 +282,8 @@ static bool pull_some(void)
 	struct thinned thinned;
 	struct queued queued;
 
-	if (changing) {
-		timecorr_timeline_restart(live);
-		forget_other_clocks();
-	}
+	/* Only in a new child can the lock have been free in mid-change. */
+	timecorr_undo_roll_back(&undo);
 	if (live->count == 0)
 		start_timeline(source);
 	/* The answer comes first, so that it covers every anchor that is waiting. */
