@@ -457,6 +457,34 @@ TEST(samples_that_are_wraps_apart_teach_no_rate)
 		in_child(sample_wraps_apart, &jitters_ns[i], 120);
 }
 
+/* At the stated rate, which is 41 times too high, the last gap has exactly one wrap more. */
+CHILD_TEST(a_burst_of_samples_bears_out_no_count_of_wraps)
+{
+	struct timecorr_clock_spec spec = crystal, hints = crystal;
+	const uint64_t gap_ns = (UINT64_C(1) << 32) / 40;
+	struct reading burst[4];
+	struct moment moment;
+
+	spec.bits = hints.bits = 32;
+	hints.hz *= 41;
+	hints.step = 20000;
+	start(spec, hints);
+	for (size_t i = 0; i < COUNT_OF(burst); i++)
+		burst[i] = device_read(devices, 50, 50);
+	for (size_t i = 0; i < COUNT_OF(burst); i++)
+		assert_int_equal(device_give(devices, burst[i]), 0);
+	machine_run(gap_ns / 2);
+	moment = moment_now();
+	machine_run(gap_ns / 2);
+	assert_int_equal(device_sample(devices, 50, 50), 0);
+	assert_int_equal(check_moment(LIVE, &moment, TICKS, DEVICE).status, TIMECORR_ESTIMATED);
+	for (uint64_t i = 1; i <= 2; i++) {
+		machine_run(i * GAP_NS);
+		assert_true(device_sample(devices, 50, 50) >= 0);
+	}
+	check_sure(LIVE, &moment, NS_PER_US);
+}
+
 /* There are more frames than a clock keeps breaks or samples for, so the old ones are thinned. */
 CHILD_TEST(a_counter_that_pauses_converts_between_the_samples_of_each_frame)
 {
@@ -697,6 +725,7 @@ int main(void)
 		cmocka_unit_test(a_cursor_that_was_preempted_keeps_no_line_of_an_earlier_wrap),
 		cmocka_unit_test(a_narrow_counter_is_followed_across_many_wraps),
 		cmocka_unit_test(samples_that_are_wraps_apart_teach_no_rate),
+		cmocka_unit_test(a_burst_of_samples_bears_out_no_count_of_wraps),
 		cmocka_unit_test(a_counter_that_pauses_converts_between_the_samples_of_each_frame),
 		cmocka_unit_test(samples_that_enclose_a_value_beat_an_instant_after_the_end),
 		cmocka_unit_test(a_cursor_gives_up_its_line_when_the_values_come_again),

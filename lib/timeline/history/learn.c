@@ -13,6 +13,8 @@
 #define TRIES_PER_WINDOW 16
 /* A run of this many gaps is no accident, though a wrong rate can square with one or two. */
 #define CONVINCING_GAPS 3
+/* Samples are of one burst unless they are this many times their errors apart. */
+#define BURST_GAP 4
 /* Thinned samples of a clock that pauses agree on a mean rate, so this many must be whole. */
 #define WHOLE_GAPS 16
 /* The rate of a slower clock is too far from any whole number of Hz. */
@@ -78,6 +80,28 @@ bool timecorr_series_has_rate(const struct series *series)
 }
 
 /*
+ * How many gaps of the last run bear its rate out. The samples of a burst square with any rate, and
+ * a narrow counter can square across the next gap by chance, with wraps that it never made. So for
+ * such a counter a burst counts as one sample.
+ */
+static size_t gaps_in_run(const struct limits *limits, const struct series *series)
+{
+	const struct sample *b = &series->samples[series->count - 1];
+	size_t run = series->count - 1 - b->run_start, gaps = 0;
+
+	if (series_wrap(series) == 0 || run > MOST_NEIGHBOURS)
+		return run;
+	for (const struct sample *a = b; run > 0; run--) {
+		a--;
+		if ((b->at[ON_TICKS] - a->at[ON_TICKS]) / BURST_GAP >= pair_errors(limits, a, b)) {
+			gaps++;
+			b = a;
+		}
+	}
+	return gaps;
+}
+
+/*
  * Places a sample, and returns whether it is a new break. Its difference from the last one counts
  * towards the divisor while it is judged. A reset's difference is any number, so a break's is then
  * taken out again.
@@ -85,7 +109,7 @@ bool timecorr_series_has_rate(const struct series *series)
 static bool place_sample(struct limits *limits, struct series *series, struct sample sample)
 {
 	struct learnt *learnt = &series->learnt, before = *learnt;
-	size_t count = series->count, run;
+	size_t count = series->count, run, gaps;
 	const struct sample *last;
 	uint64_t moved;
 	bool broke, taught;
@@ -108,10 +132,11 @@ static bool place_sample(struct limits *limits, struct series *series, struct sa
 		*limits = timecorr_limits_of(limits->timeline, series);
 	}
 	learnt->went_back |= last > series->samples && last->at[ON_VALUES] < last[-1].at[ON_VALUES];
+	gaps = gaps_in_run(limits, series);
 	/* A guessed step may be far too small, and two samples can square by chance. */
 	learnt->confirmed |= !guesses_step(series) && tell_rate(limits, last - run, last) &&
-			     (run >= CONVINCING_GAPS || within_wrap(series, last - run, last));
-	learnt->longest_run = (size_t)max_u64(learnt->longest_run, run);
+			     (gaps >= CONVINCING_GAPS || within_wrap(series, last - run, last));
+	learnt->longest_run = (size_t)max_u64(learnt->longest_run, gaps);
 	/* Until the step is known, a value that repeats may only be a coarse clock's. */
 	return broke && (moved != 0 || series->spec.step != 0 || learnt->divisor != 0);
 }
