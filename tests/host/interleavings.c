@@ -326,6 +326,43 @@ CHILD_TEST(a_fork_while_the_timeline_is_thinned)
 	explore(call_sync, fork_and_save);
 }
 
+static uint64_t position;
+
+static void call_drain(void)
+{
+	static _Thread_local char block[TIMECORR_DRAIN_SIZE];
+
+	timecorr_timeline_drain(&position, block, &(size_t){ sizeof(block) });
+	stepped_value = machine_monotonic();
+}
+
+/* A drain finds its place by bisection, and might never end if revisions were out of order. */
+static void fork_and_check_revisions(const struct boundary *boundary)
+{
+	const struct timecorr_timeline *live = timecorr_timeline_self();
+
+	if (!is_worth_a_visit(boundary) || !branch(true))
+		return;
+	call_sync();
+	for (size_t i = 1; i < live->count; i++)
+		assert_true(entry_at(live, i - 1)->revision < entry_at(live, i)->revision);
+	finish(true);
+}
+
+/* The change of rate widens the errors of drained intervals, so the drain revises those. */
+CHILD_TEST(a_fork_while_a_drain_revises_anchors)
+{
+	most_visits = 2;
+	machine_start();
+	for (int i = 0; i < 20; i++) {
+		machine_wait(MS);
+		call_drain();
+	}
+	machine_slow_down();
+	machine_wait(MS);
+	explore(call_drain, fork_and_check_revisions);
+}
+
 __typeof__(malloc) __real_malloc, __wrap_malloc;
 
 /* An added clock is given static memory, so that each access to its samples is a boundary. */
@@ -534,6 +571,7 @@ int main(void)
 		cmocka_unit_test(first_use),
 		cmocka_unit_test(a_sync),
 		cmocka_unit_test(a_fork_while_the_timeline_is_thinned),
+		cmocka_unit_test(a_fork_while_a_drain_revises_anchors),
 		cmocka_unit_test(a_fork_while_a_quick_sample_replaces_a_slow_one),
 		cmocka_unit_test(a_fork_while_a_sample_brings_an_anchor),
 		cmocka_unit_test(a_reader_and_a_writer_both_stopped_in_the_view),

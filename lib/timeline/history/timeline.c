@@ -103,10 +103,15 @@ size_t timecorr_span_end(const struct timecorr_timeline *timeline, size_t near, 
 	return side == LATER ? near + short_of : near - short_of;
 }
 
+/* The newest goes first, so that revisions still rise in a child that is forked meanwhile. */
 void timecorr_timeline_revise(struct timecorr_timeline *timeline, size_t first)
 {
-	for (size_t i = first; i < timeline->count; i++)
-		entry_at(timeline, i)->revision = ++timeline->revision;
+	uint64_t revision = timeline->revision += timeline->count - first;
+
+	for (size_t i = timeline->count; i > first; i--) {
+		atomic_signal_fence(memory_order_release);
+		entry_at(timeline, i - 1)->revision = revision--;
+	}
 }
 
 int timecorr_timeline_reserve(struct timecorr_timeline *timeline, size_t anchors)
