@@ -231,7 +231,7 @@ static void stream_for_six_minutes(const void *flags)
 		drain(&position);
 	}
 	printf("%zu bytes an hour\n", 10 * trace_size());
-	assert_in_range(10 * trace_size(), 1, *(const unsigned *)flags ? 1500000 : 1000000);
+	assert_in_range(10 * trace_size(), 1, 1000000);
 }
 
 TEST(a_stream_is_under_a_megabyte_an_hour)

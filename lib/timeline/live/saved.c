@@ -5,6 +5,8 @@
 
 /* The struct's size in version 1.0, below which no caller's can be. */
 #define FIRST_INFO_SIZE 112
+/* Drains that are this far apart can each afford a correlation. */
+#define SELDOM_NS (500 * NS_PER_MS)
 
 _Static_assert(sizeof(struct timecorr_info) >= FIRST_INFO_SIZE, "it only grows");
 
@@ -122,20 +124,37 @@ void timecorr_free(void *data)
 	restore_errno(saved);
 }
 
+/*
+ * A correlation changes the anchors since the last one, and those that were drained go out again.
+ * So drains that come seldom each take one, and others only when it is due. This returns whether
+ * it is sure to have brought an anchor.
+ */
+static bool correlate_for_drain(void)
+{
+	static uint64_t drained_ns;
+	uint64_t raw_ns = read_clock(RAW), passed_ns = raw_ns - load_racy(&drained_ns);
+
+	store_racy(&drained_ns, raw_ns);
+	if (passed_ns >= SELDOM_NS)
+		return timecorr_perf_renew() == 0;
+	timecorr_perf_clock(&raw_ns);
+	return false;
+}
+
 int timecorr_timeline_drain(uint64_t *position, void *buffer, size_t *size)
 {
 	struct anchor anchor;
 	struct hold hold;
+	bool renewed;
 	int result;
 
 	if (!position || !buffer || !size)
 		return -EINVAL;
-	/* Reading the perf clock renews its correlation when that is due. */
-	if (timecorr_perf_in_use())
-		timecorr_perf_clock(&anchor.value[PERF]);
+	renewed = timecorr_perf_in_use() && correlate_for_drain();
 	if (!timecorr_live_open_soon(&hold))
 		return -EAGAIN;
-	timecorr_live_anchor(&anchor);
+	if (!renewed)
+		timecorr_live_anchor(&anchor);
 	update_info();
 	timecorr_drain_review(&timecorr_live);
 	result = timecorr_drain_write(&timecorr_live, position, buffer, size);
