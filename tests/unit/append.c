@@ -152,6 +152,7 @@ enum order {
 
 enum writers {
 	ONE_STREAM,
+	NO_BOOT_ID, /* so the clocks of each block are compared with its neighbours' */
 	PROCESSES_AT_ONCE,
 	IDLE_PARENT, /* each child's first interval starts at the parent's last anchor */
 	WRITERS
@@ -163,6 +164,7 @@ static void write_blocks(enum writers writers, size_t number)
 	for (uint64_t i = 0; i < number; i++) {
 		struct recipe recipes[WRITERS] = {
 			[ONE_STREAM] = { i * NS_PER_S, 10, .boot = 1 },
+			[NO_BOOT_ID] = { i * NS_PER_S, 10, .boot = 0 },
 			[PROCESSES_AT_ONCE] = { i * 99730, 20, .boot = 1 },
 			[IDLE_PARENT] = { 0, 1, (i + 1) * 5 * NS_PER_MS, .boot = 1 },
 		};
@@ -381,6 +383,34 @@ TEST(what_is_refused_does_not_depend_on_the_order)
 			 0);
 }
 
+/* The second block lies before the timeline, and leaves a debt for which the next three wait. */
+TEST(a_block_of_another_boot_is_told_from_blocks_that_wait)
+{
+	const uint64_t second = NS_PER_S, hour = 3600 * NS_PER_S;
+	const struct recipe strangers[] = {
+		{ 11 * second + 5000, 1, .wall_ns = hour },  /* within the first that waits */
+		{ 19 * second + 5000, 20, .wall_ns = hour }, /* over the start of the second */
+		{ 25 * second + 5000, 90, .wall_ns = hour }, /* all around the third */
+	};
+	struct timecorr_timeline *timeline;
+
+	blocks = 0;
+	add_block((struct recipe){ 100 * second, 2000, .boot = 0 });
+	add_block((struct recipe){ 0, 10, .boot = 0 });
+	for (uint64_t i = 1; i <= 3; i++)
+		add_block((struct recipe){ i * 10 * second, 20, .boot = 0 });
+	timeline = load_block(0);
+	for (size_t i = 1; i < blocks; i++)
+		assert_int_equal(append_blocks(timeline, i, i + 1), 0);
+	for (size_t i = 0; i < COUNT_OF(strangers); i++) {
+		add_block(strangers[i]);
+		assert_int_equal(append_blocks(timeline, blocks - 1, blocks), -EXDEV);
+		assert_true(timeline->unmerged);
+	}
+	assert_true(converts_well(timeline, 31 * second));
+	timecorr_timeline_free(timeline);
+}
+
 TEST(one_name_with_different_hints_merges)
 {
 	struct timecorr_clock_spec specs[2];
@@ -413,6 +443,7 @@ int main(void)
 		cmocka_unit_test(no_byte_is_checked_more_than_twice_whatever_the_data_claims),
 		cmocka_unit_test(small_blocks_cannot_claim_endless_memory),
 		cmocka_unit_test(what_is_refused_does_not_depend_on_the_order),
+		cmocka_unit_test(a_block_of_another_boot_is_told_from_blocks_that_wait),
 		cmocka_unit_test(one_name_with_different_hints_merges),
 	};
 

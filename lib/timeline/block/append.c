@@ -18,17 +18,6 @@
 #define FREE_MOVES 256
 #define MOVES_PER_ITEM 4
 
-struct block {
-	const uint8_t *bytes;
-	size_t size, number;
-	uint64_t first_raw_ns;
-};
-
-struct block_list {
-	struct block *blocks;
-	size_t count, capacity, anchors;
-};
-
 struct backlog {
 	struct block_list list;  /* of copies, which it owns */
 	struct contents read[2]; /* the first has room for any of them */
@@ -49,25 +38,32 @@ struct intake {
 
 static int by_first_anchor(const void *left, const void *right)
 {
-	const struct block *a = left, *b = right;
+	const struct listed_block *a = left, *b = right;
 
 	if (a->first_raw_ns != b->first_raw_ns)
 		return a->first_raw_ns < b->first_raw_ns ? -1 : 1;
 	return (a->number > b->number) - (a->number < b->number);
 }
 
+static void sort_blocks(struct block_list *list)
+{
+	if (!list->sorted && list->count > 0)
+		qsort(list->blocks, list->count, sizeof(*list->blocks), by_first_anchor);
+	list->sorted = true;
+}
+
 static bool reserve_blocks(struct block_list *list, size_t count)
 {
-	struct block *blocks =
+	struct listed_block *blocks =
 		timecorr_array_grow(list->blocks, &list->capacity, count, sizeof(*blocks));
 
 	list->blocks = blocks ? blocks : list->blocks;
 	return blocks;
 }
 
-static void drop_copies(struct block_list *list, size_t kept)
+static void drop_copies(struct block_list *list)
 {
-	while (list->count > kept)
+	while (list->count > 0)
 		free((void *)list->blocks[--list->count].bytes);
 }
 
@@ -108,7 +104,7 @@ static void merge_backlog(struct timecorr_timeline *timeline)
 	struct merge merge;
 	size_t first;
 
-	qsort(list->blocks, list->count, sizeof(*list->blocks), by_first_anchor);
+	sort_blocks(list);
 	first = first_from(timeline, list->blocks->first_raw_ns);
 	timeline->debt = timeline->count - first;
 	timecorr_merge_begin(&merge, timeline, list->anchors);
@@ -125,7 +121,7 @@ static void merge_backlog(struct timecorr_timeline *timeline)
 		timeline, &backlog->plan,
 		entry_at(timeline, first - (first > 0))->counter_generation !=
 			entry_at(timeline, timeline->count - 1)->counter_generation);
-	drop_copies(list, 0);
+	drop_copies(list);
 	list->anchors = 0;
 	atomic_store_explicit(&timeline->unmerged, false, memory_order_release);
 }
@@ -153,7 +149,7 @@ static void free_backlog(struct timecorr_timeline *timeline)
 
 	if (!backlog)
 		return;
-	drop_copies(&backlog->list, 0);
+	drop_copies(&backlog->list);
 	free(backlog->list.blocks);
 	timecorr_contents_release(&backlog->read[0]);
 	timecorr_contents_release(&backlog->read[1]);
@@ -189,7 +185,8 @@ static int admit(struct intake *intake, const uint8_t *bytes, size_t size)
 	if (!reserve_blocks(list, list->count + 1))
 		return -ENOMEM;
 	list->blocks[list->count] =
-		(struct block){ bytes, size, list->count, anchor_at(block, 0)->value[RAW] };
+		(struct listed_block){ bytes, size, list->count, anchor_at(block, 0)->value[RAW],
+				       last_anchor(block)->value[RAW] };
 	list->count++;
 	list->anchors += block->count;
 	if (intake->timeline->count + backlog->list.anchors + list->anchors > MOST_LOADED_ANCHORS)
@@ -203,30 +200,39 @@ static int admit(struct intake *intake, const uint8_t *bytes, size_t size)
 	return result < 0 ? result : timecorr_plan_add(&intake->plan, &backlog->read[0]);
 }
 
-/* Each block is compared with the timeline, and with the earlier block that ends last. */
-static int compare_clocks(struct intake *intake)
+/* Gives each block of a list a copy of its bytes, or none of them. */
+static bool copy_blocks(struct block_list *list)
 {
-	struct timecorr_timeline *timeline = intake->timeline;
-	struct contents *read = timeline->backlog->read;
-	const struct timecorr_timeline *earlier = NULL;
+	for (size_t i = 0; i < list->count; i++) {
+		struct listed_block *block = &list->blocks[i];
+		void *copy = malloc(block->size);
 
-	if (atomic_load(&timeline->unmerged))
-		merge_backlog(timeline);
-	for (size_t i = 0; i < intake->list.count; i++) {
-		struct contents *into = &read[earlier == &read[0].timeline];
-		const struct timecorr_timeline *block = &into->timeline;
-		int result = timecorr_block_read(into, intake->list.blocks[i].bytes,
-						 intake->list.blocks[i].size);
-
-		if (result < 0)
-			return result;
-		if (!timecorr_clocks_agree(timeline, block) ||
-		    (earlier && !timecorr_clocks_agree(earlier, block)))
-			return -EXDEV;
-		if (!earlier || last_anchor(block)->value[RAW] > last_anchor(earlier)->value[RAW])
-			earlier = block;
+		if (!copy) {
+			list->count = i;
+			drop_copies(list);
+			return false;
+		}
+		block->bytes = memcpy(copy, block->bytes, block->size);
 	}
-	return 0;
+	return true;
+}
+
+/* Keeping a list sorted moves its later blocks, which pays only if each call has to compare. */
+static void join_lists(struct block_list *list, const struct block_list *fresh, bool keep_sorted)
+{
+	struct listed_block *blocks = list->blocks;
+
+	for (size_t k = list->count, i = fresh->count; i-- > 0;) {
+		struct listed_block block = fresh->blocks[i];
+
+		for (; keep_sorted && k > 0 && blocks[k - 1].first_raw_ns > block.first_raw_ns; k--)
+			blocks[k + i] = blocks[k - 1];
+		block.number += list->count;
+		blocks[k + i] = block;
+	}
+	list->count += fresh->count;
+	list->anchors += fresh->anchors;
+	list->sorted = keep_sorted;
 }
 
 /* Copies the blocks to the backlog, and reserves all the room that merging them takes. */
@@ -234,26 +240,18 @@ static int put_in_backlog(struct intake *intake)
 {
 	struct timecorr_timeline *timeline = intake->timeline;
 	struct block_list *list = &timeline->backlog->list;
-	size_t anchors = timeline->count + list->anchors + intake->list.anchors, kept = list->count;
-	bool fits = timecorr_timeline_reserve(timeline, anchors) == 0 &&
-		    timecorr_cache_reserve(&timeline->cache,
-					   anchors + (size_t)intake->plan.all_samples) == 0 &&
-		    reserve_blocks(list, kept + intake->list.count);
+	size_t anchors = timeline->count + list->anchors + intake->list.anchors;
+	size_t items = anchors + (size_t)intake->plan.all_samples;
 
-	for (size_t i = 0; fits && i < intake->list.count; i++) {
-		struct block block = intake->list.blocks[i];
-		void *copy = malloc(block.size);
-
-		fits = copy;
-		block.bytes = copy ? memcpy(copy, block.bytes, block.size) : NULL;
-		block.number = list->count;
-		list->blocks[list->count++] = block;
-	}
-	if (!fits || timecorr_plan_reserve(&intake->plan, timeline) < 0) {
-		drop_copies(list, kept);
+	if (timecorr_timeline_reserve(timeline, anchors) < 0 ||
+	    timecorr_cache_reserve(&timeline->cache, items) < 0 ||
+	    !reserve_blocks(list, list->count + intake->list.count) || !copy_blocks(&intake->list))
+		return -ENOMEM;
+	if (timecorr_plan_reserve(&intake->plan, timeline) < 0) {
+		drop_copies(&intake->list);
 		return -ENOMEM;
 	}
-	list->anchors += intake->list.anchors;
+	join_lists(list, &intake->list, intake->in_doubt);
 	timeline->backlog->plan = intake->plan;
 	atomic_store(&timeline->unmerged, true);
 	return 0;
@@ -263,10 +261,14 @@ static int take_in(struct intake *intake)
 {
 	struct timecorr_timeline *timeline = intake->timeline;
 	struct block_list *list = &intake->list;
-	int result;
+	struct backlog *backlog = timeline->backlog;
+	int result = 0;
 
-	qsort(list->blocks, list->count, sizeof(*list->blocks), by_first_anchor);
-	result = intake->in_doubt ? compare_clocks(intake) : 0;
+	sort_blocks(list);
+	if (intake->in_doubt) {
+		sort_blocks(&backlog->list);
+		result = timecorr_origin_compare(timeline, list, &backlog->list, backlog->read);
+	}
 	if (result == 0)
 		result = put_in_backlog(intake);
 	if (result < 0)

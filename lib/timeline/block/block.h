@@ -242,7 +242,27 @@ int timecorr_origin_join(struct origin *origin, const struct timecorr_timeline *
 
 /* Whether a header has the boot id and the time namespace. If not, the clocks have to agree. */
 bool timecorr_origin_is_known(const struct timecorr_timeline *timeline);
-bool timecorr_clocks_agree(const struct timecorr_timeline *a, const struct timecorr_timeline *b);
+
+/* A sound block in memory. `number` tells the order in which blocks of one start came. */
+struct listed_block {
+	const uint8_t *bytes;
+	size_t size, number;
+	uint64_t first_raw_ns, last_raw_ns;
+};
+
+struct block_list {
+	struct listed_block *blocks;
+	size_t count, capacity, anchors;
+	bool sorted; /* by their first anchors */
+};
+
+/*
+ * Returns 0 if the clocks of fresh blocks agree with a timeline's, and with those of the blocks
+ * that wait to join it, or else -EXDEV or -ENOMEM. Both lists are sorted. It overwrites `read`.
+ */
+int timecorr_origin_compare(const struct timecorr_timeline *timeline,
+			    const struct block_list *fresh, const struct block_list *waiting,
+			    struct contents read[2]);
 
 /* append.c */
 

@@ -121,7 +121,7 @@ static bool starts_fit(const struct timecorr_timeline *timeline,
 	return true;
 }
 
-bool timecorr_clocks_agree(const struct timecorr_timeline *a, const struct timecorr_timeline *b)
+static bool clocks_agree(const struct timecorr_timeline *a, const struct timecorr_timeline *b)
 {
 	/*
 	 * Without a counter or a boot id, another origin shows only as another wall clock at a raw
@@ -131,4 +131,64 @@ bool timecorr_clocks_agree(const struct timecorr_timeline *a, const struct timec
 			a->info.tick_source == TIMECORR_SOURCE_SYSTEM;
 
 	return starts_fit(a, b, ask_wall) && starts_fit(b, a, ask_wall);
+}
+
+/* Two places to read blocks into, and the block that each holds. */
+struct pair {
+	struct contents *read;
+	const struct listed_block *held[2];
+};
+
+static int read_into(struct pair *pair, size_t place, const struct listed_block *block)
+{
+	if (pair->held[place] == block)
+		return 0;
+	pair->held[place] = block;
+	return timecorr_block_read(&pair->read[place], block->bytes, block->size);
+}
+
+static int compare_block(const struct timecorr_timeline *timeline, struct pair *pair,
+			 const struct listed_block *block, const struct listed_block *earlier)
+{
+	size_t place = earlier && pair->held[0] == earlier;
+	const struct timecorr_timeline *own = &pair->read[place].timeline;
+	int result = read_into(pair, place, block);
+
+	if (result == 0 && earlier)
+		result = read_into(pair, !place, earlier);
+	if (result == 0 && (!clocks_agree(timeline, own) ||
+			    (earlier && !clocks_agree(&pair->read[!place].timeline, own))))
+		return -EXDEV;
+	return result;
+}
+
+/*
+ * This walks both lists as one. Each block is compared with the timeline, and with the earlier
+ * block that ends last, unless both were waiting and so have been compared before.
+ */
+int timecorr_origin_compare(const struct timecorr_timeline *timeline,
+			    const struct block_list *fresh, const struct block_list *waiting,
+			    struct contents read[2])
+{
+	const struct listed_block *earlier = NULL;
+	struct pair pair = { .read = read };
+	bool earlier_is_fresh = false;
+	int result = 0;
+
+	for (size_t i = 0, k = 0;
+	     result == 0 && (i < fresh->count || (k < waiting->count && earlier_is_fresh));) {
+		bool is_fresh = k == waiting->count ||
+				(i < fresh->count &&
+				 fresh->blocks[i].first_raw_ns < waiting->blocks[k].first_raw_ns);
+		const struct listed_block *block =
+			is_fresh ? &fresh->blocks[i++] : &waiting->blocks[k++];
+
+		if (is_fresh || earlier_is_fresh)
+			result = compare_block(timeline, &pair, block, earlier);
+		if (!earlier || block->last_raw_ns > earlier->last_raw_ns) {
+			earlier = block;
+			earlier_is_fresh = is_fresh;
+		}
+	}
+	return result;
 }
