@@ -49,7 +49,7 @@ uint32_t timecorr_crc32(const uint8_t *bytes, size_t size);
 struct saved_clock {
 	struct timecorr_clock_spec spec;
 	struct dropped dropped;
-	uint64_t count;
+	uint64_t count, divisor;
 };
 
 /* What a block holds. It starts as zeroes, and serves for any number of blocks in turn. */
@@ -207,6 +207,7 @@ void timecorr_merge_end(struct merge *merge);
 struct clock_plan {
 	size_t count;
 	struct timecorr_clock_spec specs[MOST_ADDED];
+	uint64_t divisors[MOST_ADDED];
 	uint64_t samples[MOST_ADDED], all_samples;
 };
 

@@ -222,6 +222,7 @@ static void code_clock(struct codec *codec, struct saved_clock *clock)
 		dropped->low[axis] = field(&record, dropped->low[axis], 0);
 		dropped->high[axis] = field(&record, dropped->high[axis], dropped->low[axis]);
 	}
+	clock->divisor = field(&record, clock->divisor, 0);
 	close_record(&record);
 }
 
@@ -357,11 +358,22 @@ void timecorr_format_write_anchor(struct codec *codec, struct trend *trend,
 	codec_number(&count, sizeof(uint16_t), trend->count);
 }
 
+/* One gap tells no step. If slow samples within it did, and were dropped, a reader needs that. */
+static uint64_t divisor_to_tell(const struct series *series)
+{
+	const struct learnt *learnt = &series->learnt;
+
+	return series->count == 2 && series->spec.step == 0 && !learnt->from_one_gap &&
+			       !learnt->scatters
+		       ? learnt->divisor
+		       : 0;
+}
+
 void timecorr_format_write_clock(struct codec *codec, const struct timecorr_timeline *timeline,
 				 const struct series *series, const struct dropped *dropped,
 				 size_t first, size_t end)
 {
-	struct saved_clock clock = { series->spec, *dropped, end - first };
+	struct saved_clock clock = { series->spec, *dropped, end - first, divisor_to_tell(series) };
 	struct sample_trend trend = { 0 };
 
 	clock.spec.hz = series_hz(series);

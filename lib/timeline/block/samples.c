@@ -21,6 +21,7 @@ void timecorr_plan_start(struct clock_plan *plan, const struct timecorr_timeline
 	*plan = (struct clock_plan){ .count = timeline->added_count };
 	for (size_t i = 0; i < plan->count; i++) {
 		plan->specs[i] = timeline->added[i]->spec;
+		plan->divisors[i] = timeline->added[i]->told_divisor;
 		plan->samples[i] = timeline->added[i]->count;
 		plan->all_samples += plan->samples[i];
 	}
@@ -40,6 +41,7 @@ int timecorr_plan_add(struct clock_plan *plan, const struct contents *block)
 		if (at == plan->count)
 			plan->specs[plan->count++] = clock->spec;
 		timecorr_spec_join(&plan->specs[at], &clock->spec);
+		plan->divisors[at] = common_divisor(plan->divisors[at], clock->divisor);
 		plan->samples[at] += clock->count;
 	}
 	plan->all_samples += block->sample_count;
@@ -190,9 +192,9 @@ static void count_holes(struct sample *samples, size_t first, size_t end)
 
 /* The samples before the earliest new one stay as they are. It returns how many it had to visit. */
 static size_t sort_in(const struct timecorr_timeline *timeline, struct series *series,
-		      const struct timecorr_clock_spec *spec, bool before_break)
+		      const struct timecorr_clock_spec *spec, uint64_t divisor, bool before_break)
 {
-	bool new_hints = timecorr_spec_join(&series->spec, spec);
+	bool new_hints = timecorr_spec_join(&series->spec, spec) || divisor != series->told_divisor;
 	struct limits limits = timecorr_limits_of(timeline, series);
 	struct sample *samples = series->samples;
 	size_t old = series->count, end = old + series->waiting, kept = old;
@@ -201,6 +203,7 @@ static size_t sort_in(const struct timecorr_timeline *timeline, struct series *s
 
 	if (new_hints || misdated(timeline, series, checked))
 		kept = 0;
+	series->told_divisor = divisor;
 	series->count = kept;
 	for (size_t i = kept; i < end; i++) {
 		samples[i].counter_generation = generation_of(timeline, &samples[i]) & INT32_MAX;
@@ -224,6 +227,7 @@ size_t timecorr_samples_sort_in(struct timecorr_timeline *timeline, const struct
 	size_t moved = 0;
 
 	for (size_t i = 0; i < timeline->added_count; i++)
-		moved += sort_in(timeline, timeline->added[i], &plan->specs[i], before_break);
+		moved += sort_in(timeline, timeline->added[i], &plan->specs[i], plan->divisors[i],
+				 before_break);
 	return moved;
 }

@@ -358,7 +358,7 @@ bool timecorr_series_push(struct limits *limits, struct series *series, struct s
 	if (series->spec.step == 0 && series->count >= 2 && learn_scatter(limits, series, sample))
 		judge_again(limits, series, true);
 	if (series->count == 0) {
-		series->learnt = (struct learnt){ 0 };
+		series->learnt = (struct learnt){ .divisor = series->told_divisor };
 		*limits = timecorr_limits_of(limits->timeline, series);
 	}
 	before = series->learnt;

@@ -62,7 +62,7 @@ struct dropped {
 	uint64_t revision; /* the highest of their samples on the live timeline; it is not saved */
 };
 
-/* What the samples have taught. Only the rate is saved, as a hint: a reader learns it all again. */
+/* What the samples have taught. A reader learns it all again, with the rate as a hint. */
 struct learnt {
 	uint64_t hz;        /* 0 unless the samples have overruled the spec's, or it has none */
 	uint64_t divisor;   /* the greatest that all gaps within runs have in common, in values */
@@ -79,6 +79,8 @@ struct series {
 	struct timecorr_clock_spec spec;
 	struct learnt learnt;
 	struct dropped dropped;
+	uint64_t told_divisor; /* that blocks gave in place of samples, or 0; learning starts from
+				  it */
 	size_t count, capacity;
 	size_t waiting; /* an append has put this many more after them, in no order */
 	struct sample samples[];
