@@ -145,6 +145,63 @@ CHILD_TEST(an_unknown_step_takes_three_samples)
 	check_sure(LIVE, &moment, step_us * NS_PER_US);
 }
 
+/* The slow sample has shown the step, and is then dropped, as it adds nothing to the others. */
+static void save_after_slow_sample(const void *hz)
+{
+	struct timecorr_clock_spec hints = name_alone;
+	struct timecorr_timeline *loaded[2] = { NULL };
+	struct moment moment;
+
+	hints.hz = *(const uint64_t *)hz;
+	hints.band_ppb = crystal.band_ppb;
+	start(crystal, hints);
+	gap(GAP_NS, 0);
+	machine_run(GAP_NS);
+	assert_int_equal(device_sample(devices, 10000, 10000), 0);
+	moment = gap(GAP_NS, 0);
+	check_sure(LIVE, &moment, NS_PER_US);
+	loaded[0] = reloaded();
+	drain_into(&loaded[1], &(uint64_t){ 0 });
+	for (size_t i = 0; i < COUNT_OF(loaded); i++) {
+		check_sure(loaded[i], &moment, NS_PER_US);
+		timecorr_timeline_free(loaded[i]);
+	}
+}
+
+TEST(a_reader_knows_the_step_that_a_dropped_sample_showed)
+{
+	in_child(save_after_slow_sample, &(uint64_t){ 0 }, 120);
+	in_child(save_after_slow_sample, &crystal.hz, 120);
+}
+
+/* The frame counter's sample could be from before the sleep too, as the ticks stood still. */
+CHILD_TEST(a_sample_beside_a_suspend_names_no_side_of_it_to_another_clock)
+{
+	const struct device *frames = start((struct timecorr_clock_spec){ .hz = 60 }, name_alone);
+	struct timecorr_clock_spec spec = crystal;
+	struct device *other;
+	struct moment moment;
+
+	spec.name[3] = '1';
+	other = device_add(1, spec, 1000 * NS_PER_S);
+	for (int i = 0; i < 12; i++) {
+		machine_run(GAP_NS);
+		assert_true(device_sample(frames, 50, 50) >= 0);
+		/* No sample of the other clock lies within the first conversion's doubt. */
+		if (i < 2 || i >= 10)
+			assert_int_equal(device_sample(other, 50, 50), i == 10);
+		assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
+		if (i != 7)
+			continue;
+		machine_suspend(60 * NS_PER_S, COUNTER_STOPS);
+		device_set(other, 0);
+		machine_run(GAP_NS / 2);
+		moment = moment_now();
+	}
+	assert_int_equal(check_moment(LIVE, &moment, DEVICE, DEVICE + 1).status,
+			 TIMECORR_ESTIMATED);
+}
+
 /* It takes thousands of frames to tell the rate of a frame counter. */
 CHILD_TEST(with_no_rate_yet_a_bound_is_that_of_two_gaps)
 {
@@ -713,6 +770,8 @@ int main(void)
 		cmocka_unit_test(a_name_alone_gives_a_median_bound_under_30_us),
 		cmocka_unit_test(the_third_sample_overrules_a_wrong_rate),
 		cmocka_unit_test(an_unknown_step_takes_three_samples),
+		cmocka_unit_test(a_reader_knows_the_step_that_a_dropped_sample_showed),
+		cmocka_unit_test(a_sample_beside_a_suspend_names_no_side_of_it_to_another_clock),
 		cmocka_unit_test(with_no_rate_yet_a_bound_is_that_of_two_gaps),
 		cmocka_unit_test(a_step_that_is_no_whole_number_of_counts_is_learnt),
 		cmocka_unit_test(no_band_allows_for_a_daemon),

@@ -55,7 +55,9 @@ static void offer_between(struct series_lookup *lookup, enum match match, const 
 				   b->at[to] - a->at[to], lookup->value);
 	}
 	line.error_ns = one_counter ? line.error_ns : UINT64_MAX;
-	line.generation = one_counter && b->raw_ns != 0 ? b->counter_generation + 1u : 0;
+	/* A sample that is dated within the interval of a break may be of either side. */
+	if (b->raw_ns != 0 && !timecorr_sleep_parts(lookup->limits.timeline, a, b))
+		line.generation = b->counter_generation + 1u;
 	offer_line(lookup, match, line);
 }
 
