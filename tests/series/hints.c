@@ -149,7 +149,7 @@ CHILD_TEST(an_unknown_step_takes_three_samples)
 static void save_after_slow_sample(const void *hz)
 {
 	struct timecorr_clock_spec hints = name_alone;
-	struct timecorr_timeline *loaded[2] = { NULL };
+	struct timecorr_timeline *saved, *drained = NULL;
 	struct moment moment;
 
 	hints.hz = *(const uint64_t *)hz;
@@ -160,12 +160,12 @@ static void save_after_slow_sample(const void *hz)
 	assert_int_equal(device_sample(devices, 10000, 10000), 0);
 	moment = gap(GAP_NS, 0);
 	check_sure(LIVE, &moment, NS_PER_US);
-	loaded[0] = reloaded();
-	drain_into(&loaded[1], &(uint64_t){ 0 });
-	for (size_t i = 0; i < COUNT_OF(loaded); i++) {
-		check_sure(loaded[i], &moment, NS_PER_US);
-		timecorr_timeline_free(loaded[i]);
-	}
+	saved = reloaded();
+	drain_into(&drained, &(uint64_t){ 0 });
+	check_sure(saved, &moment, NS_PER_US);
+	check_sure(drained, &moment, NS_PER_US);
+	timecorr_timeline_free(saved);
+	timecorr_timeline_free(drained);
 }
 
 TEST(a_reader_knows_the_step_that_a_dropped_sample_showed)
