@@ -581,7 +581,8 @@ TIMECORR_API int timecorr_timeline_drain(uint64_t *position, void *buffer, size_
  * Adds every whole block in `size` bytes to a loaded timeline that no other thread is using. Blocks
  * may lie among other data, and may come in any order, twice, or from several processes. Added
  * clocks join by name. Time that no block covers converts as estimated. The work is linear in the
- * data, though the next call that reads the timeline may finish it. Since 1.1.
+ * data, though the next call that reads the timeline may finish it. In a child that another thread
+ * forks during that call, the timeline gives -EIO. Since 1.1.
  *
  * A block of another boot is refused. Where blocks have no `boot_id`, as on Windows, such a block
  * may pass for a step of the wall clock if it overlaps no other, so pass many blocks in one call.

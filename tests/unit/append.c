@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -15,6 +16,7 @@
 
 /* The linker sends these calls here. Every loop of an append makes one of them. */
 static uint64_t work;
+static void (*before_next_cover)(void);
 
 extern __typeof__(memmove) __real_memmove, __wrap_memmove;
 extern __typeof__(timecorr_cover) __real_timecorr_cover, __wrap_timecorr_cover;
@@ -44,6 +46,8 @@ uint32_t __wrap_timecorr_crc32(const uint8_t *bytes, size_t size)
 void __wrap_timecorr_cover(const struct known *known, const struct anchor *a, struct entry *entry,
 			   struct entry *next)
 {
+	if (before_next_cover)
+		before_next_cover();
 	count(1);
 	__real_timecorr_cover(known, a, entry, next);
 }
@@ -262,6 +266,73 @@ TEST(threads_may_all_be_first_to_read_after_appends_out_of_order)
 	timecorr_timeline_free(timeline);
 }
 
+static struct timecorr_timeline *merging;
+
+static void use_half_merged(const void *argument)
+{
+	struct timecorr_clock_spec spec;
+	struct timecorr_cursor cursor;
+	struct timecorr_info info;
+	enum timecorr_clock clock;
+	uint64_t value = START_NS;
+	sigset_t none;
+	size_t size;
+	void *data;
+
+	(void)argument;
+	/* The thread that merges has signals blocked, so no alarm would end a hang. */
+	sigemptyset(&none);
+	pthread_sigmask(SIG_SETMASK, &none, NULL);
+	assert_int_equal(
+		timecorr_convert(merging, TIMECORR_TICKS, value, TIMECORR_TAI, &value, NULL), -EIO);
+	assert_int_equal(timecorr_convert_array(merging, (enum timecorr_clock)TIMECORR_ADDED_FIRST,
+						&value, 1, TIMECORR_TAI, &value, NULL),
+			 -EIO);
+	assert_int_equal(timecorr_cursor_init(&cursor, merging, TIMECORR_TICKS, TIMECORR_TAI), 0);
+	assert_int_equal(timecorr_cursor_convert(&cursor, value, &value, NULL), -EIO);
+	assert_int_equal(timecorr_clock_find(merging, "gpu", &clock), -EIO);
+	assert_int_equal(timecorr_clock_describe(merging, TIMECORR_TAI, &spec), -EIO);
+	assert_int_equal(timecorr_timeline_info(merging, &info, sizeof(info)), -EIO);
+	assert_int_equal(timecorr_timeline_save(merging, &data, &size), -EIO);
+	assert_int_equal(append_blocks(merging, 0, 1), -EIO);
+	timecorr_timeline_free(merging);
+}
+
+static void fork_now(void)
+{
+	before_next_cover = NULL;
+	in_child(use_half_merged, NULL, 60);
+}
+
+static void use_whole(const void *argument)
+{
+	(void)argument;
+	assert_ptr_equal(convert_everywhere(merging), merging);
+}
+
+static void append_and_use(const void *argument)
+{
+	merging->merge_lock = 1; /* as if the fork had come just before the lock was released */
+	merging->debt = UINT64_MAX;
+	assert_int_equal(append_blocks(merging, 0, 1), 0);
+	assert_true(merging->unmerged);
+	use_whole(argument);
+}
+
+TEST(only_a_child_that_is_forked_within_a_merge_is_refused_and_none_hangs)
+{
+	write_blocks(ONE_STREAM, 500);
+	merging = append_all(NEWEST_FIRST);
+	assert_true(merging->unmerged);
+	in_child(use_whole, NULL, 60);
+	before_next_cover = fork_now;
+	use_whole(NULL);
+	assert_null(before_next_cover);
+	in_child(use_whole, NULL, 60);
+	in_child(append_and_use, NULL, 60);
+	timecorr_timeline_free(merging);
+}
+
 /* A conversion asks which clocks the timeline has before it finishes the merging. */
 TEST(a_clock_that_only_a_waiting_block_has_converts_at_once)
 {
@@ -439,6 +510,8 @@ int main(void)
 		cmocka_unit_test(ten_times_the_blocks_are_ten_times_the_work_in_any_order),
 		cmocka_unit_test(a_viewer_that_converts_after_each_block_never_waits_for_a_backlog),
 		cmocka_unit_test(threads_may_all_be_first_to_read_after_appends_out_of_order),
+		cmocka_unit_test(
+			only_a_child_that_is_forked_within_a_merge_is_refused_and_none_hangs),
 		cmocka_unit_test(a_clock_that_only_a_waiting_block_has_converts_at_once),
 		cmocka_unit_test(no_byte_is_checked_more_than_twice_whatever_the_data_claims),
 		cmocka_unit_test(small_blocks_cannot_claim_endless_memory),

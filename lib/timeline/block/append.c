@@ -126,7 +126,15 @@ static void merge_backlog(struct timecorr_timeline *timeline)
 	atomic_store_explicit(&timeline->unmerged, false, memory_order_release);
 }
 
-void timecorr_append_finish(const struct timecorr_timeline *timeline)
+/* A child that was forked while another thread merged has half a merge, which nobody can finish. */
+static bool is_torn(const struct timecorr_timeline *timeline)
+{
+	int process = atomic_load(&timeline->merging_process);
+
+	return process != 0 && atomic_load(&timeline->unmerged) && process != timecorr_process_id();
+}
+
+int timecorr_append_finish(const struct timecorr_timeline *timeline)
 {
 	/* Only a loaded timeline can have a backlog, and it is on the heap, so the cast is safe. */
 	struct timecorr_timeline *loaded = (struct timecorr_timeline *)timeline;
@@ -134,20 +142,24 @@ void timecorr_append_finish(const struct timecorr_timeline *timeline)
 	int saved;
 
 	if (!atomic_load_explicit(&loaded->unmerged, memory_order_acquire))
-		return;
+		return 0;
+	if (is_torn(loaded))
+		return -EIO;
 	saved = save_errno();
+	atomic_store(&loaded->merging_process, timecorr_process_id());
 	timecorr_lock(&hold, &loaded->merge_lock);
 	if (atomic_load(&loaded->unmerged))
 		merge_backlog(loaded);
 	timecorr_unlock(&hold);
 	restore_errno(saved);
+	return 0;
 }
 
 static void free_backlog(struct timecorr_timeline *timeline)
 {
 	struct backlog *backlog = timeline->backlog;
 
-	if (!backlog)
+	if (!backlog || is_torn(timeline))
 		return;
 	drop_copies(&backlog->list);
 	free(backlog->list.blocks);
@@ -253,6 +265,9 @@ static int put_in_backlog(struct intake *intake)
 	}
 	join_lists(list, &intake->list, intake->in_doubt);
 	timeline->backlog->plan = intake->plan;
+	/* A child may have been forked between the end of a merge and the release of its lock. */
+	atomic_store(&timeline->merge_lock, 0);
+	atomic_store(&timeline->merging_process, 0);
 	atomic_store(&timeline->unmerged, true);
 	return 0;
 }
@@ -305,10 +320,13 @@ static int close_intake(struct intake *intake, int result)
 int timecorr_append_blocks(struct timecorr_timeline *timeline, const uint8_t *data, size_t size)
 {
 	struct intake intake;
-	int result = open_intake(&intake, timeline), cause = -ENOMSG;
+	int result, cause = -ENOMSG;
 	uint64_t damage_end = 0;
 	size_t taken = 0;
 
+	if (is_torn(timeline))
+		return -EIO;
+	result = open_intake(&intake, timeline);
 	for (size_t at = 0; result == 0 && at < size;) {
 		size_t end = at < damage_end ? timecorr_block_search(data, at + 1, size) : size;
 		size_t length;

@@ -272,7 +272,10 @@ int timecorr_load_blocks(struct timecorr_timeline **timeline, const uint8_t *dat
 int timecorr_append_blocks(struct timecorr_timeline *timeline, const uint8_t *data, size_t size);
 void timecorr_loaded_free(struct timecorr_timeline *timeline);
 
-/* Merges the blocks that appends have put off. Call it before reading a loaded timeline. */
-void timecorr_append_finish(const struct timecorr_timeline *timeline);
+/*
+ * Merges the blocks that appends have put off. Call it before reading a loaded timeline. It returns
+ * 0, or -EIO in a child that was forked while another thread was at it.
+ */
+int timecorr_append_finish(const struct timecorr_timeline *timeline);
 
 #endif

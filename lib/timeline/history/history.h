@@ -78,8 +78,8 @@ struct timecorr_timeline {
 	struct series **added;
 	size_t added_count;
 	uint64_t now_ticks; /* of the last conversion with one, if the timeline is live; else 0 */
-	atomic_uint
-		changes; /* rises with each sample, break and append, which can outdate a line */
+	/* This rises with each sample, break and append, any of which can outdate a line. */
+	atomic_uint changes;
 	atomic_uchar added_shifts[64]; /* for the cache's hints, by a hash of the route */
 
 	/*
@@ -92,6 +92,7 @@ struct timecorr_timeline {
 	/* These are for a loaded timeline, and block/append.c describes them. */
 	bool loaded;
 	atomic_uint unmerged, merge_lock;
+	atomic_int merging_process; /* in which a reader has begun the merge, or 0 */
 	struct backlog *backlog;
 	uint64_t debt;
 

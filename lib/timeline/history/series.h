@@ -79,8 +79,8 @@ struct series {
 	struct timecorr_clock_spec spec;
 	struct learnt learnt;
 	struct dropped dropped;
-	uint64_t told_divisor; /* that blocks gave in place of samples, or 0; learning starts from
-				  it */
+	/* Learning starts from this, which blocks gave in place of dropped samples, or 0. */
+	uint64_t told_divisor;
 	size_t count, capacity;
 	size_t waiting; /* an append has put this many more after them, in no order */
 	struct sample samples[];

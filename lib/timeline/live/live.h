@@ -62,12 +62,13 @@ bool timecorr_still_unbroken(const struct summary *summary, int from, uint64_t v
 
 /* route.c: lines of the live timeline or a loaded one. Errors are those of timecorr_convert(). */
 
-static inline void lock_if_live(const struct timecorr_timeline *timeline, struct hold *hold)
+/* Only a loaded timeline can fail, so an error leaves no lock held. */
+static inline int lock_if_live(const struct timecorr_timeline *timeline, struct hold *hold)
 {
-	if (is_live(timeline))
-		timecorr_live_open(hold);
-	else
-		timecorr_append_finish(timeline);
+	if (!is_live(timeline))
+		return timecorr_append_finish(timeline);
+	timecorr_live_open(hold);
+	return 0;
 }
 
 static inline void unlock_if_live(const struct timecorr_timeline *timeline, struct hold *hold)

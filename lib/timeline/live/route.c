@@ -15,11 +15,13 @@ int timecorr_route_check(const struct route *route)
 	struct hold hold;
 	int result = holds_columns(route) ? 0 : -ENODATA;
 
-	if (result == 0 && has_added_clock(route)) {
-		lock_if_live(route->timeline, &hold);
-		result = timecorr_added_check(route);
-		unlock_if_live(route->timeline, &hold);
-	}
+	if (result < 0 || !has_added_clock(route))
+		return result;
+	result = lock_if_live(route->timeline, &hold);
+	if (result < 0)
+		return result;
+	result = timecorr_added_check(route);
+	unlock_if_live(route->timeline, &hold);
 	return result;
 }
 
@@ -86,13 +88,15 @@ static uint64_t latest_ticks(const struct route *route, uint64_t value)
 int timecorr_route_open(const struct route *route, uint64_t value, struct hold *hold)
 {
 	struct route part = anchored_part(route);
-	int result = 0;
+	int result;
 
 	if (!holds_columns(route))
 		return -ENODATA;
 	if (is_live(route->timeline) && has_added_clock(route))
 		timecorr_anchor_if_due();
-	lock_if_live(route->timeline, hold);
+	result = lock_if_live(route->timeline, hold);
+	if (result < 0)
+		return result;
 	if (is_live(route->timeline) && has_added_clock(route))
 		timecorr_live.now_ticks = timecorr_ticks();
 	if (is_live(route->timeline) && part.from != part.to && timecorr_added_check(route) == 0)

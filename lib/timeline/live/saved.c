@@ -34,13 +34,15 @@ int timecorr_timeline_info(const struct timecorr_timeline *timeline, struct time
 {
 	struct timecorr_info known;
 	struct hold hold;
+	int result;
 
 	if (!timeline || !info || size < FIRST_INFO_SIZE)
 		return -EINVAL;
+	result = timecorr_append_finish(timeline);
+	if (result < 0)
+		return result;
 	if (is_live(timeline))
 		open_informed(&hold);
-	else
-		timecorr_append_finish(timeline);
 	timecorr_timeline_describe(timeline, &known);
 	unlock_if_live(timeline, &hold);
 	memset(info, 0, size);
@@ -92,9 +94,10 @@ static int save_block(const struct timecorr_timeline *timeline, void **data, siz
 static int save_any(const struct timecorr_timeline *timeline, void **data, size_t *size)
 {
 	struct timecorr_timeline copy = { 0 };
-	int result;
+	int result = timecorr_append_finish(timeline);
 
-	timecorr_append_finish(timeline);
+	if (result < 0)
+		return result;
 	if (is_live(timeline) ||
 	    (timeline->count <= MOST_ANCHORS && timeline->break_count <= MOST_BREAKS))
 		return save_block(timeline, data, size);
