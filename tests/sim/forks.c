@@ -182,7 +182,7 @@ static void find_history(const void *unused __attribute__((unused)))
 
 	assert_int_equal(check_conversion(LIVE, &stamp, TICKS, REAL, &error_ns), 0);
 	assert_in_range(error_ns, 1, NS_PER_US);
-	assert_true(convert_from_device() >= 0);
+	assert_int_equal(convert_from_device(), 0);
 }
 
 CHILD_TEST(a_child_keeps_history_from_before_a_break_that_its_parent_has_not_seen)

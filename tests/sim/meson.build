@@ -1,7 +1,7 @@
 simulated = declare_dependency(
   dependencies: fake_machine,
   include_directories: '.',
-  link_args: ['-Wl,--wrap=timecorr_now', '-Wl,--wrap=timecorr_ticks'],
+  link_args: '-Wl,--wrap=timecorr_now,--wrap=timecorr_ticks,--wrap=timecorr_ticks_ordered',
   link_whole: static_library('simulation', 'daemon.c', 'recorded.c', 'simulation.c',
                              dependencies: private_test, include_directories: '../machine'),
 )

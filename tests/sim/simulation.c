@@ -8,10 +8,15 @@
 #include "test.h"
 
 extern __typeof__(timecorr_now) __wrap_timecorr_now;
-extern __typeof__(timecorr_ticks) __wrap_timecorr_ticks;
+extern __typeof__(timecorr_ticks) __wrap_timecorr_ticks, __wrap_timecorr_ticks_ordered;
 
 /* The view's readers run the real instruction, so they are passed by. */
 uint64_t __wrap_timecorr_ticks(void)
+{
+	return timecorr_ticks_slow();
+}
+
+uint64_t __wrap_timecorr_ticks_ordered(void)
 {
 	return timecorr_ticks_slow();
 }
