@@ -6,6 +6,7 @@
 
 #include "device.h"
 #include "test.h"
+#include "timeline/history/history.h"
 
 #define LIVE timecorr_timeline_self()
 #define DEVICE COLUMNS
@@ -670,6 +671,48 @@ CHILD_TEST(a_million_samples_keep_true_bounds)
 	}
 }
 
+/* The sync's anchor is so close to the sample's that a reader may take the two for one. */
+static void sync_just_after_a_jump(const void *delay_ns)
+{
+	const struct device *device = start_on(undriven_machine(1000000), NS_PER_S, 1, 2000);
+	uint8_t whole[TIMECORR_DRAIN_SIZE];
+	struct timecorr_timeline *loaded = NULL;
+	size_t size = sizeof(whole);
+	struct moment moments[10];
+	uint64_t position = 0;
+
+	assert_int_equal(device_sample(device, 0, 0), 0);
+	for (size_t i = 0; i < COUNT_OF(moments); i++) {
+		moments[i] = moment_after(PERIOD_NS / 2);
+		machine_run(PERIOD_NS / 2);
+		assert_int_equal(device_sample(device, 0, 0), 0);
+	}
+	machine_run(NS_PER_MS);
+	assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
+	machine_jump_counter(-7 * (int64_t)PERIOD_NS, machine.hz);
+	machine_run(3 * PERIOD_NS / 2);
+	assert_int_equal(device_sample(device, 0, 0), TIMECORR_ESTIMATED);
+	machine_run(*(const uint64_t *)delay_ns);
+	for (int i = 0; i < 5; i++) {
+		assert_int_equal(timecorr_sync(NULL, NULL, 0), 0);
+		machine_run(PERIOD_NS);
+	}
+	assert_int_equal(timecorr_timeline_drain(&position, whole, &size), 0);
+	/* A reader at this position gets a block that starts with the first sync's anchor. */
+	position = entry_at(LIVE, LIVE->breaks[0] + 1)->revision;
+	drain_into(&loaded, &position);
+	assert_int_equal(timecorr_timeline_append(loaded, whole, size), 0);
+	for (size_t i = 0; i < COUNT_OF(moments); i++)
+		assert_int_equal(check_moment(loaded, &moments[i], DEVICE, MONO).status, 0);
+	timecorr_timeline_free(loaded);
+}
+
+TEST(a_sample_stays_after_a_counter_jump_in_any_order_of_blocks)
+{
+	for (uint64_t delay_ns = 0; delay_ns < 3 * NS_PER_US; delay_ns += 100)
+		in_child(sync_just_after_a_jump, &delay_ns, 120);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -699,6 +742,7 @@ int main(void)
 		cmocka_unit_test(bounds_are_as_stated_and_slow_samples_widen_none),
 		cmocka_unit_test(slow_samples_at_the_ends_widen_nothing),
 		cmocka_unit_test(brackets_of_100_ns_every_100_ms_give_a_median_under_500_ns),
+		cmocka_unit_test(a_sample_stays_after_a_counter_jump_in_any_order_of_blocks),
 		cmocka_unit_test(a_million_samples_keep_true_bounds),
 	};
 

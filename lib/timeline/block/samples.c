@@ -122,13 +122,24 @@ static uint64_t miss_from(const struct timecorr_timeline *timeline, size_t i,
 }
 
 /*
- * A sample has the counter generation of the last anchor at or before its raw time. But in a hole
- * the break may have come before the sample, so there its ticks choose between the two ends.
+ * Whether a sample that is dated within a counter break's interval may be from after the break. In
+ * a hole any may be. Elsewhere its writer has dated such a sample after the interval, but a merge
+ * can move the end of that, by taking two close anchors for one.
  */
+static bool may_follow_break(const struct anchor *start, const struct anchor *end, uint64_t raw_ns)
+{
+	return end->flags & BREAK_COUNTER &&
+	       (is_uncovered(end) ||
+		distance_u64(raw_ns, end->value[RAW]) < distance_u64(raw_ns, start->value[RAW]));
+}
+
+/* That of the last anchor at or before a sample, unless its ticks are nearer to the next one's. */
 static unsigned generation_of(const struct timecorr_timeline *timeline, const struct sample *sample)
 {
 	size_t after = interval_at(timeline, sample->raw_ns);
-	bool later = after < timeline->count && is_uncovered(anchor_at(timeline, after)) &&
+	bool later = after < timeline->count &&
+		     may_follow_break(anchor_at(timeline, after - 1), anchor_at(timeline, after),
+				      sample->raw_ns) &&
 		     miss_from(timeline, after, sample) < miss_from(timeline, after - 1, sample);
 
 	return entry_at(timeline, after - !later)->counter_generation & INT32_MAX;
