@@ -129,9 +129,10 @@ static void merge_backlog(struct timecorr_timeline *timeline)
 /* A child that was forked while another thread merged has half a merge, which nobody can finish. */
 static bool is_torn(const struct timecorr_timeline *timeline)
 {
-	int process = atomic_load(&timeline->merging_process);
+	unsigned generation = atomic_load(&timeline->merging_generation);
 
-	return process != 0 && atomic_load(&timeline->unmerged) && process != timecorr_process_id();
+	return generation != 0 && atomic_load(&timeline->unmerged) &&
+	       generation != timecorr_fork_generation();
 }
 
 int timecorr_append_finish(const struct timecorr_timeline *timeline)
@@ -146,7 +147,7 @@ int timecorr_append_finish(const struct timecorr_timeline *timeline)
 	if (is_torn(loaded))
 		return -EIO;
 	saved = save_errno();
-	atomic_store(&loaded->merging_process, timecorr_process_id());
+	atomic_store(&loaded->merging_generation, timecorr_fork_generation());
 	timecorr_lock(&hold, &loaded->merge_lock);
 	if (atomic_load(&loaded->unmerged))
 		merge_backlog(loaded);
@@ -267,7 +268,7 @@ static int put_in_backlog(struct intake *intake)
 	timeline->backlog->plan = intake->plan;
 	/* A child may have been forked between the end of a merge and the release of its lock. */
 	atomic_store(&timeline->merge_lock, 0);
-	atomic_store(&timeline->merging_process, 0);
+	atomic_store(&timeline->merging_generation, 0);
 	atomic_store(&timeline->unmerged, true);
 	return 0;
 }

@@ -92,7 +92,7 @@ struct timecorr_timeline {
 	/* These are for a loaded timeline, and block/append.c describes them. */
 	bool loaded;
 	atomic_uint unmerged, merge_lock;
-	atomic_int merging_process; /* in which a reader has begun the merge, or 0 */
+	atomic_uint merging_generation; /* of the process whose reader began the merge, or 0 */
 	struct backlog *backlog;
 	uint64_t debt;
 
